@@ -1,0 +1,87 @@
+/**
+ * \file
+ * \brief Where readers get their bytes: the file system, or the caller's stand-in for it.
+ * \ingroup input_split
+ */
+#ifndef MXREF_BYTE_SOURCE_H
+#define MXREF_BYTE_SOURCE_H
+
+#include <mxref/api.h>
+#include <stddef.h>
+#include <stdint.h>
+
+MXR_BEGIN_DECLS
+
+/**
+ * \addtogroup input_split
+ * @{
+ */
+
+/** \brief What a path names, once symbolic links are followed. */
+typedef enum mxr_file_kind {
+    MXR_FILE_REGULAR = 0, /**< Bytes that can be read at any offset. */
+    MXR_FILE_DIRECTORY,   /**< Names that can be listed. */
+    MXR_FILE_OTHER        /**< A pipe, a device or a socket; never opened. */
+} mxr_file_kind;
+
+/** \brief The answer of mxr_byte_source::stat. */
+typedef struct mxr_file_info {
+    mxr_file_kind kind; /**< What the path names. */
+    uint64_t size;      /**< Its length in bytes, if it is a regular file. */
+} mxr_file_info;
+
+/**
+ * \brief Receives one name from mxr_byte_source::list.
+ * \param visitor The pointer that was passed to `list`.
+ * \param name One component, with no `/`; needed only during the call.
+ * \return 0 to go on. Any other value ends the listing, and `list` returns it.
+ */
+typedef int mxr_name_visitor(void *visitor, const char *name);
+
+/**
+ * \brief A file system as a table of functions.
+ *
+ * Wherever a configuration has a `source`, NULL means mxr_byte_source_posix(). The table and its
+ * context must outlive every object made with them. To change one function, copy the POSIX table.
+ *
+ * Each function that returns `int` gives 0 or an `errno` value. `ENOENT` and `ENOTDIR` become
+ * #MXR_NOT_FOUND, `ENOMEM` becomes #MXR_NO_MEMORY, `EINTR` from `open` or `read` is tried again,
+ * and the rest become #MXR_IO. `read` is called from several threads at once only if
+ * mxr_recordio_reader_read_at() is.
+ */
+typedef struct mxr_byte_source {
+    /** Passed as the first argument of every function. */
+    void *context;
+    /** Describes `path`. */
+    int (*stat)(void *context, const char *path, mxr_file_info *info);
+    /** Calls `visit` for each name in the directory `path` but `.` and `..`, in any order. */
+    int (*list)(void *context, const char *path, mxr_name_visitor *visit, void *visitor);
+    /** Opens the regular file `path` and stores any value that identifies it in `*handle`. */
+    int (*open)(void *context, const char *path, intptr_t *handle);
+    /**
+     * Reads up to `size` bytes at `offset` and stores their number in `*count`. Fewer than `size`
+     * is fine; none means that the file ends at or before `offset`.
+     */
+    int (*read)(void *context, intptr_t handle, uint64_t offset, void *buffer, size_t size,
+                size_t *count);
+    /** Announces that `size` bytes at `offset` will be read soon. May be NULL. */
+    void (*prefetch)(void *context, intptr_t handle, uint64_t offset, uint64_t size);
+    /** Releases a handle; called once for each successful `open`. */
+    void (*close)(void *context, intptr_t handle);
+} mxr_byte_source;
+
+/**
+ * \brief The operating system's files.
+ *
+ * It reads with `pread`, so an open file has no position that threads or forked processes could
+ * disturb, and never maps a file, so one that shrinks gives a status and not a signal.
+ *
+ * \return A constant table that lives as long as the program. Safe from any thread.
+ */
+MXR_API const mxr_byte_source *mxr_byte_source_posix(void);
+
+/** @} */
+
+MXR_END_DECLS
+
+#endif

@@ -1,0 +1,245 @@
+/**
+ * \file
+ * \brief One worker's share of the records in a set of files: `dmlc::InputSplit`.
+ * \ingroup input_split
+ */
+#ifndef MXREF_INPUT_SPLIT_H
+#define MXREF_INPUT_SPLIT_H
+
+#include <mxref/allocator.h>
+#include <mxref/api.h>
+#include <mxref/blob.h>
+#include <mxref/byte_source.h>
+#include <mxref/mt19937.h>
+#include <mxref/recordio_reader.h>
+#include <mxref/simd.h>
+#include <mxref/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+MXR_BEGIN_DECLS
+
+/**
+ * \addtogroup input_split
+ * @{
+ */
+
+/** \brief The most files that a URI may name. */
+#define MXR_SPLIT_MAX_FILES 0x1000000u
+
+/** \brief What a record is, and how the input is divided. */
+typedef enum mxr_split_type {
+    MXR_SPLIT_TEXT = 0,        /**< Lines, in parts of about equal size. */
+    MXR_SPLIT_RECORDIO,        /**< RecordIO records, in parts of about equal size. */
+    MXR_SPLIT_INDEXED_RECORDIO /**< RecordIO records, in parts of about equally many entries. */
+} mxr_split_type;
+
+/** \brief The index of an #MXR_SPLIT_INDEXED_RECORDIO split; all zeros for another type. */
+typedef struct mxr_split_index_config {
+    const char *path;  /**< The `.idx` file: a plain path. Its offsets count across all files. */
+    bool shuffle;      /**< Whether to visit the part's entries in a new order in each epoch. */
+    int64_t seed;      /**< The seed of that order. */
+    mxr_stdlib stdlib; /**< The C++ library whose order to reproduce. */
+} mxr_split_index_config;
+
+/** \brief What to read. Only `uri` and `num_parts` have no default; strings are copied. */
+typedef struct mxr_split_config {
+    /** Files, directories and patterns, joined by `;`: `"a.rec;more/;shards/part-[0-9]+"`. */
+    const char *uri;
+    mxr_split_type type;            /**< Text by default. */
+    uint32_t part_index;            /**< Which part to read, counted from 0. */
+    uint32_t num_parts;             /**< How many parts there are; 1 for the whole input. */
+    bool recurse;                   /**< Whether a directory includes its subdirectories. */
+    mxr_recordio_join join;         /**< The dialect of RecordIO files. */
+    mxr_split_index_config index;   /**< For #MXR_SPLIT_INDEXED_RECORDIO. */
+    mxr_simd simd;                  /**< The kernels that scan for records; all give one result. */
+    const mxr_byte_source *source;  /**< NULL for the operating system. Must outlive the split. */
+    const mxr_allocator *allocator; /**< NULL for `malloc`. Must outlive the split. */
+} mxr_split_config;
+
+/** \brief Where a record is stored. */
+typedef struct mxr_record_location {
+    const char *path; /**< The file; the string lives as long as the split. */
+    uint64_t offset;  /**< The record's first byte, counted from the start of that file. */
+} mxr_record_location;
+
+/**
+ * \brief A stream of the records in one part of the input.
+ *
+ * A split holds at most one descriptor, 256 KiB, room for its largest record, and its list of
+ * files and index. It starts no thread. One thread at a time may use it; after `fork` each process
+ * has an independent copy.
+ *
+ * A read that fails delivers nothing and does not advance, so damage is reported again by the next
+ * read and is never skipped. The split can still be reset or destroyed.
+ *
+ * \snippet input_split.c parts
+ */
+typedef struct mxr_input_split mxr_input_split;
+
+/**
+ * \brief Finds the files and selects a part. No record is read yet.
+ * \param config What to read.
+ * \param[out] split Receives a split for mxr_input_split_destroy().
+ * \param[out] error May be NULL.
+ * \retval MXR_OK The split is at the first record of its part.
+ * \retval MXR_INVALID_ARGUMENT There is no URI or no such part; an enum is unknown or the SIMD
+ *         level unavailable; the index does not go with the type; or the URI asks for a pipe,
+ *         standard input, a remote scheme or a cache.
+ * \retval MXR_SYNTAX The URI, a pattern in it or the index is malformed.
+ * \retval MXR_NOT_FOUND An item or the index is missing, or all the files are empty.
+ * \retval MXR_CORRUPT The index is empty, repeats an offset or has one past the end of the data.
+ * \retval MXR_OUT_OF_RANGE There are over #MXR_SPLIT_MAX_FILES files or `INT64_MAX` bytes, or the
+ *         index is past a limit.
+ * \retval MXR_TRUNCATED The index shrank while it was read.
+ * \retval MXR_IO A path cannot be examined, listed or read.
+ * \retval MXR_NO_MEMORY An allocation failed.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_create(const mxr_split_config *config,
+                                                       mxr_input_split **split, mxr_error *error);
+
+/**
+ * \brief Closes and frees a split, shuffled or not.
+ * \param split May be NULL.
+ */
+MXR_API void mxr_input_split_destroy(mxr_input_split *split);
+
+/**
+ * \brief Delivers the next record: a line without its terminator, or a RecordIO payload.
+ * \param split The split.
+ * \param[out] record Valid until the next call that takes the split without `const`.
+ * \param[out] error May be NULL. The message names the file and the offset.
+ * \retval MXR_OK A record was delivered.
+ * \retval MXR_END The part has no more; this is repeated until the split is reset.
+ * \retval MXR_TRUNCATED A file ends inside a record, or has shrunk.
+ * \retval MXR_CORRUPT A record is damaged, or the index does not match the data.
+ * \retval MXR_OUT_OF_RANGE The record is larger than #MXR_RECORD_MAX_SIZE.
+ * \retval MXR_NOT_FOUND A file has vanished.
+ * \retval MXR_IO A file cannot be opened or read.
+ * \retval MXR_NO_MEMORY There is no room for the record.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_record(mxr_input_split *split,
+                                                            mxr_blob *record, mxr_error *error);
+
+/**
+ * \brief Delivers the next one or more records as they are stored, to be decoded elsewhere.
+ *
+ * Every line of a text chunk is followed by CR or LF, and blank lines may remain. A RecordIO chunk
+ * is for mxr_recordio_reader_open_memory(). Chunks and records can be read in any mixture.
+ *
+ * \param split The split.
+ * \param[out] chunk Valid until the next call that takes the split without `const`.
+ * \param[out] error May be NULL.
+ * \return As mxr_input_split_next_record().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_chunk(mxr_input_split *split, mxr_blob *chunk,
+                                                           mxr_error *error);
+
+/**
+ * \brief Suggests a size for later chunks, in place of 128 KiB.
+ *
+ * A chunk is larger only if it is a single record. It is smaller where a file, a part or a span of
+ * the index ends. The split keeps room for its largest chunk.
+ *
+ * \param split The split.
+ * \param size In bytes; any value.
+ */
+MXR_API void mxr_input_split_hint_chunk_size(mxr_input_split *split, size_t size);
+
+/**
+ * \brief Starts a new epoch: rewinds the part and, if the split shuffles, draws a new order.
+ * \param split The split.
+ */
+MXR_API void mxr_input_split_before_first(mxr_input_split *split);
+
+/**
+ * \brief Selects another part of the same files and rewinds to its start.
+ * \param split The split.
+ * \param part_index Which part, counted from 0.
+ * \param num_parts How many there are. A split from mxr_input_split_shuffle_create() must keep
+ *                  the number that it was created with.
+ * \param[out] error May be NULL.
+ * \retval MXR_OK The split is at the first record of that part.
+ * \retval MXR_INVALID_ARGUMENT There is no such part, or the number may not change. The split is
+ *                              as it was.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_reset_partition(mxr_input_split *split,
+                                                                uint32_t part_index,
+                                                                uint32_t num_parts,
+                                                                mxr_error *error);
+
+/**
+ * \brief Gives the size of the whole input, whatever the part.
+ * \param split The split.
+ * \return The sum of the sizes of its files when it was created.
+ */
+MXR_API uint64_t mxr_input_split_total_size(const mxr_input_split *split);
+
+/**
+ * \brief Gives the kind of records that a split delivers.
+ * \param split The split.
+ * \return The type that it was created with.
+ */
+MXR_API mxr_split_type mxr_input_split_type(const mxr_input_split *split);
+
+/**
+ * \brief Tells whether the nth record delivered is the nth of the input.
+ * \param split The split.
+ * \return True if it now reads part 0 of 1 and does not shuffle; one shuffle part is no shuffle.
+ */
+MXR_API bool mxr_input_split_is_sequential(const mxr_input_split *split);
+
+/**
+ * \brief Tells where the last record, or the first record of the last chunk, came from.
+ *
+ * This takes constant time. Two locations are in the same file of the split exactly if their
+ * `path` pointers are equal.
+ *
+ * \param split The split.
+ * \return The location; its `path` is NULL if nothing was delivered since the last rewind.
+ */
+MXR_API mxr_record_location mxr_input_split_location(const mxr_input_split *split);
+
+/**
+ * \brief Counts the lines up to mxr_input_split_location(), for an error message.
+ *
+ * A part does not know how many lines came before it, so this reads the file again from its
+ * start, through a second descriptor. The last record stays valid.
+ *
+ * \param split A text split.
+ * \param[out] line Receives the number that an editor shows: from 1, blank lines included.
+ * \param[out] error May be NULL.
+ * \retval MXR_OK `*line` is set.
+ * \retval MXR_INVALID_ARGUMENT Nothing was delivered since the last rewind.
+ * \retval MXR_NOT_FOUND The file has vanished.
+ * \retval MXR_TRUNCATED It has shrunk.
+ * \retval MXR_IO It cannot be opened or read.
+ * \retval MXR_NO_MEMORY An allocation failed.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_line_number(const mxr_input_split *split,
+                                                            uint64_t *line, mxr_error *error);
+
+/**
+ * \brief Makes a plain split over the whole file of mxr_input_split_location().
+ *
+ * A worker whose part starts in the middle of a CSV file finds the header this way. The new split
+ * has the same type (without an index), join, SIMD level, source and allocator, and is otherwise
+ * independent of the old.
+ *
+ * \param split The split; its last record stays valid.
+ * \param[out] file_split Receives a split for mxr_input_split_destroy().
+ * \param[out] error May be NULL.
+ * \retval MXR_OK The new split is at the first record of the file.
+ * \retval MXR_INVALID_ARGUMENT Nothing was delivered since the last rewind.
+ * \retval MXR_NO_MEMORY An allocation failed.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
+                                                                mxr_input_split **file_split,
+                                                                mxr_error *error);
+
+/** @} */
+
+MXR_END_DECLS
+
+#endif
