@@ -1,0 +1,53 @@
+# One Makefile builds everything. Each folder adds its part through a local.am.
+
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64
+
+# A fused multiply-add rounds once where the spec rounds twice, hence -ffp-contract=off.
+AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconversion $(WERROR)
+
+lib_LTLIBRARIES = libmxref.la
+libmxref_la_SOURCES =
+libmxref_la_LIBADD = -lm
+libmxref_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+pkginclude_HEADERS = include/mxref/mxref.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = mxref.pc
+
+# Programs link the library's objects. Linked against libmxref.la they would be libtool's wrapper
+# scripts, and valgrind would check the shell.
+LDADD = $(libmxref_la_OBJECTS) -lm
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = LICENSE scripts/bootstrap scripts/install-packages scripts/lint scripts/require \
+	scripts/setup
+
+REQUIRE = $(PYTHON) $(srcdir)/scripts/require
+MEMCHECK = $(VALGRIND) --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=all \
+	--show-leak-kinds=all
+LOG_COMPILER = $(if $(VALGRIND),$(MEMCHECK))
+
+check_DATA = check-prerequisites
+.PHONY: check-prerequisites
+check-prerequisites:
+	@for tool in $(PYTHON) $(VALGRIND); do command -v $$tool >/dev/null || { \
+	  echo "error: $$tool is missing; run scripts/setup"; \
+	  test $$tool = $(PYTHON) || echo "To go without memory checks: ./configure --without-valgrind"; \
+	  exit 1; } >&2; done
+	@$(REQUIRE) --modules $(PYTHON_MODULES)
+
+# The tarball gets the generated script, so that it builds without the Autotools.
+dist-hook:
+	if test -f $(srcdir)/build-aux/configure; then \
+	  rm -f $(distdir)/configure && cp $(srcdir)/build-aux/configure $(distdir)/configure; fi
+
+include src/core/local.am
+include conformance/driver/local.am
+include conformance/tests/c/local.am
+include docs/examples/local.am

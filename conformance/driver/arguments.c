@@ -1,0 +1,150 @@
+/**
+ * \file
+ * \brief From JSON to the arguments of library calls.
+ *
+ * A value that does not fit its C type is refused here and never narrowed, or a vector about 2^32
+ * would quietly become one about 0.
+ */
+#include "driver.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static mxr_status must_be(const char *what, const char *kind, mxr_error *error) {
+    return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be %s", what, kind);
+}
+
+static bool is_made_of(const json_t *value, const char *alphabet) {
+    return json_is_string(value) &&
+           strspn(json_string_value(value), alphabet) == json_string_length(value);
+}
+
+static bool is_decimal(const json_t *value) {
+    return is_made_of(value, "0123456789") && json_string_length(value) > 0;
+}
+
+mxr_status read_u64(const json_t *value, const char *what, uint64_t *number, mxr_error *error) {
+    if (json_is_integer(value) && json_integer_value(value) >= 0) {
+        *number = (uint64_t)json_integer_value(value);
+        return MXR_OK;
+    }
+    if (is_decimal(value)) {
+        errno = 0;
+        *number = strtoull(json_string_value(value), NULL, 10);
+        if (errno == 0) return MXR_OK;
+    }
+    return must_be(what, "an integer from 0 to 2^64 - 1", error);
+}
+
+mxr_status read_integer(const json_t *value, const char *what, int64_t min, int64_t max,
+                        int64_t *number, mxr_error *error) {
+    int64_t read = json_integer_value(value);
+    bool valid = json_is_integer(value);
+    if (is_decimal(value)) {
+        errno = 0;
+        read = strtoll(json_string_value(value), NULL, 10);
+        valid = errno == 0;
+    }
+    if (!valid || read < min || read > max)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                        "%s must be an integer from %" PRId64 " to %" PRId64, what, min, max);
+    *number = read;
+    return MXR_OK;
+}
+
+mxr_status read_u32(const json_t *value, const char *what, uint32_t *number, mxr_error *error) {
+    int64_t wide;
+    MXR_TRY(read_integer(value, what, 0, UINT32_MAX, &wide, error));
+    *number = (uint32_t)wide;
+    return MXR_OK;
+}
+
+mxr_status read_real(const json_t *value, const char *what, double *number, mxr_error *error) {
+    static const char *const names[] = {"nan", "inf", "-inf", NULL};
+    static const double specials[] = {NAN, INFINITY, -INFINITY};
+    int choice;
+    if (json_is_number(value))
+        *number = json_number_value(value);
+    else if (read_choice(value, what, names, &choice, NULL) == MXR_OK)
+        *number = specials[choice];
+    else
+        return must_be(what, "a number, \"nan\", \"inf\" or \"-inf\"", error);
+    return MXR_OK;
+}
+
+mxr_status read_string(const json_t *value, const char *what, const char **string,
+                       mxr_error *error) {
+    const char *text = json_string_value(value);
+    if (!text || strlen(text) != json_string_length(value))
+        return must_be(what, "a string without NUL", error);
+    *string = text;
+    return MXR_OK;
+}
+
+mxr_status read_choice(const json_t *value, const char *what, const char *const *names, int *choice,
+                       mxr_error *error) {
+    const char *name;
+    MXR_TRY(read_string(value, what, &name, error));
+    for (int i = 0; names[i]; i++) {
+        if (strcmp(name, names[i]) != 0) continue;
+        *choice = i;
+        return MXR_OK;
+    }
+    return mxr_fail(error, MXR_INVALID_ARGUMENT, "\"%s\" is no known %s", name, what);
+}
+
+static int digit_value(char hex) {
+    return hex <= '9' ? hex - '0' : hex - 'a' + 10;
+}
+
+mxr_status read_hex(const json_t *value, const char *what, mxr_buffer *bytes, mxr_error *error) {
+    if (!is_made_of(value, "0123456789abcdef") || json_string_length(value) % 2)
+        return must_be(what, "pairs of lower-case hex digits", error);
+    MXR_TRY(mxr_buffer_reserve(bytes, json_string_length(value) / 2, error));
+    for (const char *hex = json_string_value(value); *hex; hex += 2)
+        bytes->data[bytes->size++] = (uint8_t)(16 * digit_value(hex[0]) + digit_value(hex[1]));
+    return MXR_OK;
+}
+
+mxr_status expect_list(const json_t *value, const char *what, mxr_error *error) {
+    return json_is_array(value) ? MXR_OK : must_be(what, "a list", error);
+}
+
+mxr_status read_shape(const json_t *value, const char *what, mxr_shape *shape, mxr_error *error) {
+    MXR_TRY(expect_list(value, what, error));
+    size_t ndim = json_array_size(value);
+    uint32_t *extents = mxr_allocate(NULL, ndim, sizeof *extents, error);
+    mxr_status status = extents ? MXR_OK : MXR_NO_MEMORY;
+    for (size_t axis = 0; status == MXR_OK && axis < ndim; axis++)
+        status = read_u32(json_array_get(value, axis), what, &extents[axis], error);
+    if (status == MXR_OK) status = mxr_shape_assign(shape, extents, ndim, error);
+    mxr_release(NULL, extents);
+    return status;
+}
+
+static mxr_status run_step(const driver_step *kinds, void *state, const json_t *step,
+                           json_t **outcome, mxr_error *error) {
+    const char *name;
+    MXR_TRY(read_string(json_array_get(step, 0), "a step's name", &name, error));
+    for (const driver_step *kind = kinds; kind->name; kind++)
+        if (strcmp(name, kind->name) == 0) return kind->handler(state, step, outcome, error);
+    return mxr_fail(error, MXR_INVALID_ARGUMENT, "\"%s\" is no known step", name);
+}
+
+mxr_status run_steps(const driver_step *kinds, void *state, const json_t *args, json_t *result,
+                     mxr_error *error) {
+    const json_t *steps = json_object_get(args, "steps");
+    MXR_TRY(expect_list(steps, "steps", error));
+    json_t *results = add_list(result, "results");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        json_t *outcome = NULL;
+        mxr_status status = run_step(kinds, state, json_array_get(steps, i), &outcome, error);
+        if (outcome || status == MXR_OK)
+            json_array_append_new(results, outcome ? outcome : json_null());
+        MXR_TRY(status);
+    }
+    return MXR_OK;
+}

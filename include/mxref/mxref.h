@@ -1,0 +1,16 @@
+/**
+ * \file
+ * \ingroup core
+ * \brief The whole library in one include. Link with `pkg-config --libs mxref`.
+ */
+#ifndef MXREF_MXREF_H
+#define MXREF_MXREF_H
+
+#include <mxref/allocator.h>
+#include <mxref/ndarray.h>
+#include <mxref/shape.h>
+#include <mxref/simd.h>
+#include <mxref/static_array.h>
+#include <mxref/status.h>
+
+#endif
