@@ -5,11 +5,11 @@ chapter is a module that offers `OPS`, a handler for each of its operations, and
 `answer` serves one request, and `python3 -m mxref_conformance.model` is a driver.
 """
 
-from . import shape
+from . import image, index, recordio, shape, shuffle, split
 from .errors import Refusal
 from .wire import Handler, Json
 
-_CHAPTERS = (shape,)
+_CHAPTERS = (shape, recordio, index, image, split, shuffle)
 
 OPS: dict[str, Handler] = {op: run for chapter in _CHAPTERS for op, run in chapter.OPS.items()}
 FEATURES: list[str] = sorted(

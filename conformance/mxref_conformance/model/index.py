@@ -1,0 +1,96 @@
+"""Chapter 3, the index: the keys and offsets that are kept beside a RecordIO file."""
+
+import codecs
+import re
+
+from . import image, recordio
+from .errors import Refusal
+from .wire import Json
+
+Entry = tuple[int, int]
+TOKEN = re.compile(rb'[^ \t\v\f,;"]+')
+MARK = re.compile(rb'[,;"]')
+KEY_AND_OFFSET = (re.compile(rb"[+-]?[0-9]+"), re.compile(rb"\+?[0-9]+"))
+INT64 = range(-(2**63), 2**63)
+
+
+def parse_line(line: bytes, place: str) -> list[Entry]:
+    numbers: list[int] = []
+    for token in TOKEN.findall(line):
+        if not KEY_AND_OFFSET[len(numbers) % 2].fullmatch(token):
+            raise Refusal("syntax", f"{place}: {token!r} is not a key or an offset")
+        if int(token) not in INT64:
+            raise Refusal("out_of_range", f"{place}: {token!r} does not fit in 64 bits")
+        numbers.append(int(token))
+    if len(numbers) % 2 or (len(numbers) > 2 and MARK.search(line)):
+        raise Refusal("syntax", f"{place}: expected a key and an offset")
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def parse(text: bytes) -> list[Entry]:
+    """INDEX-PARSE."""
+    lines = enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
+    return [entry for number, line in lines for entry in parse_line(line, f"line {number}")]
+
+
+def build(data: bytes, key: str, join: str) -> list[Entry]:
+    """INDEX-BUILD."""
+    entries: list[Entry] = []
+    for offset, record in recordio.scan(data, 0, len(data), join):
+        entries.append((image.unpack(record).id if key == "id" else len(entries), offset))
+        if entries[-1][0] not in INT64:
+            raise Refusal("out_of_range", f"the id at offset {offset} is too large for a key")
+    if len(dict(entries)) < len(entries):
+        raise Refusal("invalid_argument", "two records have the same id")
+    return entries
+
+
+def lookup(data: bytes, offsets: dict[int, int], key: int, join: str) -> bytes:
+    """INDEX-LOOKUP."""
+    if key not in offsets:
+        raise Refusal("not_found", f"the index has no key {key}")
+    if offsets[key] >= len(data):
+        raise Refusal("corrupt", f"key {key}: offset {offsets[key]} is outside the file")
+    try:
+        return next(recordio.scan(data, offsets[key], len(data), join))[1]
+    except Refusal as fault:
+        raise Refusal(fault.code, f"key {key}: {fault.message}") from fault
+
+
+def _columns(entries: list[Entry]) -> dict[str, list[str]]:
+    return {
+        "keys": [str(key) for key, _ in entries],
+        "offsets": [str(offset) for _, offset in entries],
+    }
+
+
+def _parse(args: Json, result: Json) -> None:
+    result.update(_columns(parse(bytes.fromhex(args["bytes"]))))
+
+
+def _format(args: Json, result: Json) -> None:
+    """INDEX-FORMAT."""
+    entries = zip(args["keys"], args["offsets"], strict=True)
+    result["bytes"] = b"".join(b"%d\t%d\n" % (int(key), int(at)) for key, at in entries).hex()
+
+
+def _build(args: Json, result: Json) -> None:
+    data = bytes.fromhex(args["bytes"])
+    result.update(_columns(build(data, args.get("key", "position"), args.get("join", "dmlc"))))
+
+
+def _lookup(args: Json, result: Json) -> None:
+    data = bytes.fromhex(args["bytes"])
+    offsets = dict(parse(bytes.fromhex(args["index"])))
+    result["records"] = []
+    for key in args["keys"]:
+        result["records"].append(lookup(data, offsets, int(key), args.get("join", "dmlc")).hex())
+
+
+OPS = {
+    "index.parse": _parse,
+    "index.format": _format,
+    "index.build": _build,
+    "recordio.lookup": _lookup,
+}
+FEATURES: list[str] = []

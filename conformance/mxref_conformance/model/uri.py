@@ -1,0 +1,131 @@
+"""Chapter 4, naming the files: from a URI to a list of paths.
+
+Paths stay as the URI spells them. Relative ones start from `folder`.
+"""
+
+import os
+import re
+import string
+from collections.abc import Iterator
+
+from .errors import Refusal
+
+ITEM_END = re.compile(r"[;?#]|\Z")
+FILE_SCHEME = re.compile(r"\Afile://[^/]*")
+PATTERN_CHARACTER = re.compile(r"[][(){}*+|^$\\]")
+ARGUMENT = re.compile(r"[^=?]*=[^?]+")
+PATTERN_TOKEN = re.compile(r"\[(\^?)(\]?(?:\[:\w+:\]|[^]])*)\]|\{\d+,?\d*\}|\\.|.", re.DOTALL)
+CHARACTER_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": re.escape(string.punctuation),
+    "space": r"\s",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
+
+
+def in_order(names: list[str]) -> list[str]:
+    return sorted(names, key=os.fsencode)
+
+
+def files_below(folder: str, directory: str, recurse: bool) -> Iterator[str]:
+    for name in os.listdir(os.path.join(folder, directory)):
+        path = os.path.join(directory, name)
+        place = os.path.join(folder, path)
+        if not os.path.exists(place):
+            raise Refusal("not_found", f"{path} is a link that leads nowhere")
+        if os.path.isfile(place):
+            yield path
+        elif recurse and os.path.isdir(place):
+            yield from files_below(folder, path, recurse)
+
+
+def existing(folder: str, path: str, recurse: bool) -> list[str]:
+    """URI-LITERAL and URI-DIRECTORY."""
+    if os.path.isdir(os.path.join(folder, path)):
+        return in_order(list(files_below(folder, path, recurse)))
+    if not os.path.isfile(os.path.join(folder, path)):
+        raise Refusal("invalid_argument", f"{path} is neither a file nor a directory")
+    return [path]
+
+
+def _python_token(token: re.Match[str]) -> str:
+    """Respells one token of a POSIX extended expression for `re`."""
+    if token[0] == "{":
+        raise re.error("a brace without a count")
+    if token[2] is None:
+        return r"\Z" if token[0] == "$" else token[0]
+    members = re.sub(
+        r"\[:(\w+):\]|[^-]",
+        lambda member: CHARACTER_CLASSES[member[1]] if member[1] else re.escape(member[0]),
+        token[2],
+    )
+    return f"[{token[1]}{members}]"
+
+
+def matching(folder: str, path: str) -> list[str]:
+    """URI-SCHEME and URI-PATTERN, for an item that does not exist."""
+    if path == "stdin" or "://" in path:
+        raise Refusal("invalid_argument", f"{path} is not a local file")
+    directory, slash, component = path.rpartition("/")
+    if not PATTERN_CHARACTER.search(component):
+        raise Refusal("not_found", f"{path} does not exist")
+    try:
+        pattern = re.compile(os.fsencode(PATTERN_TOKEN.sub(_python_token, component)), re.DOTALL)
+    except (re.error, KeyError) as fault:
+        raise Refusal("syntax", f"{component} is not a regular expression") from fault
+    place = os.path.join(folder, directory + slash)
+    found = [
+        directory + slash + name
+        for name in (os.listdir(place) if os.path.isdir(place) else [])
+        if pattern.fullmatch(os.fsencode(name)) and os.path.isfile(os.path.join(place, name))
+    ]
+    if not found:
+        raise Refusal("not_found", f"no file matches {path}")
+    return in_order(found)
+
+
+def literal_length(folder: str, rest: str) -> int:
+    """URI-LITERAL: the length of the longest item at the start of `rest` that exists, or 0."""
+    for end in reversed([match.start() for match in ITEM_END.finditer(rest)]):
+        path = FILE_SCHEME.sub("", rest[:end])
+        if path and os.path.exists(os.path.join(folder, path)):
+            return end
+    return 0
+
+
+def check_suffix(suffix: str) -> None:
+    """URI-SUFFIX."""
+    query, _, cache = suffix.partition("#")
+    if cache:
+        raise Refusal("invalid_argument", f"the cache #{cache} is not supported")
+    if query[1:] and not all(map(ARGUMENT.fullmatch, query[1:].split("&"))):
+        raise Refusal("syntax", f"{query} is not a list of key=value")
+
+
+def resolve(folder: str, uri: str, recurse: bool) -> list[str]:
+    """URI-LIST."""
+    paths: list[str] = []
+    rest = uri
+    while True:
+        literal = literal_length(folder, rest)
+        item = rest[:literal] or ITEM_END.split(rest)[0]
+        if not item:
+            if len(rest) == len(uri) or rest.startswith(";"):
+                raise Refusal("syntax", f"an item of the URI '{uri}' is empty")
+            break
+        path = FILE_SCHEME.sub("", item)
+        paths += existing(folder, path, recurse) if literal else matching(folder, path)
+        rest = rest[len(item) :]
+        if not rest.startswith(";"):
+            break
+        rest = rest[1:]
+    check_suffix(rest)
+    return paths
