@@ -1,0 +1,83 @@
+/**
+ * \file
+ * \brief What the records of a pack are: plain bytes, images, or images and metadata.
+ * \ingroup packs
+ */
+#ifndef MXREF_PACK_LAYOUT_H
+#define MXREF_PACK_LAYOUT_H
+
+#include <mxref/api.h>
+#include <mxref/pack_scan.h>
+#include <mxref/status.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+MXR_BEGIN_DECLS
+
+/**
+ * \addtogroup packs
+ * @{
+ */
+
+/** \brief The conventions that a pack may follow. */
+typedef enum mxr_layout_kind {
+    MXR_LAYOUT_PLAIN = 0,  /**< No image headers, so no labels: protobuf, text, anything. */
+    MXR_LAYOUT_IMAGE,      /**< Each record is an image header and a payload. */
+    MXR_LAYOUT_INSIGHTFACE /**< Images, a root record at key 0, and a record for each identity. */
+} mxr_layout_kind;
+
+/**
+ * \brief A convention, and the keys that it sets aside for metadata.
+ *
+ * In #MXR_LAYOUT_INSIGHTFACE those are key 0 and the keys from `metadata_begin` up to
+ * `metadata_end`. In the other layouts there are none, and both numbers are 0.
+ */
+typedef struct mxr_pack_layout {
+    mxr_layout_kind kind;   /**< The convention. */
+    int64_t metadata_begin; /**< The first key after the images. */
+    int64_t metadata_end;   /**< Just past the last key of an identity. */
+} mxr_pack_layout;
+
+/**
+ * \brief Works out the layout of a pack.
+ *
+ * With an index this reads the first hundred records and a few more by key, however large the
+ * file. Without one, InsightFace's root may be anywhere, so a file of images is read to its end.
+ *
+ * \snippet pack.c layout
+ *
+ * \param pack The file and its index. Damage is passed over.
+ * \param[out] layout Receives the layout.
+ * \param[out] error May be NULL.
+ * \return #MXR_OK, or a failure of mxr_pack_scan().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_layout_detect(const mxr_pack *pack,
+                                                       mxr_pack_layout *layout, mxr_error *error);
+
+/**
+ * \brief Tells whether training must leave a key out. Safe from any thread.
+ * \param layout The layout of the pack.
+ * \param key A key of its index.
+ * \return True if the layout sets the key aside for metadata.
+ */
+MXR_API bool mxr_pack_layout_is_metadata(const mxr_pack_layout *layout, int64_t key);
+
+/**
+ * \brief Names a layout as the spec does: `plain`, `image` or `insightface`. Safe from any thread.
+ * \param kind The layout.
+ * \return A string that lives as long as the program; `unknown` for a value that is no layout.
+ */
+MXR_API const char *mxr_layout_kind_name(mxr_layout_kind kind);
+
+/**
+ * \brief Tells an image's format from its first bytes. Safe from any thread.
+ * \param payload The payload of an image record.
+ * \return `jpg`, `png` or, for anything else, NULL. The string lives as long as the program.
+ */
+MXR_API const char *mxr_pack_image_extension(mxr_blob payload);
+
+/** @} */
+
+MXR_END_DECLS
+
+#endif
