@@ -1,0 +1,190 @@
+"""Families of random scenarios. Each leans towards the edges where implementations part ways."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..model import answer
+from ..protocol import Json
+from .choices import Choices
+
+_MAGIC = "0a23d7ce"
+_STDLIBS = ("libstdc++-11", "libstdc++-7", "libc++")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The parts of a vector that do not come from the model."""
+
+    args: Json
+    needs: list[str] = field(default_factory=list)
+    files: Json | None = None
+    tolerance: Json | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """Scenarios of one op, and the clauses that a disagreement most likely concerns."""
+
+    name: str
+    op: str
+    clauses: tuple[str, ...]
+    make: Callable[[Choices], Scenario]
+
+
+def _needs(conditions: dict[str, object]) -> list[str]:
+    return [feature for feature, applies in conditions.items() if applies]
+
+
+def _dims(draw: Choices) -> Scenario:
+    def extent() -> int:
+        return draw.one_of(1, 2, 0, 7, 65536, 2**31 - 1, 2**31, 2**32 - 1)
+
+    return Scenario({"dims": draw.several(extent)})
+
+
+def _shape_text(draw: Choices) -> Scenario:
+    def item() -> str:
+        return draw.one_of("3", "0", " 12", "7L", "-1", "+5", "4294967296", "-2147483649", "", "x")
+
+    items = draw.one_of(",", ", ", " ,", " ").join(draw.several(item))
+    opening, closing = draw.one_of("(", " (", "", "["), draw.one_of(")", ",)", " ) 1", "", "]")
+    return Scenario({"text": opening + items + closing})
+
+
+def _records(draw: Choices) -> list[str]:
+    def piece() -> str:
+        return draw.one_of("61", "62636465", _MAGIC, _MAGIC, "00", "00000000", _MAGIC[:6])
+
+    return draw.several(lambda: "".join(draw.several(piece)))
+
+
+def _packed(records: list[str]) -> str:
+    return str(answer({"op": "recordio.write", "args": {"records": records}})["ok"]["bytes"])
+
+
+def _recordio_write(draw: Choices) -> Scenario:
+    return Scenario({"records": _records(draw)})
+
+
+def _recordio_read(draw: Choices) -> Scenario:
+    data = bytearray.fromhex(_packed(_records(draw)))
+    if data and draw.sometimes(4):
+        data[draw.number(0, len(data) - 1)] ^= 1 << draw.number(0, 7)
+    if data and draw.sometimes(4):
+        del data[draw.number(0, len(data) - 1) :]
+    return Scenario({"bytes": data.hex()})
+
+
+def _split(draw: Choices, kind: str, content: Callable[[], Json]) -> Scenario:
+    contents = [content(), *draw.several(content, mean=1)]
+    files = {f"f{i}": piece for i, piece in enumerate(contents)}
+    parts = draw.number(1, 6)
+
+    def step() -> list[object]:
+        part = draw.number(0, parts - 1)
+        return draw.one_of(
+            ["read"], ["read", part], ["before_first"], ["reset_partition", part, parts]
+        )
+
+    args: Json = {"uri": ";".join(files), "type": kind, "num_parts": parts}
+    args |= {"part_index": draw.number(0, parts - 1), "steps": [*draw.several(step, 1), ["read"]]}
+    needs = _needs({kind: True, "uri": len(files) > 1})
+    if draw.sometimes(3):
+        args |= {"shuffle_parts": draw.number(1, 5), "seed": draw.number(0, 99)}
+        args["stdlib"] = draw.one_of(*_STDLIBS)
+        needs.append(f"shuffle:{args['stdlib']}")
+    return Scenario(args, needs, files)
+
+
+def _text_split(draw: Choices) -> Scenario:
+    def piece() -> str:
+        return draw.one_of("a", "\n", "bc", "\r\n", "defgh", "\r", "i\n", " ")
+
+    return _split(draw, "text", lambda: {"text": "".join([piece(), *draw.several(piece, 8)])})
+
+
+def _recordio_split(draw: Choices) -> Scenario:
+    return _split(draw, "recordio", lambda: {"hex": _packed([*_records(draw), "7a"])})
+
+
+def _shuffle_order(draw: Choices) -> Scenario:
+    stdlib, parts = draw.one_of(*_STDLIBS), draw.number(1, 8)
+    args = {
+        "stdlib": stdlib,
+        "part_index": draw.number(0, parts - 1),
+        "num_parts": parts,
+        "shuffle_parts": draw.number(1, draw.one_of(8, 300)),
+        "seed": draw.number(0, 2**31 - 1) * draw.one_of(1, -1),
+        "epochs": draw.number(1, 3),
+    }
+    return Scenario(args, [f"shuffle:{stdlib}"])
+
+
+def _batches(draw: Choices) -> Scenario:
+    tail = draw.one_of("pad", "round", "discard")
+    args: Json = {"rows": draw.number(1, 20), "batch_size": draw.number(1, 9), "tail": tail}
+    return Scenario(args | {"epochs": draw.number(1, 4)})
+
+
+def _pooling(draw: Choices) -> Scenario:
+    """Cells are small multiples of 1/4, whose float32 sums are exact in any order."""
+    kind, rounding = draw.one_of("max", "avg", "l2"), draw.one_of("floor", "ceil")
+    src = [draw.number(1, 9), draw.number(1, 9), draw.number(1, 3)]
+    size = [draw.number(1, 4), draw.number(1, 4)]
+    stride = [draw.number(1, 3), draw.number(1, 3)]
+    pad = [side for k in size for side in [draw.number(0, k - 1)] * 2]
+    if draw.sometimes(4):
+        pad[draw.number(0, 3)] = draw.number(0, 3)
+    layout, exclude = draw.one_of("nchw", "nhwc"), draw.one_of(False, True)
+    layer: Json = {"src": src, "type": kind, "size": size, "stride": stride, "pad": pad}
+    layer |= {"round": rounding, "exclude_padding": exclude}
+    cells: list[float | str] = [
+        draw.number(0, 40) / draw.one_of(4, -4) for _ in range(src[0] * src[1] * src[2])
+    ]
+    if non_finite := draw.sometimes(8):
+        cells[draw.number(0, len(cells) - 1)] = draw.one_of("nan", "inf", "-inf")
+    needs = _pooling_needs(layer) + _needs({"nhwc": layout == "nhwc", "non-finite": non_finite})
+    tolerance = None if kind == "max" else {"output": 1e-6}
+    return Scenario(layer | {"layout": layout, "input": cells}, needs, tolerance=tolerance)
+
+
+def _pooling_needs(layer: Json) -> list[str]:
+    """The table of features in the pooling chapter, as far as it concerns the layer."""
+    kind, pad = layer["type"], layer["pad"]
+    dst = answer({"op": "pool.output_size", "args": layer}).get("ok", {}).get("dst", [])
+    axes = list(
+        zip(layer["src"], layer["size"], layer["stride"], pad[::2], pad[1::2], strict=False)
+    )
+    divides_pad = kind != "max" and any(pad)
+    counts_pad = divides_pad and not layer["exclude_padding"]
+    overhangs = any(
+        (m - 1) * s + k > n + a + b for m, (n, k, s, a, b) in zip(dst, axes, strict=False)
+    )
+    return _needs(
+        {
+            kind: kind != "max",
+            "ceil": layer["round"] == "ceil",
+            "uneven-pad": any(a != b for _, _, _, a, b in axes),
+            "wide-pad": any(max(a, b) > k // 2 for _, k, _, a, b in axes),
+            "wide-stride": any(s > k for _, k, s, _, _ in axes),
+            "unit-window": layer["size"] == [1, 1],
+            "count-pad": counts_pad,
+            "exclude-pad": divides_pad and not counts_pad,
+            "overhang": counts_pad and overhangs,
+            "pool-checks": not dst,
+        }
+    )
+
+
+FAMILIES = (
+    Family("shape-parse", "shape.parse", ("SHAPE-PARSE",), _shape_text),
+    Family("shape-format", "shape.format", ("SHAPE-FORMAT",), _dims),
+    Family("shape-size", "shape.size", ("SHAPE-SIZE",), _dims),
+    Family("recordio-read", "recordio.read", ("REC-READ", "REC-FAULT"), _recordio_read),
+    Family("recordio-write", "recordio.write", ("REC-WRITE",), _recordio_write),
+    Family("text-split", "split.run", ("SPLIT-BOUNDARY", "TEXT-RECORD"), _text_split),
+    Family("recordio-split", "split.run", ("SPLIT-BOUNDARY", "SPLIT-RECORDIO"), _recordio_split),
+    Family("shuffle-order", "shuffle.order", ("SHUFFLE-ALGORITHM", "SHUFFLE-SEED"), _shuffle_order),
+    Family("batches", "batch.run", ("BATCH-PAD", "BATCH-ROUND", "BATCH-DISCARD"), _batches),
+    Family("pooling", "pool.run", ("POOL-SIZE", "POOL-WINDOW", "POOL-DIVISOR"), _pooling),
+)

@@ -1,0 +1,121 @@
+"""Runs vectors on a driver. The command and the pytest plugin both come here."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+
+from . import memcheck
+from .driver import Driver, command_words
+from .judge import judge
+from .known import Difference, load_known, unknown_ids
+from .protocol import Claims, DriverError
+from .results import Result, Run, Status, Target
+from .suite import Suite
+from .vectors import Vector
+
+Progress = Callable[[str], None]
+
+_MAX_MEMORY_CULPRITS = 3
+"""Each costs a bisection, and one leak on a common path makes culprits of most vectors."""
+
+
+def run(
+    suite: Suite, vectors: Sequence[Vector], target: Target, progress: Progress = lambda _: None
+) -> Run:
+    """Judges the driver on some of the suite's vectors, telling `progress` what it is doing."""
+    known = load_known(target.known) if target.known else {}
+    session = _session(vectors, target, progress)
+    if target.valgrind:
+        _audit_memory(session, target, progress)
+    results = [_apply_terms(r, known.get(r.vector.id), target) for r in session.results.values()]
+    problems = session.problems
+    problems += [f"{target.known}: unknown id {name}" for name in unknown_ids(known, suite)]
+    if all(result.status is Status.NOT_COVERED for result in session.results.values()):
+        why = "the driver covers none of the vectors" if vectors else "no vector was selected"
+        problems.append(f"nothing was checked: {why}")
+    return Run(suite, target, session.claims, results, problems)
+
+
+@dataclass
+class _Session:
+    """One pass over some vectors, before known differences are taken into account."""
+
+    claims: Claims
+    results: dict[str, Result] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    answered: list[Vector] = field(default_factory=list)
+    broke_down: bool = False
+    memory_findings: str | None = None
+
+
+def _session(vectors: Sequence[Vector], target: Target, progress: Progress) -> _Session:
+    session = _Session(Claims(name=target.command))
+    argv, timeout = command_words(target.command), target.timeout
+    with memcheck.memcheck() if target.valgrind else nullcontext() as checker:
+        if checker:
+            argv, timeout = checker.prefix + argv, timeout * memcheck.SLOWDOWN
+        with Driver(argv, timeout) as driver:
+            try:
+                session.claims = driver.start()
+                for count, vector in enumerate(vectors, 1):
+                    progress(f"{count}/{len(vectors)} {vector.id}")
+                    session.results[vector.id] = _try_vector(vector, driver, session)
+                driver.finish()
+            except DriverError as error:
+                session.problems.append(str(error))
+        session.memory_findings = checker.findings() if checker else None
+    for vector in vectors:
+        session.results.setdefault(vector.id, Result(vector, Status.NOT_COVERED, "no hello"))
+    return session
+
+
+def _try_vector(vector: Vector, driver: Driver, session: _Session) -> Result:
+    if missing := session.claims.missing(vector.op, vector.needs):
+        detail = f"the driver does not claim {', '.join(missing)}"
+        return Result(vector, Status.NOT_COVERED, detail, missing=missing)
+    try:
+        difference = judge(vector, driver.ask, session.claims.features)
+    except DriverError as error:
+        session.broke_down = True
+        return Result(vector, Status.FAILED, str(error))
+    session.answered.append(vector)
+    return Result(vector, Status.FAILED if difference else Status.PASSED, difference or "")
+
+
+def _audit_memory(session: _Session, target: Target, progress: Progress) -> None:
+    """Fails the vectors that make memcheck complain, or the run when none of them is to blame."""
+
+    def findings_of(vectors: Sequence[Vector]) -> str | None:
+        rerun = _session(vectors, target, lambda step: progress(f"tracing a memory fault: {step}"))
+        return rerun.memory_findings
+
+    suspects = session.answered
+    if not suspects:
+        return
+    # A process that crashed or was killed had no proper leak check for what it had served so far.
+    findings = findings_of(suspects) if session.broke_down else session.memory_findings
+    if findings and (idle := findings_of([])):
+        session.problems.append(f"memcheck finds a fault even with no vector run:\n{idle}")
+        return
+    for _ in range(_MAX_MEMORY_CULPRITS):
+        if not findings:
+            return
+        culprit, context, findings = memcheck.bisect(suspects, findings, findings_of)
+        earlier = session.results[culprit.id].detail
+        detail = f"{earlier}\nmemcheck finds a fault:\n{findings}".lstrip()
+        session.results[culprit.id] = Result(culprit, Status.FAILED, detail, context=tuple(context))
+        suspects = [vector for vector in suspects if vector is not culprit]
+        findings = findings_of(suspects)
+    if findings:
+        session.problems.append("memcheck finds faults in more vectors than those named")
+
+
+def _apply_terms(result: Result, known: Difference | None, target: Target) -> Result:
+    if result.status is Status.NOT_COVERED:
+        return replace(result, status=Status.FAILED) if target.require_all else result
+    if known is None:
+        return result
+    if result.status is Status.FAILED:
+        return replace(result, status=Status.KNOWN, known=known)
+    detail = f"unexpected pass: {target.known} lists it as {known.label} ({known.reason})"
+    return replace(result, status=Status.FAILED, detail=detail, known=known)

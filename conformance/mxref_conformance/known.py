@@ -1,0 +1,64 @@
+"""Known differences: failures that a driver's maintainer has looked into and explained."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .protocol import Json, UsageError, read_checked_json
+from .suite import Suite
+from .vectors import load_vectors
+
+_ENTRY: Json = {
+    "type": "object",
+    "required": ["kind", "reason", "vectors"],
+    "additionalProperties": False,
+    "properties": {
+        "kind": {"enum": ["erratum", "convention", "defect"]},
+        "erratum": {"type": "string"},
+        "reason": {"type": "string", "pattern": r"\S"},
+        "vectors": {"type": "array", "minItems": 1, "items": {"type": "string"}},
+    },
+    "if": {"properties": {"kind": {"const": "erratum"}}},
+    "then": {"required": ["erratum"]},
+    "else": {"not": {"required": ["erratum"]}},
+}
+_SCHEMA: Json = {
+    "type": "object",
+    "required": ["format", "differences"],
+    "additionalProperties": False,
+    "properties": {"format": {"const": 1}, "differences": {"type": "array", "items": _ENTRY}},
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Why some vectors fail: an `erratum` of the spec, another `convention`, or a `defect`."""
+
+    kind: str
+    reason: str
+    erratum: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The id of the erratum, or else the kind."""
+        return self.erratum or self.kind
+
+
+def load_known(path: Path) -> dict[str, Difference]:
+    """The differences in a file, by vector id."""
+    known = {}
+    for entry in read_checked_json(path, _SCHEMA)["differences"]:
+        for vector_id in entry["vectors"]:
+            if vector_id in known:
+                raise UsageError(f"{path}: {vector_id} is listed twice")
+            known[vector_id] = Difference(entry["kind"], entry["reason"], entry.get("erratum"))
+    return known
+
+
+def unknown_ids(known: Mapping[str, Difference], suite: Suite) -> list[str]:
+    """The vectors and errata that the differences name but that do not exist."""
+    strangers = known.keys() - {vector.id for vector in suite.vectors}
+    if strangers:  # A run of saved vectors may share its file with runs of the suite's own.
+        strangers -= {vector.id for vector in load_vectors()}
+    errata = {difference.erratum for difference in known.values() if difference.erratum}
+    return sorted(strangers | (errata - suite.spec.errata.keys()))

@@ -1,0 +1,67 @@
+"""The vocabulary of the driver protocol, whose one home is the vector schema."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Ask = Callable[[Json], Json]
+"""Gives the reply to a request: a running driver, or a function such as the model's `answer`."""
+
+VERSION = 1
+SCHEMA: Json = json.loads(Path(__file__).with_name("vector.schema.json").read_bytes())
+OPS: tuple[str, ...] = tuple(SCHEMA["$defs"]["op"]["enum"])
+FEATURES: tuple[str, ...] = tuple(SCHEMA["$defs"]["feature"]["enum"])
+ERRORS: tuple[str, ...] = tuple(SCHEMA["$defs"]["error"]["enum"])
+
+
+class UsageError(Exception):
+    """The user asked for something impossible; no driver is to blame."""
+
+
+class DriverError(Exception):
+    """The driver crashed, hung or broke the protocol."""
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What a driver said of itself in its reply to `hello`."""
+
+    name: str
+    version: str = ""
+    ops: frozenset[str] = frozenset()
+    features: frozenset[str] = frozenset()
+
+    @property
+    def unknown(self) -> list[str]:
+        """The claimed names that are on neither fixed list, most likely misspelt."""
+        return sorted(self.ops.difference(OPS) | self.features.difference(FEATURES))
+
+    def missing(self, op: str, needs: tuple[str, ...]) -> tuple[str, ...]:
+        """What keeps the driver from covering a scenario: its op, or else some of its features."""
+        if op not in self.ops:
+            return (op,)
+        return tuple(feature for feature in needs if feature not in self.features)
+
+
+def read_json(path: Path) -> Any:
+    """Parses a user's JSON file. Given bytes, `json` accepts a BOM and UTF-16 by itself."""
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: not JSON: {error}") from error
+
+
+def read_checked_json(path: Path, schema: Json) -> Json:
+    """Parses a user's JSON file and refuses it, naming the place, unless it fits the schema."""
+    import jsonschema  # Slow to import, and a plain run has no use for it.
+
+    document: Json = read_json(path)
+    errors = jsonschema.Draft202012Validator(schema).iter_errors(document)
+    if error := jsonschema.exceptions.best_match(errors):
+        raise UsageError(f"{path}: at {error.json_path}: {error.message[-300:]}")
+    return document

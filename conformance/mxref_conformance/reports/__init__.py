@@ -1,0 +1,1 @@
+"""The reports. Each module has `render(runs) -> str`; `wording` holds what they all say."""

@@ -1,0 +1,62 @@
+"""--valgrind fails a driver whose answers are all right, and names the vector at fault."""
+
+import os
+import shlex
+
+import pytest
+from runner_harness import case, conform, run_cases, scripted, statuses, write_cases
+
+from mxref_conformance.memcheck import bisect
+
+needs_valgrind = pytest.mark.skipif(
+    not os.environ["VALGRIND"], reason="configured --without-valgrind"
+)
+
+
+@pytest.fixture
+def careless(build_dir):
+    return shlex.quote(str(build_dir / "conformance/tests/c/careless_driver"))
+
+
+@needs_valgrind
+@pytest.mark.parametrize(
+    ("fault", "report"), [("leak", "definitely lost"), ("overrun", "Invalid read of size 1")]
+)
+def test_the_vector_at_fault_is_named(careless, fault, report):
+    cases = [case("before"), case("culprit", {"do": fault}), case("after")]
+    assert run_cases(cases, careless).conforms
+    run = run_cases(cases, careless, valgrind=True)
+    assert statuses(run) == ["passed", "failed", "passed"]
+    assert report in run.results[1].detail
+    assert not run.conforms and not run.problems
+
+
+@needs_valgrind
+def test_a_clean_run_takes_one_process_and_a_wrapper_hides_nothing(careless, tmp_path):
+    wrapper = f"echo >> '{tmp_path}/starts'; exec {careless}"
+    assert run_cases([case("a"), case("b")], wrapper, valgrind=True).conforms
+    assert (tmp_path / "starts").read_text() == "\n"
+    assert statuses(run_cases([case("a", {"do": "leak"})], wrapper, valgrind=True)) == ["failed"]
+
+
+def test_a_missing_or_silent_valgrind_is_never_a_pass(tmp_path):
+    options = ["--driver", scripted(), "--valgrind", "--vectors", write_cases(tmp_path, case("a"))]
+    missing = conform(*options, env=os.environ | {"VALGRIND": "no-valgrind-here"})
+    assert missing.returncode == 2 and "no-valgrind-here is not installed" in missing.stderr
+
+    silent = tmp_path / "silent"
+    silent.write_text('#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift; done\nexec "$@"\n')
+    silent.chmod(0o755)
+    unchecked = conform(*options, env=os.environ | {"VALGRIND": str(silent)})
+    assert unchecked.returncode == 1 and "did not see the driver to its end" in unchecked.stdout
+
+
+@pytest.mark.parametrize("needed", [{0}, {57}, {99}, {3, 80}, {40, 41, 42}])
+def test_bisection_finds_the_last_of_the_vectors_that_a_fault_needs(needed):
+    def run(items):
+        return "fault" if needed <= set(items) else None
+
+    culprit, context, _ = bisect(range(100), "fault", run)
+    assert culprit == max(needed)
+    assert run([*context, culprit])
+    assert bool(context) == (len(needed) > 1)

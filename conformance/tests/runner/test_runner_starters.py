@@ -1,0 +1,24 @@
+"""The starter drivers pass what they claim, and a plain reader can pass on its part."""
+
+import pytest
+from runner_harness import conform, python_command
+
+from mxref_conformance import engine
+from mxref_conformance.reports import terminal
+from mxref_conformance.results import Status, Target
+from mxref_conformance.suite import load_suite
+
+
+@pytest.mark.parametrize(
+    ("language", "interpreter", "name"),
+    [("python", python_command(), "driver.py"), ("javascript", "node", "driver.mjs")],
+    ids=["python", "javascript"],
+)
+def test_a_starter_conforms(tmp_path, language, interpreter, name):
+    (tmp_path / name).write_text(conform("--starter", language).stdout)
+    command = f"{interpreter} '{tmp_path / name}'"
+    suite = load_suite()
+    run = engine.run(suite, suite.vectors, Target(command))
+    assert run.conforms, terminal.render([run])
+    passed = {result.vector.op for result in run.having(Status.PASSED)}
+    assert passed == {"recordio.read", "recordio.write"}
