@@ -49,6 +49,7 @@ dist-hook:
 
 include src/core/local.am
 include conformance/local.am
+include src/pooling/local.am
 include conformance/driver/local.am
 include conformance/tests/c/local.am
 include docs/examples/local.am

@@ -18,6 +18,7 @@
 static const driver_area *const areas[] = {
     &shape_area,
     &static_array_area,
+    &pooling_area,
     NULL,
 };
 

@@ -8,9 +8,13 @@
 
 #include <mxref/allocator.h>
 #include <mxref/ndarray.h>
+#include <mxref/pooling.h>
+#include <mxref/pooling_layer_dataset.h>
+#include <mxref/pooling_layer_info.h>
 #include <mxref/shape.h>
 #include <mxref/simd.h>
 #include <mxref/static_array.h>
 #include <mxref/status.h>
+#include <mxref/tensor_shape.h>
 
 #endif

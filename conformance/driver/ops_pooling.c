@@ -1,0 +1,356 @@
+/**
+ * \file
+ * \brief The `tensor.*` and `pool.*` operations.
+ */
+#include "driver.h"
+
+/** A reply holds each value as a JSON object, so a short request must not ask for billions. */
+#define MAX_OUTPUT_VALUES ((size_t)1 << 22)
+
+/* In the order of the library's enums. */
+static const char *const types[] = {"max", "avg", "l2", NULL};
+static const char *const roundings[] = {"floor", "ceil", NULL};
+static const char *const layouts[] = {"nchw", "nhwc", NULL};
+
+static mxr_status read_tensor_shape(const json_t *value, const char *what, mxr_tensor_shape *shape,
+                                    mxr_error *error) {
+    mxr_shape extents = {0};
+    mxr_status status = read_shape(value, what, &extents, error);
+    if (status == MXR_OK)
+        status =
+            mxr_tensor_shape_make(mxr_shape_data(&extents), mxr_shape_ndim(&extents), shape, error);
+    mxr_shape_destroy(&extents);
+    return status;
+}
+
+static json_t *extents_json(const mxr_tensor_shape *shape, size_t count) {
+    json_t *list = json_array();
+    for (size_t axis = 0; axis < count; axis++)
+        json_array_append_new(list, json_integer(mxr_tensor_shape_extent(shape, axis)));
+    return list;
+}
+
+/** Reads the list under `key` into `count` fields. Without that key they keep their defaults. */
+static mxr_status read_fields(const json_t *layer, const char *key, uint32_t *const *fields,
+                              size_t count, mxr_error *error) {
+    const json_t *list = json_object_get(layer, key);
+    if (!list) return MXR_OK;
+    if (json_array_size(list) != count)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be a list of %zu numbers", key,
+                        count);
+    for (size_t i = 0; i < count; i++)
+        MXR_TRY(read_u32(json_array_get(list, i), key, fields[i], error));
+    return MXR_OK;
+}
+
+/** Reads the word under `key`. Without that key, `choice` keeps its default. */
+static mxr_status read_word(const json_t *object, const char *key, const char *const *names,
+                            int *choice, mxr_error *error) {
+    const json_t *word = json_object_get(object, key);
+    return word ? read_choice(word, key, names, choice, error) : MXR_OK;
+}
+
+static mxr_status read_flag(const json_t *object, const char *key, bool *flag, mxr_error *error) {
+    const json_t *value = json_object_get(object, key);
+    if (value && !json_is_boolean(value))
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be true or false", key);
+    *flag = json_is_true(value);
+    return MXR_OK;
+}
+
+static mxr_status read_pad_stride(const json_t *layer, mxr_pad_stride_info *at, mxr_error *error) {
+    int round = (int)at->round;
+    MXR_TRY(read_word(layer, "round", roundings, &round, error));
+    at->round = (mxr_pool_rounding)round;
+    MXR_TRY(read_fields(layer, "stride", (uint32_t *[]){&at->stride_x, &at->stride_y}, 2, error));
+    if (json_array_size(json_object_get(layer, "pad")) != 2) {
+        uint32_t *pads[] = {&at->pad_left, &at->pad_right, &at->pad_top, &at->pad_bottom};
+        return read_fields(layer, "pad", pads, 4, error);
+    }
+    uint32_t pad_x = 0, pad_y = 0;
+    MXR_TRY(read_fields(layer, "pad", (uint32_t *[]){&pad_x, &pad_y}, 2, error));
+    *at = mxr_pad_stride_info_make(at->stride_x, at->stride_y, pad_x, pad_y, at->round);
+    return MXR_OK;
+}
+
+static mxr_status read_layer(const json_t *layer, mxr_pooling_layer_info *info, mxr_error *error) {
+    *info = mxr_pooling_layer_info_default();
+    int type = (int)info->type;
+    MXR_TRY(read_word(layer, "type", types, &type, error));
+    info->type = (mxr_pool_type)type;
+    MXR_TRY(read_fields(layer, "size", (uint32_t *[]){&info->size_x, &info->size_y}, 2, error));
+    MXR_TRY(read_pad_stride(layer, &info->pad_stride, error));
+    MXR_TRY(read_flag(layer, "exclude_padding", &info->exclude_padding, error));
+    return read_flag(layer, "global", &info->global, error);
+}
+
+static json_t *layer_json(const mxr_pooling_layer_info *info) {
+    const mxr_pad_stride_info *at = &info->pad_stride;
+    return json_pack("{s:s, s:[II], s:[II], s:[IIII], s:s, s:b, s:b}", "type", types[info->type],
+                     "size", (json_int_t)info->size_x, (json_int_t)info->size_y, "stride",
+                     (json_int_t)at->stride_x, (json_int_t)at->stride_y, "pad",
+                     (json_int_t)at->pad_left, (json_int_t)at->pad_right, (json_int_t)at->pad_top,
+                     (json_int_t)at->pad_bottom, "round", roundings[at->round], "exclude_padding",
+                     info->exclude_padding, "global", info->global);
+}
+
+/* The steps of tensor.run, whose state is an mxr_tensor_shape. */
+
+static mxr_status step_extents(void *shape, const json_t *step, json_t **outcome,
+                               mxr_error *error) {
+    (void)step, (void)error;
+    *outcome = extents_json(shape, MXR_TENSOR_SHAPE_MAX_RANK);
+    return MXR_OK;
+}
+
+static mxr_status step_rank(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)error;
+    *outcome = json_integer((json_int_t)mxr_tensor_shape_rank(shape));
+    return MXR_OK;
+}
+
+static mxr_status step_size(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step;
+    uint64_t size;
+    MXR_TRY(mxr_tensor_shape_size(shape, &size, error));
+    *outcome = size_json(size);
+    return MXR_OK;
+}
+
+static mxr_status step_text(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)error;
+    char text[MXR_TENSOR_SHAPE_TEXT_SIZE];
+    *outcome = json_string(mxr_tensor_shape_format(shape, text));
+    return MXR_OK;
+}
+
+static mxr_status step_equals(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    mxr_tensor_shape other;
+    MXR_TRY(read_tensor_shape(json_array_get(step, 1), "a shape", &other, error));
+    *outcome = json_boolean(mxr_tensor_shape_equal(shape, &other));
+    return MXR_OK;
+}
+
+static mxr_status step_set(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)outcome;
+    uint32_t axis, extent;
+    MXR_TRY(read_u32(json_array_get(step, 1), "axis", &axis, error));
+    MXR_TRY(read_u32(json_array_get(step, 2), "value", &extent, error));
+    return mxr_tensor_shape_set(shape, axis, extent, error);
+}
+
+static mxr_status step_collapse(void *shape, const json_t *step, json_t **outcome,
+                                mxr_error *error) {
+    (void)outcome;
+    uint32_t count, first;
+    MXR_TRY(read_u32(json_array_get(step, 1), "count", &count, error));
+    MXR_TRY(read_u32(json_array_get(step, 2), "first", &first, error));
+    return mxr_tensor_shape_collapse(shape, count, first, error);
+}
+
+static mxr_status step_remove(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)outcome;
+    uint32_t axis;
+    MXR_TRY(read_u32(json_array_get(step, 1), "axis", &axis, error));
+    return mxr_tensor_shape_remove(shape, axis, error);
+}
+
+static mxr_status tensor_run(const json_t *args, json_t *result, mxr_error *error) {
+    static const driver_step steps[] = {
+        {"extents", step_extents},   {"rank", step_rank},     {"size", step_size},
+        {"text", step_text},         {"equals", step_equals}, {"set", step_set},
+        {"collapse", step_collapse}, {"remove", step_remove}, {0},
+    };
+    mxr_tensor_shape shape;
+    MXR_TRY(read_tensor_shape(json_object_get(args, "dims"), "dims", &shape, error));
+    return run_steps(steps, &shape, args, result, error);
+}
+
+static mxr_status pool_info(const json_t *args, json_t *result, mxr_error *error) {
+    mxr_pooling_layer_info info;
+    MXR_TRY(read_layer(args, &info, error));
+    char text[MXR_PAD_STRIDE_INFO_TEXT_SIZE];
+    json_object_update_new(result, layer_json(&info));
+    json_object_set_new(result, "text", json_string(mxr_pooling_layer_info_name(&info)));
+    json_object_set_new(result, "pad_stride_text",
+                        json_string(mxr_pad_stride_info_format(&info.pad_stride, text)));
+    return MXR_OK;
+}
+
+static mxr_status read_config(const json_t *args, mxr_pool_config *config, mxr_error *error) {
+    *config = (mxr_pool_config){0};
+    MXR_TRY(read_tensor_shape(json_object_get(args, "src"), "src", &config->src, error));
+    int layout = MXR_POOL_NCHW;
+    MXR_TRY(read_word(args, "layout", layouts, &layout, error));
+    config->layout = (mxr_pool_layout)layout;
+    return read_layer(args, &config->info, error);
+}
+
+static mxr_status pool_output_size(const json_t *args, json_t *result, mxr_error *error) {
+    mxr_pool_config config;
+    mxr_tensor_shape dst;
+    MXR_TRY(read_config(args, &config, error));
+    MXR_TRY(mxr_pool_output_shape(&config.src, &config.info, &dst, error));
+    json_object_set_new(result, "dst", extents_json(&dst, dst.length));
+    return MXR_OK;
+}
+
+static mxr_status pool_values(const mxr_pool_config *config, const json_t *values, float *input,
+                              float *output, size_t outputs, json_t *result, mxr_error *error) {
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        double value;
+        MXR_TRY(read_real(json_array_get(values, i), "input", &value, error));
+        input[i] = (float)value;
+    }
+    MXR_TRY(mxr_pool_run(config, input, json_array_size(values), output, outputs, error));
+    json_t *list = add_list(result, "output");
+    for (size_t i = 0; i < outputs; i++)
+        json_array_append_new(list, real_json(output[i]));
+    return MXR_OK;
+}
+
+/** Both arrays are exactly as long as they must be, so valgrind sees any access past them. */
+static mxr_status pool_run(const json_t *args, json_t *result, mxr_error *error) {
+    mxr_pool_config config;
+    mxr_pool_sizes sizes;
+    const json_t *values = json_object_get(args, "input");
+    MXR_TRY(read_config(args, &config, error));
+    MXR_TRY(mxr_pool_measure(&config, &sizes, error));
+    MXR_TRY(expect_list(values, "input", error));
+
+    /* An input of the wrong length is for the library to refuse, and needs no room for output. */
+    size_t outputs = json_array_size(values) == sizes.input_count ? sizes.output_count : 0;
+    if (outputs > MAX_OUTPUT_VALUES)
+        return mxr_fail(error, MXR_OUT_OF_RANGE, "%zu outputs are past the driver's limit of %zu",
+                        outputs, MAX_OUTPUT_VALUES);
+    float *input = mxr_allocate(NULL, json_array_size(values), sizeof *input, error);
+    float *output = mxr_allocate(NULL, outputs, sizeof *output, error);
+    mxr_status status = input && output
+                            ? pool_values(&config, values, input, output, outputs, result, error)
+                            : MXR_NO_MEMORY;
+    mxr_release(NULL, input);
+    mxr_release(NULL, output);
+    if (status == MXR_OK)
+        json_object_set_new(result, "dst", extents_json(&sizes.dst, sizes.dst.length));
+    return status;
+}
+
+/** Returns NULL at the end, which a step sends as null. */
+static json_t *description_json(const mxr_pooling_iterator *iterator) {
+    char text[MXR_POOLING_DESCRIPTION_SIZE];
+    return mxr_pooling_iterator_description(iterator, text) == MXR_OK ? json_string(text) : NULL;
+}
+
+/** Likewise. */
+static json_t *row_json(const mxr_pooling_iterator *iterator) {
+    mxr_pooling_row row;
+    if (mxr_pooling_iterator_get(iterator, &row) != MXR_OK) return NULL;
+    json_t *object = layer_json(&row.info);
+    json_object_set_new(object, "src", extents_json(&row.src, mxr_tensor_shape_rank(&row.src)));
+    json_object_set_new(object, "dst", extents_json(&row.dst, mxr_tensor_shape_rank(&row.dst)));
+    json_object_set_new(object, "description", description_json(iterator));
+    return object;
+}
+
+static mxr_status pool_dataset(const json_t *args, json_t *result, mxr_error *error) {
+    const char *name;
+    mxr_pooling_dataset *dataset;
+    MXR_TRY(read_string(json_object_get(args, "name"), "name", &name, error));
+    MXR_TRY(mxr_pooling_dataset_create(name, NULL, &dataset, error));
+    json_object_set_new(result, "size",
+                        json_integer((json_int_t)mxr_pooling_dataset_size(dataset)));
+    json_t *rows = add_list(result, "rows"), *row;
+    for (mxr_pooling_iterator at = mxr_pooling_dataset_begin(dataset); (row = row_json(&at));
+         mxr_pooling_iterator_next(&at))
+        json_array_append_new(rows, row);
+    mxr_pooling_dataset_destroy(dataset);
+    return MXR_OK;
+}
+
+/** The state of a `pool.dataset_run`. */
+typedef struct walk {
+    mxr_pooling_dataset *dataset;
+    mxr_pooling_iterator iterator;
+} walk;
+
+static mxr_status add_row(mxr_pooling_dataset *dataset, const json_t *step, mxr_error *error) {
+    mxr_pooling_row row;
+    MXR_TRY(read_tensor_shape(json_array_get(step, 1), "src", &row.src, error));
+    MXR_TRY(read_tensor_shape(json_array_get(step, 2), "dst", &row.dst, error));
+    MXR_TRY(read_layer(json_array_get(step, 3), &row.info, error));
+    return mxr_pooling_dataset_add_config(dataset, &row.src, &row.dst, &row.info, error);
+}
+
+static mxr_status step_add(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
+    mxr_status status = add_row(((walk *)state)->dataset, step, error);
+    if (status != MXR_OK) *outcome = json_string(mxr_status_name(status));
+    return MXR_OK;
+}
+
+static mxr_status step_count(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)error;
+    *outcome = json_integer((json_int_t)mxr_pooling_dataset_size(((walk *)state)->dataset));
+    return MXR_OK;
+}
+
+static mxr_status step_begin(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)outcome, (void)error;
+    walk *on = state;
+    on->iterator = mxr_pooling_dataset_begin(on->dataset);
+    return MXR_OK;
+}
+
+static mxr_status step_next(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)outcome, (void)error;
+    mxr_pooling_iterator_next(&((walk *)state)->iterator);
+    return MXR_OK;
+}
+
+static mxr_status step_get(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
+    (void)step, (void)error;
+    *outcome = row_json(&((walk *)state)->iterator);
+    return MXR_OK;
+}
+
+static mxr_status step_description(void *state, const json_t *step, json_t **outcome,
+                                   mxr_error *error) {
+    (void)step, (void)error;
+    *outcome = description_json(&((walk *)state)->iterator);
+    return MXR_OK;
+}
+
+static mxr_status pool_dataset_run(const json_t *args, json_t *result, mxr_error *error) {
+    static const driver_step steps[] = {
+        {"add", step_add},
+        {"size", step_count},
+        {"begin", step_begin},
+        {"next", step_next},
+        {"get", step_get},
+        {"description", step_description},
+        {0},
+    };
+    const char *name = NULL;
+    if (json_object_get(args, "name"))
+        MXR_TRY(read_string(json_object_get(args, "name"), "name", &name, error));
+    walk on;
+    MXR_TRY(mxr_pooling_dataset_create(name, NULL, &on.dataset, error));
+    on.iterator = mxr_pooling_dataset_begin(on.dataset);
+    mxr_status status = run_steps(steps, &on, args, result, error);
+    mxr_pooling_dataset_destroy(on.dataset);
+    return status;
+}
+
+const driver_area pooling_area = {
+    (const driver_op[]){
+        {"tensor.run", tensor_run},
+        {"pool.info", pool_info},
+        {"pool.output_size", pool_output_size},
+        {"pool.run", pool_run},
+        {"pool.dataset", pool_dataset},
+        {"pool.dataset_run", pool_dataset_run},
+        {0},
+    },
+    (const char *const[]){"avg", "l2", "nhwc", "global", "ceil", "uneven-pad", "wide-pad",
+                          "wide-stride", "unit-window", "count-pad", "exclude-pad", "overhang",
+                          "non-finite", "any-tensor", "wide-sum", "pool-checks", NULL},
+};

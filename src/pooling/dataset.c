@@ -1,0 +1,137 @@
+/**
+ * \file
+ * \brief PoolingLayerDataset: a growing array of rows, and positions in it.
+ *
+ * Upstream's dataset feeds tests and benchmarks, which take each row's output shape on trust. Here
+ * the only way in is `add_config`, which recomputes that shape, so **every row obeys the rule**.
+ * The built-in networks are no exception: where upstream has a subclass whose constructor adds
+ * rows, this has a table that is added through the same call.
+ *
+ * An iterator is a row number rather than a pointer. The array may then move as it grows, and the
+ * end, which upstream leaves its callers to count, is one comparison away.
+ */
+#include <mxref/pooling_layer_dataset.h>
+
+#include <mxref/pooling.h>
+
+#include "core/fail.h"
+#include "core/memory.h"
+#include "pooling/networks.h"
+
+#include <stdio.h>
+
+struct mxr_pooling_dataset {
+    mxr_buffer rows; /**< Of #mxr_pooling_row. Its allocator also made the dataset. */
+};
+
+const char *mxr_pooling_network_name(size_t index) {
+    const mxr_network *network = mxr_network_at(index);
+    return network ? network->name : NULL;
+}
+
+/** The C library's case folding follows the locale, and in Turkish `I` and `i` are no pair. */
+static int ascii_lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static bool same_name(const char *a, const char *b) {
+    for (; ascii_lower(*a) == ascii_lower(*b); a++, b++)
+        if (!*a) return true;
+    return false;
+}
+
+static mxr_status add_layers(mxr_pooling_dataset *dataset, const mxr_network *network,
+                             mxr_error *error) {
+    for (size_t i = 0; i < network->count; i++) {
+        const mxr_network_layer *layer = &network->layers[i];
+        mxr_tensor_shape src = {3, {layer->side, layer->side, layer->channels}};
+        mxr_tensor_shape dst = {3, {layer->pooled_side, layer->pooled_side, layer->channels}};
+        mxr_pad_stride_info pad_stride = mxr_pad_stride_info_make(
+            layer->stride, layer->stride, layer->pad, layer->pad, layer->round);
+        mxr_pooling_layer_info info =
+            mxr_pooling_layer_info_make(layer->type, layer->window, pad_stride);
+        MXR_TRY(mxr_pooling_dataset_add_config(dataset, &src, &dst, &info, error));
+    }
+    return MXR_OK;
+}
+
+static mxr_status add_network(mxr_pooling_dataset *dataset, const char *name, mxr_error *error) {
+    const mxr_network *network;
+    for (size_t i = 0; (network = mxr_network_at(i)); i++)
+        if (same_name(name, network->name)) return add_layers(dataset, network, error);
+    return mxr_fail(error, MXR_NOT_FOUND,
+                    "there is no pooling dataset \"%s\"; there are YOLOV2, AlexNet, LeNet5, "
+                    "GoogLeNetInceptionV1, GoogLeNetInceptionV4, SqueezeNet and VGG16",
+                    name);
+}
+
+mxr_status mxr_pooling_dataset_create(const char *network, const mxr_allocator *allocator,
+                                      mxr_pooling_dataset **dataset, mxr_error *error) {
+    mxr_pooling_dataset *made = mxr_allocate(allocator, 1, sizeof *made, error);
+    if (!made) return MXR_NO_MEMORY;
+    made->rows = (mxr_buffer){.allocator = allocator};
+    mxr_status status = network ? add_network(made, network, error) : MXR_OK;
+    if (status == MXR_OK)
+        *dataset = made;
+    else
+        mxr_pooling_dataset_destroy(made);
+    return status;
+}
+
+void mxr_pooling_dataset_destroy(mxr_pooling_dataset *dataset) {
+    if (!dataset) return;
+    mxr_buffer_destroy(&dataset->rows);
+    mxr_release(dataset->rows.allocator, dataset);
+}
+
+/** \meets{DATASET-ADD} */
+mxr_status mxr_pooling_dataset_add_config(mxr_pooling_dataset *dataset, const mxr_tensor_shape *src,
+                                          const mxr_tensor_shape *dst,
+                                          const mxr_pooling_layer_info *info, mxr_error *error) {
+    mxr_pooling_row row = {.src = *src, .info = *info};
+    MXR_TRY(mxr_pool_output_shape(src, info, &row.dst, error));
+    if (!mxr_tensor_shape_equal(dst, &row.dst)) {
+        char text[3][MXR_TENSOR_SHAPE_TEXT_SIZE];
+        return mxr_fail(
+            error, MXR_INVALID_ARGUMENT, "this layer pools \"%s\" to \"%s\", not \"%s\"",
+            mxr_tensor_shape_format(src, text[0]), mxr_tensor_shape_format(&row.dst, text[1]),
+            mxr_tensor_shape_format(dst, text[2]));
+    }
+    return mxr_buffer_append(&dataset->rows, &row, sizeof row, error);
+}
+
+size_t mxr_pooling_dataset_size(const mxr_pooling_dataset *dataset) {
+    return dataset->rows.size / sizeof(mxr_pooling_row);
+}
+
+mxr_pooling_iterator mxr_pooling_dataset_begin(const mxr_pooling_dataset *dataset) {
+    return (mxr_pooling_iterator){dataset, 0};
+}
+
+static bool at_end(const mxr_pooling_iterator *iterator) {
+    return iterator->position >= mxr_pooling_dataset_size(iterator->dataset);
+}
+
+/** \meets{DATASET-ITERATOR} */
+mxr_status mxr_pooling_iterator_get(const mxr_pooling_iterator *iterator, mxr_pooling_row *row) {
+    if (at_end(iterator)) return MXR_END;
+    const mxr_pooling_row *rows = (const void *)iterator->dataset->rows.data;
+    *row = rows[iterator->position];
+    return MXR_OK;
+}
+
+void mxr_pooling_iterator_next(mxr_pooling_iterator *iterator) {
+    if (!at_end(iterator)) iterator->position++;
+}
+
+/** \meets{DATASET-DESCRIPTION} */
+mxr_status mxr_pooling_iterator_description(const mxr_pooling_iterator *iterator,
+                                            char text[MXR_POOLING_DESCRIPTION_SIZE]) {
+    mxr_pooling_row row;
+    MXR_TRY(mxr_pooling_iterator_get(iterator, &row));
+    char src[MXR_TENSOR_SHAPE_TEXT_SIZE], dst[MXR_TENSOR_SHAPE_TEXT_SIZE];
+    snprintf(text, MXR_POOLING_DESCRIPTION_SIZE, "In=%s:Out=%s:Info=%s",
+             mxr_tensor_shape_format(&row.src, src), mxr_tensor_shape_format(&row.dst, dst),
+             mxr_pooling_layer_info_name(&row.info));
+    return MXR_OK;
+}

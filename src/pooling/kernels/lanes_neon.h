@@ -1,0 +1,77 @@
+/**
+ * \file
+ * \brief The vocabulary of lanes.h in AArch64's NEON.
+ */
+#ifndef MXREF_POOLING_KERNELS_LANES_NEON_H
+#define MXREF_POOLING_KERNELS_LANES_NEON_H
+
+#include <arm_neon.h>
+#include <stdint.h>
+
+#define LANES 4
+#define LANES_FUNCTION /* Every AArch64 processor has NEON. */
+#define LANES_INLINE __attribute__((always_inline)) static inline
+
+typedef float32x4_t lanes;
+
+typedef struct wide {
+    float64x2_t low, high;
+} wide;
+
+LANES_INLINE lanes lanes_load(const float *from) {
+    return vld1q_f32(from);
+}
+
+LANES_INLINE void lanes_store(float *to, lanes values) {
+    vst1q_f32(to, values);
+}
+
+LANES_INLINE lanes lanes_all(float value) {
+    return vdupq_n_f32(value);
+}
+
+/* Unlike x86's, this instruction keeps a NaN in either operand. */
+LANES_INLINE lanes lanes_max2(lanes a, lanes b) {
+    return vmaxq_f32(a, b);
+}
+
+LANES_INLINE lanes lanes_max3(lanes a, lanes b, lanes c) {
+    return vmaxq_f32(vmaxq_f32(a, b), c);
+}
+
+LANES_INLINE lanes lanes_evens(lanes a, lanes b) {
+    return vuzp1q_f32(a, b);
+}
+
+LANES_INLINE lanes lanes_odds(lanes a, lanes b) {
+    return vuzp2q_f32(a, b);
+}
+
+/* Seen as unsigned, a negative position is huge, so one comparison tests both ends. */
+LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float filler) {
+    static const uint32_t steps[LANES] = {0, 1, 2, 3};
+    uint32x4_t at = vaddq_u32(vdupq_n_u32((uint32_t)x), vld1q_u32(steps));
+    return vbslq_f32(vcltq_u32(at, vdupq_n_u32((uint32_t)width)), values, lanes_all(filler));
+}
+
+LANES_INLINE wide wide_from(lanes values) {
+    return (wide){vcvt_f64_f32(vget_low_f32(values)), vcvt_high_f64_f32(values)};
+}
+
+LANES_INLINE wide wide_all(double value) {
+    return (wide){vdupq_n_f64(value), vdupq_n_f64(value)};
+}
+
+LANES_INLINE wide wide_add(wide a, wide b) {
+    return (wide){vaddq_f64(a.low, b.low), vaddq_f64(a.high, b.high)};
+}
+
+LANES_INLINE wide wide_multiply(wide a, wide b) {
+    return (wide){vmulq_f64(a.low, b.low), vmulq_f64(a.high, b.high)};
+}
+
+LANES_INLINE lanes wide_quotient(wide a, wide b) {
+    return vcvt_high_f32_f64(vcvt_f32_f64(vdivq_f64(a.low, b.low)), vdivq_f64(a.high, b.high));
+}
+
+#endif

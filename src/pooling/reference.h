@@ -1,0 +1,42 @@
+/**
+ * \file
+ * \brief A checked pooling job, and the plain C that defines its result.
+ */
+#ifndef MXREF_POOLING_REFERENCE_H
+#define MXREF_POOLING_REFERENCE_H
+
+#include "pooling/geometry.h"
+
+/**
+ * \brief A job that has passed every check, with its layout reduced to two numbers.
+ *
+ * Either layout is a run of images, each made of rows of pixels, each pixel `depth` floats. In NHWC
+ * a pixel holds all channels. In NCHW it holds one, and every channel is an image of its own.
+ */
+typedef struct mxr_pool_plan {
+    mxr_pool_type type;   /**< The reduction. */
+    bool exclude_padding; /**< Which of a span's two lengths divides a sum. */
+    mxr_pool_axis x;      /**< Along a row. */
+    mxr_pool_axis y;      /**< Down a column. */
+    size_t depth;         /**< Floats in a pixel; at least 1. */
+    size_t images;        /**< Images in the tensor; at least 1. */
+} mxr_pool_plan;
+
+/**
+ * \brief Returns D, by which the sum over the window of `columns` and `rows` is divided.
+ * \meets{POOL-DIVISOR}
+ */
+static inline double mxr_pool_divisor(const mxr_pool_plan *plan, mxr_pool_span columns,
+                                      mxr_pool_span rows) {
+    return plan->exclude_padding ? (double)columns.cells * (double)rows.cells
+                                 : (double)columns.covered * (double)rows.covered;
+}
+
+/** \brief Writes row `y` of what `image` pools to, starting at `output`. */
+void mxr_pool_reference_row(const mxr_pool_plan *plan, const float *image, int64_t y,
+                            float *output);
+
+/** \brief Pools a whole tensor. */
+void mxr_pool_reference(const mxr_pool_plan *plan, const float *input, float *output);
+
+#endif
