@@ -53,3 +53,4 @@ include src/pooling/local.am
 include conformance/driver/local.am
 include conformance/tests/c/local.am
 include docs/examples/local.am
+include scripts/bench/local.am

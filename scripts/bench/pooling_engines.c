@@ -1,0 +1,135 @@
+/**
+ * \file
+ * \brief mxref, XNNPACK and oneDNN behind one interface, which pooling.py loads and times.
+ *
+ * The repetitions happen here because the smallest layers take less time than a call from Python.
+ * A peer does all the preparation that it can beforehand, untimed. mxref has no such step, and
+ * checks its arguments in every timed call.
+ */
+#include <mxref/mxref.h>
+
+#include <dnnl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <xnnpack.h>
+
+/** A layer that is the same along x and y; `Layer` in pooling.py. */
+typedef struct layer {
+    uint32_t side, channels, pooled_side, window, stride, pad;
+    bool average, ceil, nhwc;
+} layer;
+
+/** One library, ready to pool one pair of arrays. Each fills in its own fields. */
+typedef struct engine {
+    bool (*run)(const struct engine *);
+
+    mxr_pool_config config;
+    mxr_pool_sizes sizes;
+    const float *input;
+    float *output;
+
+    xnn_operator_t xnn;
+
+    dnnl_engine_t cpu;
+    dnnl_stream_t stream;
+    dnnl_primitive_t primitive;
+    dnnl_exec_arg_t arguments[2];
+} engine;
+
+/** Neither peer has CEIL; both express it as more padding at the end. */
+static uint32_t pad_after(const layer *is) {
+    uint32_t reach = (is->pooled_side - 1) * is->stride + is->window, end = is->pad + is->side;
+    return reach > end ? reach - end : 0;
+}
+
+static bool run_mxref(const engine *it) {
+    return mxr_pool_run(&it->config, it->input, it->sizes.input_count, it->output,
+                        it->sizes.output_count, NULL) == MXR_OK;
+}
+
+MXR_API bool prepare_mxref(engine *it, const layer *is, const float *input, float *output) {
+    mxr_pad_stride_info at = mxr_pad_stride_info_make(is->stride, is->stride, is->pad, is->pad,
+                                                      is->ceil ? MXR_POOL_CEIL : MXR_POOL_FLOOR);
+    it->config.src = (mxr_tensor_shape){3, {is->side, is->side, is->channels}};
+    it->config.info =
+        mxr_pooling_layer_info_make(is->average ? MXR_POOL_AVG : MXR_POOL_MAX, is->window, at);
+    it->config.layout = is->nhwc ? MXR_POOL_NHWC : MXR_POOL_NCHW;
+    it->input = input;
+    it->output = output;
+    it->run = run_mxref;
+    return mxr_pool_measure(&it->config, &it->sizes, NULL) == MXR_OK;
+}
+
+static bool run_xnnpack(const engine *it) {
+    return xnn_run_operator(it->xnn, NULL) == xnn_status_success;
+}
+
+/* In both peers a status of 0 is success, so each chain of calls stops at the first failure. */
+
+MXR_API bool prepare_xnnpack(engine *it, const layer *is, const float *input, float *output) {
+    const uint32_t a = is->pad, b = pad_after(is), k = is->window, s = is->stride, c = is->channels;
+    it->run = run_xnnpack;
+    if (xnn_initialize(NULL)) return false;
+    if (is->average)
+        return !xnn_create_average_pooling2d_nhwc_f32(a, b, b, a, k, k, s, s, c, c, c, -INFINITY,
+                                                      INFINITY, 0, &it->xnn) &&
+               !xnn_setup_average_pooling2d_nhwc_f32(it->xnn, 1, is->side, is->side, input, output,
+                                                     NULL);
+    return !xnn_create_max_pooling2d_nhwc_f32(a, b, b, a, k, k, s, s, 1, 1, c, c, c, -INFINITY,
+                                              INFINITY, 0, &it->xnn) &&
+           !xnn_setup_max_pooling2d_nhwc_f32(it->xnn, 1, is->side, is->side, input, output, NULL);
+}
+
+static bool run_onednn(const engine *it) {
+    return !dnnl_primitive_execute(it->primitive, it->stream, 2, it->arguments) &&
+           !dnnl_stream_wait(it->stream);
+}
+
+MXR_API bool prepare_onednn(engine *it, const layer *is, float *input, float *output) {
+    const dnnl_dims_t src_dims = {1, is->channels, is->side, is->side};
+    const dnnl_dims_t dst_dims = {1, is->channels, is->pooled_side, is->pooled_side};
+    const dnnl_dims_t window = {is->window, is->window}, strides = {is->stride, is->stride};
+    const dnnl_dims_t before = {is->pad, is->pad}, after = {pad_after(is), pad_after(is)};
+    const dnnl_format_tag_t layout = is->nhwc ? dnnl_nhwc : dnnl_nchw;
+    const dnnl_alg_kind_t type = is->average ? dnnl_pooling_avg_include_padding : dnnl_pooling_max;
+    dnnl_memory_desc_t src, dst;
+    dnnl_pooling_desc_t pooling;
+    dnnl_primitive_desc_t chosen = NULL;
+    it->run = run_onednn;
+    it->arguments[0].arg = DNNL_ARG_SRC;
+    it->arguments[1].arg = DNNL_ARG_DST;
+    bool ready = !dnnl_engine_create(&it->cpu, dnnl_cpu, 0) &&
+                 !dnnl_stream_create(&it->stream, it->cpu, dnnl_stream_default_flags) &&
+                 !dnnl_memory_desc_init_by_tag(&src, 4, src_dims, dnnl_f32, layout) &&
+                 !dnnl_memory_desc_init_by_tag(&dst, 4, dst_dims, dnnl_f32, layout) &&
+                 !dnnl_memory_create(&it->arguments[0].memory, &src, it->cpu, input) &&
+                 !dnnl_memory_create(&it->arguments[1].memory, &dst, it->cpu, output) &&
+                 !dnnl_pooling_forward_desc_init(&pooling, dnnl_forward_inference, type, &src, &dst,
+                                                 strides, window, before, after) &&
+                 !dnnl_primitive_desc_create(&chosen, &pooling, NULL, it->cpu, NULL) &&
+                 !dnnl_primitive_create(&it->primitive, chosen);
+    dnnl_primitive_desc_destroy(chosen);
+    return ready;
+}
+
+MXR_API engine *engine_create(void) {
+    return calloc(1, sizeof(engine));
+}
+
+MXR_API bool engine_run(const engine *it, int repeats) {
+    while (repeats-- > 0)
+        if (!it->run(it)) return false;
+    return true;
+}
+
+MXR_API void engine_destroy(engine *it) {
+    if (it->xnn) xnn_delete_operator(it->xnn);
+    if (it->cpu) {
+        dnnl_primitive_destroy(it->primitive);
+        dnnl_memory_destroy(it->arguments[0].memory);
+        dnnl_memory_destroy(it->arguments[1].memory);
+        dnnl_stream_destroy(it->stream);
+        dnnl_engine_destroy(it->cpu);
+    }
+    free(it);
+}

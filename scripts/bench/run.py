@@ -1,0 +1,91 @@
+"""Runs groups of benchmarks and prints their figures as Markdown; `make bench` calls it.
+
+A missed target is reported, not failed: this is a benchmark, and a busy machine is no defect.
+"""
+
+import argparse
+import importlib
+import os
+import platform
+import re
+import subprocess
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import chart
+from figures import Comparison, Report, times
+
+
+def machine(compiler: str) -> str:
+    listing = subprocess.getoutput("LC_ALL=C lscpu")
+    lscpu = dict(re.findall(r"^(.+?): +(.+)$", listing, re.MULTILINE))
+    caches = [f"{key} {lscpu[key]}" for key in ("L2 cache", "L3 cache") if key in lscpu]
+    return (
+        f"{', '.join([lscpu.get('Model name', 'an unnamed processor'), *caches])}, "
+        f"{os.cpu_count()} cores; {platform.system()} on {platform.machine()}; {compiler}"
+    )
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    cells = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def verdict(row: Comparison) -> str:
+    if row.target is None:
+        return "none"
+    return f"{row.target:g}x, {'**missed**' if row.missed else 'met'}"
+
+
+def blocks(report: Report, compiler: str) -> list[str]:
+    """The main table comes first, so that a chart can be put before it."""
+    header = ["Work", "Peer", "mxref", "Theirs", "Ratio", "Target"]
+    rows = [
+        [row.work, row.peer, row.ours, row.theirs, times(row.ratio), verdict(row)]
+        for row in report.comparisons
+    ]
+    text = [
+        table(header, rows),
+        textwrap.fill(f"Measured on {machine(compiler)}. Peers: {report.peers}.", 120),
+    ]
+    for extra in report.tables:
+        text += [f"### {extra.title}", table(extra.header, extra.rows)]
+    return text
+
+
+def publish(page: Path, group: str, report: Report, text: list[str]) -> None:
+    """Replaces what stands between the group's two markers, and redraws its chart."""
+    picture = page.with_name(f"{page.stem}-{group}.svg")
+    begin, end = f"<!-- generated: {group} -->", f"<!-- end of generated: {group} -->"
+    before, _, rest = page.read_text(encoding="utf-8").partition(begin)
+    _, found, after = rest.partition(end)
+    if not found:
+        sys.exit(f"error: {page} lacks the lines {begin} and {end}")
+    image = f"![The ratios of the table below, as bars]({picture.name})"
+    picture.write_text(chart.draw(report.comparisons), encoding="utf-8")
+    page.write_text(before + "\n\n".join([begin, image, *text, end]) + after, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", help="modules in this folder, such as pooling")
+    parser.add_argument("--build-dir", type=Path, required=True, help="where make ran")
+    parser.add_argument("--compiler", required=True, help="its name and flags, for the record")
+    parser.add_argument("--page", type=Path, help="a Markdown page to put the figures into")
+    options = parser.parse_args()
+
+    for group in options.groups:
+        print(f"## {group.capitalize()}\n", flush=True)
+        report: Report = importlib.import_module(group).measure(options.build_dir.resolve())
+        text = blocks(report, options.compiler)
+        print(*text, sep="\n\n", end="\n\n", flush=True)
+        if options.page:
+            publish(options.page, group, report, text)
+
+
+if __name__ == "__main__":
+    main()
