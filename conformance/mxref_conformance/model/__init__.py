@@ -5,11 +5,32 @@ chapter is a module that offers `OPS`, a handler for each of its operations, and
 `answer` serves one request, and `python3 -m mxref_conformance.model` is a driver.
 """
 
-from . import image, index, recordio, shape, shuffle, split
+from . import (
+    batch,
+    datasets,
+    image,
+    index,
+    list_file,
+    ndarray,
+    packs,
+    pooling,
+    recordio,
+    shape,
+    shuffle,
+    split,
+    static_array,
+    tensor,
+)
 from .errors import Refusal
 from .wire import Handler, Json
 
-_CHAPTERS = (shape, recordio, index, image, split, shuffle)
+_CHAPTERS = (
+    *(shape, static_array),
+    *(recordio, index, image, split, shuffle),
+    *(ndarray, batch),
+    *(tensor, pooling, datasets),
+    *(packs, list_file),
+)
 
 OPS: dict[str, Handler] = {op: run for chapter in _CHAPTERS for op, run in chapter.OPS.items()}
 FEATURES: list[str] = sorted(

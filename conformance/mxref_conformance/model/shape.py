@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-
 from .errors import Refusal
 from .wire import Handler, Json, run_steps
 

@@ -5,6 +5,8 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+from .errors import Refusal
+
 Json = dict[str, Any]
 
 Handler = Callable[[Json, Json], None]
@@ -29,3 +31,10 @@ def run_steps(scenario: object, args: Json, result: Json) -> None:
     result["results"] = []
     for name, *operands in args["steps"]:
         result["results"].append(getattr(scenario, name)(*operands))
+
+
+def one_of(word: str, *known: str) -> str:
+    """The word, if it is one of those that its argument takes."""
+    if word not in known:
+        raise Refusal("invalid_argument", f"{word} is not one of {', '.join(known)}")
+    return word

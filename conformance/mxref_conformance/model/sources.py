@@ -1,0 +1,174 @@
+"""Chapter 6: the four sources of rows, each made from the arguments of `batch.load`."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from . import image, ndarray, split
+from .csv_line import Line, parse_line
+from .errors import Refusal
+from .loader import Field, Row, Source
+from .parts import File, Record, lines
+from .wire import Json, one_of
+
+CAPTION_RECORDS = 64
+
+
+def from_arrays(args: Json) -> Source:
+    """BATCH-ARRAYS."""
+    first = args["data"]["dims"][:1]
+    arrays: list[Json] = [args["data"], args.get("label", {"dims": first})]
+    if not first or arrays[1]["dims"][:1] != first:
+        raise Refusal("invalid_argument", "the arrays do not share a first axis")
+    data, label = (Field(array["dims"][1:], array.get("dtype", "float32")) for array in arrays)
+
+    def sliced(array: Json, field: Field, i: int) -> list[float]:
+        values = array["values"][i * field.size : (i + 1) * field.size]
+        return ndarray.from_json(values, field.dtype)
+
+    def row(i: int) -> Row:
+        labels = sliced(arrays[1], label, i) if "label" in args else [0.0]
+        return Row(sliced(arrays[0], data, i), labels, i)
+
+    return Source(data, label, (map(row, range(*first)) for _ in itertools.count()))
+
+
+def from_script(passes: Sequence[Iterable[int | str]]) -> Source:
+    """BATCH-CALLBACK: each entry of a pass is a row's number or an error. The last pass repeats."""
+
+    def row(entry: int | str) -> Row:
+        if isinstance(entry, str):
+            raise Refusal(entry, "the callback failed")
+        return Row([10 * entry, 10 * entry + 1], [entry], entry)
+
+    script = itertools.chain(passes, itertools.repeat(passes[-1]))
+    return Source(Field([2]), Field([]), (map(row, entries) for entries in script))
+
+
+def _fields(args: Json) -> tuple[Field, Field]:
+    data = Field(args["data_shape"], args.get("dtype", "float32"))
+    return data, Field(args.get("label_shape", []), args.get("label_dtype", "float32"))
+
+
+def _open(args: Json, kind: str, uri: str) -> split.Split:
+    return split.create({"part_index": 0, "num_parts": 1} | args | {"type": kind, "uri": uri})
+
+
+def _passes(rows: Callable[[], Iterator[Row]], *splits: split.Split) -> Iterator[Iterator[Row]]:
+    while True:
+        yield rows()
+        for each in splits:
+            each.before_first()
+
+
+def image_row(record: Record, data: Field, label: Field, payload_type: str) -> Row:
+    """The numbered checks of BATCH-IMAGES."""
+    header = image.unpack(record.data)
+    if len(header.labels) != label.size:
+        raise Refusal("corrupt", f"{len(header.labels)} labels instead of {label.size}")
+    if len(header.payload) != data.size * ndarray.element_size(payload_type):
+        raise Refusal("corrupt", f"a payload of {len(header.payload)} bytes is not the data")
+    if header.id >= 2**63:
+        raise Refusal("out_of_range", f"the id {header.id} is too large for an index")
+    if allowed := ndarray.INTEGER_RANGES.get(label.dtype):
+        for value in header.labels:
+            if not value.is_integer() or int(value) not in allowed:
+                raise Refusal("out_of_range", f"the label {value} is no {label.dtype}")
+    return Row(ndarray.from_bytes(header.payload, payload_type), header.labels, header.id)
+
+
+def from_images(args: Json) -> Source:
+    """BATCH-IMAGES."""
+    data, label = _fields(args)
+    payload_type = args.get("payload_dtype", "uint8")
+    records = _open(args, "recordio", args["uri"])
+
+    def rows() -> Iterator[Row]:
+        for record in records:
+            try:
+                yield image_row(record, data, label, payload_type)
+            except Refusal as fault:
+                place = f"{record.file.name}, offset {record.offset}"
+                raise Refusal(fault.code, f"{place}: {fault.message}") from fault
+
+    def passes() -> Iterator[Iterator[Row]]:
+        one_of(payload_type, "uint8", data.dtype)
+        yield from _passes(rows, records)
+
+    return Source(data, label, passes())
+
+
+def captions_end(file: File, width: int, mark: str | None) -> int:
+    """CSV-CAPTION: the offset in a file above which captions are skipped."""
+    for offset, record in itertools.islice(lines(file.data, 0, len(file.data)), CAPTION_RECORDS):
+        line = parse_line(record, mark)
+        if line.fields and not line.is_caption(width):
+            return offset
+    return 0
+
+
+def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float]:
+    """CSV-ROW. Each of `columns` is a run of values, and says whether they are labels."""
+    texts = iter(line.fields)
+    values = [
+        (line.label if is_label else line.number)(text, field.dtype)
+        for field, is_label in columns
+        for text in itertools.islice(texts, field.size)
+    ]
+    width = sum(field.size for field, _ in columns)
+    if len(line.fields) != width:
+        raise Refusal("syntax", f"{len(line.fields)} fields instead of {width}")
+    return values
+
+
+def csv_values(
+    records: Iterable[Record], columns: Sequence[tuple[Field, bool]], mark: str | None
+) -> Iterator[list[float]]:
+    """The values of each line that CSV-EMPTY and CSV-CAPTION do not skip."""
+    body_start = functools.cache(captions_end)
+    width = sum(field.size for field, _ in columns)
+    for record in records:
+        line = parse_line(record.data, mark)
+        if line.fields and record.offset >= body_start(record.file, width, mark):
+            try:
+                yield line_values(line, columns)
+            except Refusal as fault:
+                place = f"{record.file.name}, line {record.line}"
+                raise Refusal(fault.code, f"{place}: {fault.message}") from fault
+
+
+def from_csv(args: Json) -> Source:
+    """CSV-ROW and CSV-LABELS."""
+    data, label = _fields(args)
+    mark, side = args.get("decimal_mark"), args.get("label_columns")
+    splits = [_open(args, "text", args[key]) for key in ("uri", "label_uri") if key in args]
+    data_columns, label_columns = [(data, False)], [(label, True)]
+
+    def pairs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
+        if side == "first":
+            both = csv_values(splits[0], label_columns + data_columns, mark)
+            return ((values[label.size :], values[: label.size]) for values in both)
+        if side == "last":
+            both = csv_values(splits[0], data_columns + label_columns, mark)
+            return ((values[: data.size], values[data.size :]) for values in both)
+        alone = csv_values(splits[0], data_columns, mark)
+        if "label_uri" in args:
+            return itertools.zip_longest(alone, csv_values(splits[1], label_columns, mark))
+        return ((values, [0.0] * label.size) for values in alone)
+
+    def rows() -> Iterator[Row]:
+        for i, (values, labels) in enumerate(pairs()):
+            if values is None or labels is None:
+                longer = args["label_uri" if values is None else "uri"]
+                raise Refusal("corrupt", f"{longer}: row {i} has no partner")
+            yield Row(values, labels, i)
+
+    def passes() -> Iterator[Iterator[Row]]:
+        one_of(mark or "point", "point", "comma")
+        one_of(side or "first", "first", "last")
+        divided = args.get("num_parts", 1) > 1 or args.get("shuffle_parts", 1) > 1
+        if "label_uri" in args and (side or divided):
+            raise Refusal("invalid_argument", "a second input of labels cannot be paired")
+        yield from _passes(rows, *splits)
+
+    return Source(data, label, passes())
