@@ -66,8 +66,8 @@ def _scalars_match(expected: Any, actual: Any, tolerance: float | None) -> bool:
     if expected == actual:
         return True
     try:
-        if tolerance and abs(actual - expected) <= tolerance * max(1, abs(expected)):
-            return True
+        if tolerance is not None:
+            return bool(abs(actual - expected) <= tolerance * max(1, abs(expected)))
         return isinstance(expected, float) and _float32(expected) == _float32(actual)
     except OverflowError:
         return False

@@ -103,7 +103,9 @@ def _audit_memory(session: _Session, target: Target, progress: Progress) -> None
         culprit, context, findings = memcheck.bisect(suspects, findings, findings_of)
         earlier = session.results[culprit.id].detail
         detail = f"{earlier}\nmemcheck finds a fault:\n{findings}".lstrip()
-        session.results[culprit.id] = Result(culprit, Status.FAILED, detail, context=tuple(context))
+        session.results[culprit.id] = Result(
+            culprit, Status.FAILED, detail, memory_fault=True, context=tuple(context)
+        )
         suspects = [vector for vector in suspects if vector is not culprit]
         findings = findings_of(suspects)
     if findings:
@@ -113,7 +115,7 @@ def _audit_memory(session: _Session, target: Target, progress: Progress) -> None
 def _apply_terms(result: Result, known: Difference | None, target: Target) -> Result:
     if result.status is Status.NOT_COVERED:
         return replace(result, status=Status.FAILED) if target.require_all else result
-    if known is None:
+    if known is None or result.memory_fault:
         return result
     if result.status is Status.FAILED:
         return replace(result, status=Status.KNOWN, known=known)

@@ -45,6 +45,7 @@ class Result:
     known: Difference | None = None
     missing: tuple[str, ...] = ()
     """The op or features whose absence kept the vector from running."""
+    memory_fault: bool = False
     context: tuple[Vector, ...] = ()
     """Vectors that must run first in the same process for a memory fault to show."""
 

@@ -35,6 +35,7 @@ def requirements(tmp_path_factory, source_dir):
     copy = folder / "mxref"
     for part in ("conformance", "docs/spec"):
         shutil.copytree(source_dir / part, copy / part, symlinks=True)
+    shutil.copy(source_dir / "LICENSE", copy)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
         run(*git, *arguments, cwd=copy)

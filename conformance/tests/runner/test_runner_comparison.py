@@ -60,6 +60,11 @@ def test_a_tolerance_holds_in_its_field_only(change, matches):
     assert (found is None) is matches
 
 
+def test_a_tolerance_of_zero_compares_as_float64():
+    assert first_difference({"data": [0.1]}, {"data": [0.1]}, "ok", {"data": 0}) is None
+    assert first_difference({"data": [0.1]}, {"data": [0.10000000149011612]}, "ok", {"data": 0})
+
+
 def test_a_difference_deep_in_a_long_string_is_shown():
     found = first_difference({"b": ["00" * 500 + "aa"]}, {"b": ["00" * 500 + "bb"]}, "ok")
     assert found == 'ok.b[0][984:]: expected "0000000000000000aa", got "0000000000000000bb"'

@@ -4,7 +4,7 @@ import os
 import shlex
 
 import pytest
-from runner_harness import case, conform, run_cases, scripted, statuses, write_cases
+from runner_harness import case, conform, run_cases, scripted, statuses, write_cases, write_json
 
 from mxref_conformance.memcheck import bisect
 
@@ -22,10 +22,12 @@ def careless(build_dir):
 @pytest.mark.parametrize(
     ("fault", "report"), [("leak", "definitely lost"), ("overrun", "Invalid read of size 1")]
 )
-def test_the_vector_at_fault_is_named(careless, fault, report):
+def test_the_vector_at_fault_is_named(careless, tmp_path, fault, report):
     cases = [case("before"), case("culprit", {"do": fault}), case("after")]
     assert run_cases(cases, careless).conforms
-    run = run_cases(cases, careless, valgrind=True)
+    excuse = {"kind": "defect", "reason": "of no avail", "vectors": ["sample/culprit"]}
+    known = write_json(tmp_path / "known.json", {"format": 1, "differences": [excuse]})
+    run = run_cases(cases, careless, valgrind=True, known=known)
     assert statuses(run) == ["passed", "failed", "passed"]
     assert report in run.results[1].detail
     assert not run.conforms and not run.problems
