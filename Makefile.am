@@ -48,6 +48,7 @@ dist-hook:
 	  rm -f $(distdir)/configure && cp $(srcdir)/build-aux/configure $(distdir)/configure; fi
 
 include src/core/local.am
+include src/records/local.am
 include conformance/local.am
 include src/pooling/local.am
 include conformance/driver/local.am

@@ -40,7 +40,10 @@ typedef struct driver_area {
 
 /* One for each ops_*.c file; main.c lists them. */
 extern const driver_area pooling_area;
+extern const driver_area recordio_area;
 extern const driver_area shape_area;
+extern const driver_area shuffle_area;
+extern const driver_area split_area;
 extern const driver_area static_array_area;
 
 /** \brief Reads an integer, or a decimal string, within `min` to `max`. */

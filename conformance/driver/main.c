@@ -16,10 +16,8 @@
 #define MAX_REQUEST_SIZE ((size_t)16 << 20)
 
 static const driver_area *const areas[] = {
-    &shape_area,
-    &static_array_area,
-    &pooling_area,
-    NULL,
+    &shape_area,   &static_array_area, &recordio_area, &split_area,
+    &shuffle_area, &pooling_area,      NULL,
 };
 
 static mxr_status hello(const json_t *args, json_t *result, mxr_error *error) {
@@ -29,6 +27,7 @@ static mxr_status hello(const json_t *args, json_t *result, mxr_error *error) {
     json_object_set_new(result, "version", json_string(PACKAGE_VERSION));
     json_t *ops = add_list(result, "ops"), *features = add_list(result, "features");
     json_array_append_new(features, json_string("error-codes"));
+    json_array_append_new(features, json_string("error-messages"));
     json_array_append_new(features, json_string("limits"));
     for (const driver_area *const *area = areas; *area; area++) {
         for (const driver_op *op = (*area)->ops; op->name; op++)

@@ -28,6 +28,9 @@ MXR_BEGIN_DECLS
 /** \brief The most files that a URI may name. */
 #define MXR_SPLIT_MAX_FILES 0x1000000u
 
+/** \brief The most bytes in a pattern, once repetitions such as `{5}` are written out. */
+#define MXR_SPLIT_MAX_PATTERN_SIZE 4096u
+
 /** \brief What a record is, and how the input is divided. */
 typedef enum mxr_split_type {
     MXR_SPLIT_TEXT = 0,        /**< Lines, in parts of about equal size. */
@@ -90,8 +93,8 @@ typedef struct mxr_input_split mxr_input_split;
  * \retval MXR_SYNTAX The URI, a pattern in it or the index is malformed.
  * \retval MXR_NOT_FOUND An item or the index is missing, or all the files are empty.
  * \retval MXR_CORRUPT The index is empty, repeats an offset or has one past the end of the data.
- * \retval MXR_OUT_OF_RANGE There are over #MXR_SPLIT_MAX_FILES files or `INT64_MAX` bytes, or the
- *         index is past a limit.
+ * \retval MXR_OUT_OF_RANGE There are over #MXR_SPLIT_MAX_FILES files or `INT64_MAX` bytes, or a
+ *         pattern or the index is past a limit.
  * \retval MXR_TRUNCATED The index shrank while it was read.
  * \retval MXR_IO A path cannot be examined, listed or read.
  * \retval MXR_NO_MEMORY An allocation failed.

@@ -7,10 +7,19 @@
 #define MXREF_MXREF_H
 
 #include <mxref/allocator.h>
+#include <mxref/blob.h>
+#include <mxref/byte_source.h>
+#include <mxref/image_record.h>
+#include <mxref/input_split.h>
+#include <mxref/input_split_shuffle.h>
+#include <mxref/mt19937.h>
 #include <mxref/ndarray.h>
 #include <mxref/pooling.h>
 #include <mxref/pooling_layer_dataset.h>
 #include <mxref/pooling_layer_info.h>
+#include <mxref/record_index.h>
+#include <mxref/recordio_reader.h>
+#include <mxref/recordio_writer.h>
 #include <mxref/shape.h>
 #include <mxref/simd.h>
 #include <mxref/static_array.h>

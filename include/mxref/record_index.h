@@ -37,7 +37,8 @@ typedef enum mxr_index_keys {
 /**
  * \brief Entries in the order of their text, as two flat arrays, with lookup by key.
  *
- * An index takes at most 22 bytes an entry. It never changes, so any number of threads may use it.
+ * An index fills 22 bytes of memory an entry. It never changes, so any number of threads may use
+ * it.
  *
  * \snippet recordio.c lookup
  */
@@ -56,7 +57,7 @@ typedef struct mxr_record_index mxr_record_index;
  * \retval MXR_OK The index is ready; it may be empty.
  * \retval MXR_SYNTAX A line is not pairs of a key and an offset.
  * \retval MXR_OUT_OF_RANGE A number is too large, or there are over #MXR_INDEX_MAX_ENTRIES.
- * \retval MXR_INVALID_ARGUMENT The path is not a regular file.
+ * \retval MXR_INVALID_ARGUMENT The path is not a regular file, or `MXREF_SIMD` is unknown.
  * \retval MXR_NOT_FOUND There is no such file.
  * \retval MXR_TRUNCATED The file shrank while it was read.
  * \retval MXR_IO It cannot be opened or read.
@@ -76,6 +77,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_load(const char *path,
  * \retval MXR_OK The index is ready; it may be empty.
  * \retval MXR_SYNTAX A line is not pairs of a key and an offset.
  * \retval MXR_OUT_OF_RANGE A number is too large, or there are over #MXR_INDEX_MAX_ENTRIES.
+ * \retval MXR_INVALID_ARGUMENT `MXREF_SIMD` is unknown.
  * \retval MXR_NO_MEMORY An allocation failed.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_record_index_parse(mxr_blob text,

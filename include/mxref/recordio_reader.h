@@ -55,7 +55,7 @@ typedef struct mxr_recordio_reader mxr_recordio_reader;
  * \param[out] reader Receives a reader at offset 0, for mxr_recordio_reader_destroy().
  * \param[out] error May be NULL.
  * \retval MXR_OK The file is open, even if it is empty or damaged.
- * \retval MXR_INVALID_ARGUMENT The join is unknown, or the path is not a regular file.
+ * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown, or the path is no regular file.
  * \retval MXR_NOT_FOUND There is no such file.
  * \retval MXR_IO The file cannot be opened.
  * \retval MXR_NO_MEMORY An allocation failed.
@@ -72,7 +72,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_open(const char *path,
  * \param[out] reader Receives a reader at offset 0, for mxr_recordio_reader_destroy().
  * \param[out] error May be NULL.
  * \retval MXR_OK The reader is ready.
- * \retval MXR_INVALID_ARGUMENT The join is unknown.
+ * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown.
  * \retval MXR_NO_MEMORY An allocation failed.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_open_memory(mxr_blob bytes,
@@ -173,6 +173,13 @@ MXR_API uint64_t mxr_recordio_reader_tell(const mxr_recordio_reader *reader);
  * \return Its length in bytes when it was opened.
  */
 MXR_API uint64_t mxr_recordio_reader_file_size(const mxr_recordio_reader *reader);
+
+/**
+ * \brief Gives the name that the reader's messages use.
+ * \param reader The reader.
+ * \return Its path, or `(memory)`; the string lives as long as the reader.
+ */
+MXR_API const char *mxr_recordio_reader_path(const mxr_recordio_reader *reader);
 
 /** @} */
 

@@ -49,6 +49,7 @@ typedef struct mxr_recordio_writer mxr_recordio_writer;
  * \retval MXR_OK The file is open.
  * \retval MXR_NOT_FOUND Its directory does not exist.
  * \retval MXR_IO It cannot be created.
+ * \retval MXR_INVALID_ARGUMENT `MXREF_SIMD` names no level of this processor.
  * \retval MXR_NO_MEMORY An allocation failed; the file was not touched.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_open(const char *path,
@@ -64,6 +65,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_open(const char *path,
  * \param[out] writer Receives a writer for mxr_recordio_writer_close().
  * \param[out] error May be NULL.
  * \retval MXR_OK The writer is ready.
+ * \retval MXR_INVALID_ARGUMENT `MXREF_SIMD` names no level of this processor.
  * \retval MXR_NO_MEMORY An allocation failed.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_create(const mxr_byte_sink *sink,

@@ -1,0 +1,130 @@
+/**
+ * \file
+ * \brief The operations of chapter 5 that need no data: the generator and the orders.
+ *
+ * An order is taken from a real split, over a byte source that makes up one file, so that what is
+ * judged is the code that reads data and not a copy of its seeding.
+ */
+#include "records.h"
+
+#include "core/bytes.h"
+
+/** The most numbers that one request may have drawn. */
+#define MAX_DRAWS (1 << 25)
+
+uint32_t crc32_of_bytes(uint32_t crc, const void *bytes, size_t size) {
+    static uint32_t table[256];
+    for (uint32_t i = 1; !table[255]; i++) {
+        table[i] = i;
+        for (int bit = 0; bit < 8; bit++)
+            table[i] = table[i] >> 1 ^ (table[i] & 1) * 0xedb88320u;
+    }
+    crc = ~crc;
+    for (size_t i = 0; i < size; i++)
+        crc = crc >> 8 ^ table[(crc ^ ((const uint8_t *)bytes)[i]) & 0xff];
+    return ~crc;
+}
+
+uint32_t crc32_of_word(uint32_t crc, uint32_t word) {
+    uint8_t bytes[4];
+    mxr_store_u32(bytes, word);
+    return crc32_of_bytes(crc, bytes, sizeof bytes);
+}
+
+mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error) {
+    static const char *const names[] = {[MXR_STDLIB_LIBSTDCXX_11] = "libstdc++-11",
+                                        [MXR_STDLIB_LIBSTDCXX_7] = "libstdc++-7",
+                                        [MXR_STDLIB_LIBCXX] = "libc++",
+                                        NULL};
+    const json_t *parts = json_object_get(args, "shuffle_parts");
+    const json_t *seed = json_object_get(args, "seed"), *stdlib = json_object_get(args, "stdlib");
+    int choice = (int)shuffle->stdlib;
+    if (parts) MXR_TRY(read_u32(parts, "shuffle_parts", &shuffle->num_shuffle_parts, error));
+    if (seed) MXR_TRY(read_integer(seed, "seed", INT64_MIN, INT64_MAX, &shuffle->seed, error));
+    if (stdlib) MXR_TRY(read_choice(stdlib, "stdlib", names, &choice, error));
+    shuffle->stdlib = (mxr_stdlib)choice;
+    return MXR_OK;
+}
+
+static int make_up_file(void *context, const char *path, mxr_file_info *info) {
+    (void)context, (void)path;
+    *info = (mxr_file_info){MXR_FILE_REGULAR, 1};
+    return 0;
+}
+
+static json_t *order_json(const uint32_t *order, uint32_t count) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(order[i]));
+    return list;
+}
+
+static json_t *order_digest_json(const uint32_t *order, uint32_t count) {
+    uint32_t crc = 0;
+    for (uint32_t i = 0; i < count; i++)
+        crc = crc32_of_word(crc, order[i]);
+    return json_integer(crc);
+}
+
+static mxr_status add_epochs(const json_t *args, json_t *result, const char *key,
+                             json_t *(*describe)(const uint32_t *, uint32_t), uint64_t most_draws,
+                             mxr_error *error) {
+    static const mxr_byte_source source = {.stat = make_up_file};
+    mxr_split_config config = {.uri = "unread", .source = &source};
+    mxr_shuffle_config shuffle = {0};
+    uint32_t epochs;
+    MXR_TRY(read_u32(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
+    MXR_TRY(read_u32(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
+    MXR_TRY(read_u32(json_object_get(args, "epochs"), "epochs", &epochs, error));
+    MXR_TRY(read_shuffle(args, &shuffle, error));
+
+    mxr_input_split *split;
+    MXR_TRY(mxr_input_split_shuffle_create(&config, &shuffle, &split, error));
+    bool fits = ((uint64_t)shuffle.num_shuffle_parts + 8) * epochs <= most_draws;
+    json_t *list = fits ? add_list(result, key) : NULL;
+    for (uint32_t epoch = 0; fits && epoch < epochs; epoch++) {
+        if (epoch) mxr_input_split_before_first(split);
+        json_array_append_new(
+            list, describe(mxr_input_split_shuffle_order(split), shuffle.num_shuffle_parts));
+    }
+    mxr_input_split_destroy(split);
+    return fits ? MXR_OK : mxr_fail(error, MXR_OUT_OF_RANGE, "too many orders for one reply");
+}
+
+/** Listed in a reply, a number takes some 50 bytes of memory. */
+static mxr_status shuffle_order(const json_t *args, json_t *result, mxr_error *error) {
+    return add_epochs(args, result, "orders", order_json, MAX_DRAWS / 8, error);
+}
+
+static mxr_status shuffle_digest(const json_t *args, json_t *result, mxr_error *error) {
+    return add_epochs(args, result, "crc32", order_digest_json, MAX_DRAWS, error);
+}
+
+static mxr_status mt19937_outputs(const json_t *args, json_t *result, mxr_error *error) {
+    uint32_t seed, count, skip = 0;
+    MXR_TRY(read_u32(json_object_get(args, "seed"), "seed", &seed, error));
+    MXR_TRY(read_u32(json_object_get(args, "count"), "count", &count, error));
+    if (json_object_get(args, "skip"))
+        MXR_TRY(read_u32(json_object_get(args, "skip"), "skip", &skip, error));
+    if (count > MAX_DRAWS / 8 || skip > MAX_DRAWS)
+        return mxr_fail(error, MXR_OUT_OF_RANGE, "too many outputs for one reply");
+
+    mxr_mt19937 generator;
+    mxr_mt19937_seed(&generator, seed);
+    while (skip--)
+        mxr_mt19937_next(&generator);
+    for (json_t *outputs = add_list(result, "outputs"); count--;)
+        json_array_append_new(outputs, json_integer(mxr_mt19937_next(&generator)));
+    return MXR_OK;
+}
+
+const driver_area shuffle_area = {
+    (const driver_op[]){
+        {"shuffle.order", shuffle_order},
+        {"shuffle.digest", shuffle_digest},
+        {"mt19937.outputs", mt19937_outputs},
+        {0},
+    },
+    (const char *const[]){"shuffle", "shuffle:libstdc++-11", "shuffle:libstdc++-7",
+                          "shuffle:libc++", NULL},
+};

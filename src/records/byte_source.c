@@ -1,0 +1,85 @@
+/**
+ * \file
+ * \brief The operating system as a byte source.
+ *
+ * Each function is one system call and its `errno`. Trying again, finishing a short read and
+ * wording a failure are left to file.c, so that a caller's own source gets them for free.
+ */
+#include <mxref/byte_source.h>
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int describe_path(void *context, const char *path, mxr_file_info *info) {
+    (void)context;
+    struct stat status;
+    if (stat(path, &status) != 0) return errno;
+    info->kind = S_ISREG(status.st_mode)   ? MXR_FILE_REGULAR
+                 : S_ISDIR(status.st_mode) ? MXR_FILE_DIRECTORY
+                                           : MXR_FILE_OTHER;
+    info->size = (uint64_t)status.st_size;
+    return 0;
+}
+
+/** `readdir` gives NULL both at the end and on a failure; only `errno` tells them apart. */
+static int list_directory(void *context, const char *path, mxr_name_visitor *visit, void *visitor) {
+    (void)context;
+    DIR *directory = opendir(path);
+    if (!directory) return errno;
+    int code = 0;
+    for (const struct dirent *entry = NULL; code == 0;) {
+        errno = 0;
+        entry = readdir(directory);
+        if (!entry) {
+            code = errno;
+            break;
+        }
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            code = visit(visitor, entry->d_name);
+    }
+    closedir(directory);
+    return code;
+}
+
+static int open_file(void *context, const char *path, intptr_t *handle) {
+    (void)context;
+    *handle = open(path, O_RDONLY | O_CLOEXEC);
+    return *handle < 0 ? errno : 0;
+}
+
+static int read_file(void *context, intptr_t handle, uint64_t offset, void *buffer, size_t size,
+                     size_t *count) {
+    (void)context;
+    ssize_t got = pread((int)handle, buffer, size, (off_t)offset);
+    if (got < 0) return errno;
+    *count = (size_t)got;
+    return 0;
+}
+
+#ifdef POSIX_FADV_WILLNEED
+static void prefetch_range(void *context, intptr_t handle, uint64_t offset, uint64_t size) {
+    (void)context;
+    posix_fadvise((int)handle, (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
+}
+#else
+#define prefetch_range NULL
+#endif
+
+static void close_file(void *context, intptr_t handle) {
+    (void)context;
+    close((int)handle);
+}
+
+const mxr_byte_source *mxr_byte_source_posix(void) {
+    static const mxr_byte_source posix = {.stat = describe_path,
+                                          .list = list_directory,
+                                          .open = open_file,
+                                          .read = read_file,
+                                          .prefetch = prefetch_range,
+                                          .close = close_file};
+    return &posix;
+}

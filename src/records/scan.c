@@ -1,0 +1,40 @@
+/**
+ * \file
+ * \brief The two searches in plain C, and the choice of a faster equal.
+ *
+ * These loops are the definition. scan_avx2.c and scan_neon.c give the same answers, and a reader
+ * who wants to know what happens can skip them.
+ */
+#include "records/scan.h"
+
+#include "core/bytes.h"
+#include "core/fail.h"
+
+size_t mxr_find_terminator_plain(const uint8_t *bytes, size_t size) {
+    size_t at = 0;
+    while (at < size && !mxr_is_terminator(bytes[at]))
+        at++;
+    return at;
+}
+
+size_t mxr_find_magic_plain(const uint8_t *bytes, size_t size) {
+    for (size_t at = 0; size - at >= 4; at += 4)
+        if (mxr_load_u32(bytes + at) == MXR_RECORDIO_MAGIC) return at;
+    return size;
+}
+
+mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *error) {
+    static const mxr_scanner scanners[] = {
+        [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_find_magic_plain},
+#ifdef MXR_HAVE_AVX2
+        [MXR_SIMD_AVX2] = {mxr_find_terminator_avx2, mxr_find_magic_avx2},
+#endif
+#ifdef MXR_HAVE_NEON
+        [MXR_SIMD_NEON] = {mxr_find_terminator_neon, mxr_find_magic_neon},
+#endif
+    };
+    mxr_simd level;
+    MXR_TRY(mxr_simd_resolve(simd, &level, error));
+    *scanner = scanners[level];
+    return MXR_OK;
+}

@@ -1,0 +1,44 @@
+/**
+ * \file
+ * \brief The two searches that look at every byte: for a line's end, and for RecordIO's magic.
+ */
+#ifndef MXREF_RECORDS_SCAN_H
+#define MXREF_RECORDS_SCAN_H
+
+#include "core/simd.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** The word that starts every RecordIO fragment. */
+#define MXR_RECORDIO_MAGIC 0xced7230au
+
+/** \brief Gives the position of the first hit, or `size` if there is none. Reads no byte more. */
+typedef size_t mxr_scan(const uint8_t *bytes, size_t size);
+
+/** The searches for one instruction set. */
+typedef struct mxr_scanner {
+    mxr_scan *find_terminator; /**< Finds CR or LF. */
+    mxr_scan *find_magic;      /**< Finds the four bytes of the magic, at a multiple of 4. */
+} mxr_scanner;
+
+/** \brief Picks the searches for a level; fails as mxr_simd_resolve() does. */
+MXR_MUST_USE mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *error);
+
+/** \brief Tells whether a byte ends a line. */
+static inline bool mxr_is_terminator(uint8_t byte) {
+    return byte == '\n' || byte == '\r';
+}
+
+/* The definitions. The kernels call them for the bytes that do not fill a vector. */
+mxr_scan mxr_find_terminator_plain, mxr_find_magic_plain;
+
+#ifdef MXR_HAVE_AVX2
+mxr_scan mxr_find_terminator_avx2, mxr_find_magic_avx2;
+#endif
+#ifdef MXR_HAVE_NEON
+mxr_scan mxr_find_terminator_neon, mxr_find_magic_neon;
+#endif
+
+#endif

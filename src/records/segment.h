@@ -1,0 +1,39 @@
+/**
+ * \file
+ * \brief The records between two cuts in one file.
+ *
+ * A part is a range of bytes, and its piece of each file is a *segment*. The functions here read
+ * one segment, and give #MXR_END when it has no more. One that fails has not advanced.
+ */
+#ifndef MXREF_RECORDS_SEGMENT_H
+#define MXREF_RECORDS_SEGMENT_H
+
+#include <mxref/recordio_reader.h>
+
+#include "records/window.h"
+
+/** A segment being read. Offsets count from the start of its file. */
+typedef struct mxr_segment {
+    mxr_window window;      /**< The file. */
+    uint64_t cursor;        /**< Where reading goes on. */
+    uint64_t cut;           /**< The cut that ends the segment, before sliding. */
+    uint64_t last_start;    /**< Where the record or chunk delivered last starts. */
+    bool must_slide;        /**< Whether `cursor` is still the first cut, before sliding. */
+    bool cuts_are_exact;    /**< Whether the cuts come from an index, and so must not slide. */
+    mxr_recordio_join join; /**< The dialect of RecordIO. */
+    size_t chunk_size;      /**< The size that a chunk should not pass. */
+} mxr_segment;
+
+/** \brief Delivers the segment's next record or chunk. */
+typedef mxr_status mxr_segment_read(mxr_segment *segment, mxr_blob *blob, mxr_error *error);
+
+mxr_segment_read mxr_text_next_record, mxr_text_next_chunk;
+mxr_segment_read mxr_recordio_next_record, mxr_recordio_next_chunk;
+
+/** \brief Leaves the segment with nothing to deliver. */
+static inline void mxr_segment_finish(mxr_segment *segment) {
+    segment->cursor = segment->cut = segment->window.file.size;
+    segment->must_slide = false;
+}
+
+#endif

@@ -1,0 +1,172 @@
+/**
+ * \file
+ * \brief The items of a URI that stand for several files: directories and patterns.
+ *
+ * Each worker lists the directory for itself, perhaps on its own copy of the data. If two of them
+ * saw the files in different orders, their parts would overlap and leave gaps. So whatever order
+ * the system gives, the files of an item are sorted before they count.
+ *
+ * A directory is listed to its end before any entry is looked at, so that only one is ever open.
+ */
+#include "records/uri.h"
+
+#include <mxref/input_split.h>
+
+#include "core/fail.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+/** A visit to a directory, and to those below it. */
+typedef struct walk {
+    mxr_file_list *list;    /**< Receives the files. */
+    const regex_t *pattern; /**< What a name must match, or NULL for any name. */
+    bool recurse;           /**< Whether to enter subdirectories. */
+    mxr_buffer path;        /**< The current path, with a NUL just past its size. */
+    size_t num_found;       /**< The regular files met so far, empty ones included. */
+} walk;
+
+/** \brief Cuts the current path to `keep` bytes and adds `length` bytes of `text`. */
+static mxr_status set_path(walk *visit, size_t keep, const char *text, size_t length,
+                           mxr_error *error) {
+    visit->path.size = keep;
+    MXR_TRY(mxr_buffer_reserve(&visit->path, (uint64_t)length + 1, error));
+    memcpy(visit->path.data + keep, text, length);
+    visit->path.size += length;
+    visit->path.data[visit->path.size] = '\0';
+    return MXR_OK;
+}
+
+static int collect_name(void *names, const char *name) {
+    return mxr_buffer_append(names, name, strlen(name) + 1, NULL) == MXR_OK ? 0 : ENOMEM;
+}
+
+/** POSIX finds the longest of the leftmost matches, so if the whole name matches, that is found. */
+static bool is_wanted(const walk *visit, const char *name) {
+    regmatch_t match;
+    return !visit->pattern || (regexec(visit->pattern, name, 1, &match, 0) == 0 &&
+                               match.rm_so == 0 && name[match.rm_eo] == '\0');
+}
+
+static mxr_status add_entries(walk *visit, mxr_error *error);
+
+/** A loop of links needs no watching: the system refuses the path once it holds too many. */
+static mxr_status add_entry(walk *visit, mxr_error *error) {
+    const mxr_byte_source *source = visit->list->source;
+    const char *path = (const char *)visit->path.data;
+    mxr_file_info info;
+    int code = source->stat(source->context, path, &info);
+    if (code) return mxr_fail_system(error, code, path);
+    if (info.kind == MXR_FILE_DIRECTORY && visit->recurse) return add_entries(visit, error);
+    if (info.kind != MXR_FILE_REGULAR) return MXR_OK;
+    visit->num_found++;
+    return mxr_file_list_add(visit->list, path, info.size, error);
+}
+
+static mxr_status add_names(walk *visit, const mxr_buffer *names, mxr_error *error) {
+    if (visit->path.size && visit->path.data[visit->path.size - 1] != '/')
+        MXR_TRY(set_path(visit, visit->path.size, "/", 1, error));
+    size_t directory_length = visit->path.size;
+    for (size_t at = 0, length; at < names->size; at += length + 1) {
+        const char *name = (const char *)names->data + at;
+        length = strlen(name);
+        if (!is_wanted(visit, name)) continue;
+        MXR_TRY(set_path(visit, directory_length, name, length, error));
+        MXR_TRY(add_entry(visit, error));
+    }
+    return MXR_OK;
+}
+
+/** \brief Adds the entries of the current path; an empty one is the working directory. */
+static mxr_status add_entries(walk *visit, mxr_error *error) {
+    const mxr_byte_source *source = visit->list->source;
+    const char *directory = visit->path.size ? (const char *)visit->path.data : ".";
+    mxr_buffer names = {.allocator = visit->path.allocator};
+    int code = source->list(source->context, directory, collect_name, &names);
+    mxr_status status =
+        code ? mxr_fail_system(error, code, directory) : add_names(visit, &names, error);
+    mxr_buffer_destroy(&names);
+    return status;
+}
+
+static mxr_status add_sorted(walk *visit, const char *directory, size_t length, mxr_error *error) {
+    size_t first = mxr_file_list_count(visit->list);
+    visit->path.allocator = visit->list->entries.allocator;
+    mxr_status status = set_path(visit, 0, directory, length, error);
+    if (status == MXR_OK) status = add_entries(visit, error);
+    mxr_buffer_destroy(&visit->path);
+    mxr_file_list_sort_from(visit->list, first);
+    return status;
+}
+
+/** \meets{URI-DIRECTORY} */
+mxr_status mxr_add_directory(mxr_file_list *list, const char *path, bool recurse,
+                             mxr_error *error) {
+    return add_sorted(&(walk){.list = list, .recurse = recurse}, path, strlen(path), error);
+}
+
+/**
+ * \brief Tells whether a pattern stays small once its repetitions are written out.
+ *
+ * `regcomp` does write them out, and takes gigabytes for `(a{9999}){9999}`. The estimate errs on
+ * the large side: a repeated group or repetition is taken to hold everything before it.
+ */
+static bool is_modest(const char *pattern) {
+    uint64_t size = 0;
+    for (const char *at = pattern; *at && size <= MXR_SPLIT_MAX_PATTERN_SIZE; at++) {
+        uint64_t copies = *at == '+' ? 2 : 1;
+        for (const char *bound = at; *at == '{' && (bound == at || *bound == ',');) {
+            char *end;
+            unsigned long long count = strtoull(bound + 1, &end, 10);
+            if (count > MXR_SPLIT_MAX_PATTERN_SIZE) return false;
+            if (count >= copies) copies = count + 1;
+            bound = end;
+        }
+        size = at > pattern && strchr(")}*+", at[-1]) ? size * copies + 1 : size + copies;
+    }
+    return size <= MXR_SPLIT_MAX_PATTERN_SIZE;
+}
+
+static mxr_status add_matches(mxr_file_list *list, const char *item, const char *pattern,
+                              mxr_error *error) {
+    static const char advice[] = "a pattern is a regular expression, where .* means any text";
+    regex_t compiled;
+    int code = regcomp(&compiled, pattern, REG_EXTENDED);
+    if (code) {
+        char reason[128];
+        regerror(code, &compiled, reason, sizeof reason);
+        return mxr_fail(error, code == REG_ESPACE ? MXR_NO_MEMORY : MXR_SYNTAX,
+                        "%s: no such file, and not a pattern: %s; %s", item, reason, advice);
+    }
+    walk visit = {.list = list, .pattern = &compiled};
+    mxr_status status = add_sorted(&visit, item, (size_t)(pattern - item), error);
+    regfree(&compiled);
+    if (status == MXR_OK && visit.num_found == 0)
+        return mxr_fail(error, MXR_NOT_FOUND, "%s: no file has this name or matches it; %s", item,
+                        advice);
+    return status;
+}
+
+/**
+ * What `[a-z]` and `.` match depends on the locale, and workers must agree whatever theirs is. The
+ * switch to the C locale affects only this thread.
+ *
+ * \meets{URI-PATTERN}
+ */
+mxr_status mxr_add_matches(mxr_file_list *list, const char *item, const char *pattern,
+                           mxr_error *error) {
+    if (!is_modest(pattern))
+        return mxr_fail(error, MXR_OUT_OF_RANGE,
+                        "%s: with its repetitions written out, a pattern has at most %u bytes",
+                        item, MXR_SPLIT_MAX_PATTERN_SIZE);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) return mxr_fail_system(error, ENOMEM, item);
+    locale_t callers = uselocale(plain);
+    mxr_status status = add_matches(list, item, pattern, error);
+    uselocale(callers);
+    freelocale(plain);
+    return status;
+}
