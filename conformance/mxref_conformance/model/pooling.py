@@ -126,8 +126,9 @@ def window_value(kind: str, rows: Sequence[Sequence[float]], d: float) -> float:
     if kind == "max":
         return largest([cell for row in rows for cell in row])
     if kind == "avg":
-        return float32(_added(map(_added, rows)) / d)
-    return float32(math.sqrt(_added(_added(cell * cell for cell in row) for row in rows) / d))
+        return float32(_added(map(_added, rows)) * (1 / d))
+    squares = _added(_added(cell * cell for cell in row) for row in rows)
+    return float32(math.sqrt(squares * (1 / d)))
 
 
 def position(layout: str, extents: Sequence[int], x: int, y: int, c: int, n: int) -> int:
