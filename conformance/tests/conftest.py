@@ -16,6 +16,9 @@ os.environ.setdefault("MXREF_BUILD_DIR", str(CONFORMANCE.parent))
 # `make check` sets this to nothing when configured --without-valgrind.
 os.environ.setdefault("VALGRIND", "valgrind")
 
+# The binding must be installed first, so its tests run under `make check-python`.
+collect_ignore = ["python"]
+
 
 def pytest_addoption(pluginmanager):
     pluginmanager.import_plugin("mxref_conformance.plugin")
