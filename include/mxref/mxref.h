@@ -7,8 +7,11 @@
 #define MXREF_MXREF_H
 
 #include <mxref/allocator.h>
+#include <mxref/batch_loader.h>
+#include <mxref/batch_sources.h>
 #include <mxref/blob.h>
 #include <mxref/byte_source.h>
+#include <mxref/data_batch.h>
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>
 #include <mxref/input_split_shuffle.h>

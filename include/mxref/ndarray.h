@@ -25,8 +25,7 @@ typedef enum mxr_dtype {
     MXR_INT64        /**< `int64_t`, the type that PyTorch wants for class labels. */
 } mxr_dtype;
 
-/** \brief Gives the bytes in one element, or 0 for a value that is no type. Safe from any thread.
- */
+/** \brief Gives the bytes in one element, or 0 for an unknown type. Safe from any thread. */
 MXR_API size_t mxr_dtype_size(mxr_dtype dtype);
 
 /**
@@ -46,6 +45,13 @@ typedef struct mxr_ndarray {
     /** How to read each element. */
     mxr_dtype dtype;
 } mxr_ndarray;
+
+/** An array in someone else's memory, laid out as an #mxr_ndarray is. It owns nothing. */
+typedef struct mxr_ndarray_view {
+    const void *data;       /**< As many elements as the shape's size, at any alignment. */
+    const mxr_shape *shape; /**< The extents. */
+    mxr_dtype dtype;        /**< How to read each element. */
+} mxr_ndarray_view;
 
 /**
  * \brief Makes an array of zeros.

@@ -12,7 +12,11 @@
 
 #include <mxref/status.h>
 
-/** \brief Writes a status and a `printf` message into `error`, unless that is NULL. */
+/**
+ * \brief Writes a status and a `printf` message into `error`, unless that is NULL.
+ *
+ * The old message may be among the arguments, which is how a caller adds what it knows.
+ */
 __attribute__((cold, format(printf, 3, 4))) void mxr_describe(mxr_error *error, mxr_status status,
                                                               const char *format, ...);
 

@@ -1,0 +1,82 @@
+/**
+ * \file
+ * \brief Rows from arrays in memory.
+ *
+ * Arrays are row-major, so a row is one contiguous slice, with the same bytes as its slot in the
+ * batch. The loader already counts the rows of a pass; this source needs no position of its own,
+ * and so has nothing to rewind.
+ */
+#include <mxref/batch_sources.h>
+
+#include "batch/loader.h"
+#include "core/fail.h"
+
+#include <string.h>
+
+/** What is kept of an #mxr_array_source, whose shapes the caller is free to destroy. */
+typedef struct arrays {
+    const char *data;   /**< The first example. */
+    const char *label;  /**< The first label, or NULL. */
+    int64_t rows;       /**< The first extent of the data; -1 if it has none. */
+    int64_t label_rows; /**< The same for the labels. */
+} arrays;
+
+static mxr_status check(const void *state, mxr_error *error) {
+    const arrays *source = state;
+    if (source->rows >= 0 && source->rows == source->label_rows) return MXR_OK;
+    return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                    "data and labels need a first axis, of the same length in both");
+}
+
+/** An array with no elements may well have no address, which `memcpy` must not be given. */
+static void copy_slice(void *slot, const char *array, int64_t number, size_t size) {
+    if (array) memcpy(slot, array + (size_t)number * size, size);
+}
+
+/** \meets{BATCH-ARRAYS} */
+static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
+    (void)error;
+    const arrays *source = state;
+    if (row->index == source->rows) return MXR_END;
+    copy_slice(row->data, source->data, row->index, layout->data.size);
+    copy_slice(row->label, source->label, row->index, layout->label.size);
+    return MXR_OK;
+}
+
+/** Takes a shape apart into its first extent and the shape of one row. */
+static mxr_status peel(const mxr_shape *shape, int64_t *rows, mxr_shape *row, mxr_error *error) {
+    if (!shape || shape->ndim == 0) {
+        *rows = -1;
+        return MXR_OK;
+    }
+    *rows = mxr_shape_data(shape)[0];
+    return mxr_shape_assign(row, mxr_shape_data(shape) + 1, shape->ndim - 1, error);
+}
+
+static mxr_status describe(const mxr_array_source *source, arrays *state, mxr_row_format *format,
+                           mxr_error *error) {
+    *state = (arrays){.data = source->data.data};
+    format->data_type = source->data.dtype;
+    MXR_TRY(peel(source->data.shape, &state->rows, &format->data_shape, error));
+    state->label_rows = state->rows;
+    if (!source->label.shape) return MXR_OK;
+
+    state->label = source->label.data;
+    format->label_type = source->label.dtype;
+    return peel(source->label.shape, &state->label_rows, &format->label_shape, error);
+}
+
+mxr_status mxr_batch_loader_create_from_arrays(const mxr_batch_config *config,
+                                               const mxr_array_source *source,
+                                               mxr_batch_loader **loader, mxr_error *error) {
+    static const mxr_source_kind kind = {sizeof(arrays), check, next, NULL};
+    mxr_row_format format = {.data_shape.allocator = config->allocator,
+                             .label_shape.allocator = config->allocator};
+    arrays state;
+    mxr_status status = describe(source, &state, &format, error);
+    if (status == MXR_OK)
+        status = mxr_batch_loader_assemble(config, &format, &kind, &state, loader, error);
+    mxr_shape_destroy(&format.data_shape);
+    mxr_shape_destroy(&format.label_shape);
+    return status;
+}

@@ -1,0 +1,129 @@
+/**
+ * \file
+ * \brief Cutting a CSV line into fields, and telling a caption from a row.
+ *
+ * CSV readers usually learn a file's dialect from its first lines. A worker never sees those: its
+ * part starts somewhere in the middle, and under a shuffle it hops between files. So **each line
+ * must be understood alone**, or the rows would depend on the number of workers.
+ *
+ * That is possible because the fields are numbers. No number holds a semicolon, a bar or a tab, so
+ * whichever of them a line has is its separator, and only a line with none is left to the comma.
+ * `1,5;2` is thus two fields, and `1,5,2` is three.
+ */
+#include "batch/csv_fields.h"
+
+#include <string.h>
+
+static bool is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static const char *find(mxr_span text, char byte) {
+    return memchr(text.begin, byte, (size_t)(text.end - text.begin));
+}
+
+static mxr_span trim_end(mxr_span text) {
+    while (text.begin < text.end && is_blank(text.end[-1]))
+        text.end--;
+    return text;
+}
+
+static mxr_span trim(mxr_span text) {
+    while (text.begin < text.end && is_blank(*text.begin))
+        text.begin++;
+    return trim_end(text);
+}
+
+/** A tab beside a comma only lines up the columns. */
+static bool tab_separates(mxr_span line) {
+    if (!find(line, '\t')) return false;
+    for (const char *at = line.begin + 1; at < line.end; at++)
+        if ((at[-1] == ',' && at[0] == '\t') || (at[-1] == '\t' && at[0] == ',')) return false;
+    return true;
+}
+
+static char separator_of(mxr_span line, mxr_decimal_mark mark) {
+    if (find(line, ';')) return ';';
+    if (find(line, '|')) return '|';
+    if (tab_separates(line)) return '\t';
+    return mark != MXR_DECIMAL_COMMA && find(line, ',') ? ',' : ' ';
+}
+
+/**
+ * A byte-order mark is dropped from any line, since files get joined with `cat`. A leading tab is
+ * kept: it may close an empty first field, and without it the row would shift.
+ *
+ * \meets{CSV-FIELDS}
+ */
+mxr_csv_fields mxr_csv_fields_of(mxr_blob line, mxr_decimal_mark mark) {
+    mxr_span text = {line.data, (const char *)line.data + line.size};
+    if (line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0) text.begin += 3;
+    while (text.begin < text.end && *text.begin == ' ')
+        text.begin++;
+    text = trim_end(text);
+    return (mxr_csv_fields){text, separator_of(text, mark)};
+}
+
+mxr_span mxr_csv_take_field(mxr_csv_fields *fields) {
+    const char separator = fields->separator, twin = separator == ' ' ? '\t' : separator;
+    const char *at = fields->rest.begin, *end = fields->rest.end;
+    for (bool quoted = false; at < end && (quoted || (*at != separator && *at != twin)); at++)
+        quoted ^= *at == '"';
+
+    mxr_span field = trim((mxr_span){fields->rest.begin, at});
+    fields->rest.begin = at < end ? at + 1 : end;
+    if (separator == ' ') fields->rest = trim(fields->rest);
+
+    if (field.end - field.begin >= 2 && *field.begin == '"' && field.end[-1] == '"')
+        return trim((mxr_span){field.begin + 1, field.end - 1});
+    return field;
+}
+
+/** \meets{CSV-EMPTY} */
+size_t mxr_csv_count_fields(mxr_csv_fields fields) {
+    size_t count = 0;
+    for (size_t number = 1; fields.rest.begin < fields.rest.end; number++) {
+        mxr_span field = mxr_csv_take_field(&fields);
+        if (field.begin < field.end) count = number;
+    }
+    return count;
+}
+
+/** `tolower` would ask the locale, and in a Turkish one `INF` is not `inf`. */
+static int ascii_lower(char byte) {
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+bool mxr_span_is_word(mxr_span text, const char *word) {
+    if ((size_t)(text.end - text.begin) != strlen(word)) return false;
+    for (; *word; word++, text.begin++)
+        if (ascii_lower(*text.begin) != *word) return false;
+    return true;
+}
+
+/**
+ * This is far wider than the grammar of a number, on purpose. `$5`, `1O` and `NA` are values that
+ * we cannot read, and a first row made of them must fail, not vanish as if it were a header.
+ */
+static bool looks_like_value(mxr_span field) {
+    static const char *const words[] = {"nan",  "inf",  "infinity", "na",    "n/a", "#n/a",
+                                        "null", "none", "true",     "false", "?",   NULL};
+    for (const char *const *word = words; *word; word++)
+        if (mxr_span_is_word(mxr_span_unsigned(field), *word)) return true;
+    for (const char *at = field.begin; at < field.end; at++) {
+        if (mxr_is_digit(*at)) return true;
+        if (ascii_lower(*at) >= 'a' && ascii_lower(*at) <= 'z') break;
+    }
+    return false;
+}
+
+/** \meets{CSV-CAPTION} */
+bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width) {
+    if (find(fields.rest, '\0')) return false;
+    size_t count = mxr_csv_count_fields(fields);
+    /* In "Table 1 of 2" the spaces part words, not columns. */
+    if (fields.separator == ' ' && count != width) count = 1;
+    for (; count > 0; count--)
+        if (looks_like_value(mxr_csv_take_field(&fields))) return false;
+    return true;
+}

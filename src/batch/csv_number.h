@@ -1,0 +1,27 @@
+/**
+ * \file
+ * \brief A CSV field as an element of an array.
+ */
+#ifndef MXREF_BATCH_CSV_NUMBER_H
+#define MXREF_BATCH_CSV_NUMBER_H
+
+#include "batch/csv_fields.h"
+
+/** What decides the meaning of a field, besides its text. */
+typedef struct mxr_csv_context {
+    mxr_dtype dtype;       /**< The type to store. */
+    bool is_label;         /**< Whether rounding could turn one class into another. */
+    mxr_decimal_mark mark; /**< The caller's choice. */
+    char separator;        /**< That of the field's line. */
+} mxr_csv_context;
+
+/**
+ * \brief Stores a field's value at a position of an array.
+ *
+ * It fails with #MXR_SYNTAX or #MXR_OUT_OF_RANGE. The message in `cause` is then the end of a
+ * sentence about the field, such as "is not a number".
+ */
+MXR_MUST_USE mxr_status mxr_csv_store_number(mxr_span field, const mxr_csv_context *context,
+                                             void *array, size_t position, mxr_error *cause);
+
+#endif

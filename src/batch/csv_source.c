@@ -1,0 +1,196 @@
+/**
+ * \file
+ * \brief Rows from lines of numbers.
+ *
+ * Every line is first tried as a row, which nearly every line is. Only one that fails is asked
+ * whether it may be skipped, and only one that may not is given a line number. Both questions need
+ * the start of the file, which this worker may never have read, so both are answered by opening it
+ * a second time. That is slow, and it happens once for each header and once for the final error.
+ *
+ * The invariant: **whether a line is a row depends only on its file**, never on the part or the
+ * order in which it was reached. In `x,y` `1,2` `x,y` `3,4`, the first line is a header and the
+ * third is an error, also for the worker whose part begins with the third.
+ */
+#include "batch/csv_fields.h"
+#include "batch/csv_number.h"
+#include "batch/loader.h"
+#include "core/fail.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/** A run of columns that goes into one half of a row. */
+typedef struct columns {
+    void *array;     /**< Where the values go. */
+    size_t count;    /**< How many there are. */
+    mxr_dtype dtype; /**< Their type. */
+    bool is_label;   /**< Which half that is. */
+} columns;
+
+/** What a line of some split has to hold. */
+typedef struct line_plan {
+    columns runs[2];       /**< From left to right. The second may be empty. */
+    mxr_decimal_mark mark; /**< The caller's choice. */
+} line_plan;
+
+static size_t width_of(const line_plan *plan) {
+    return plan->runs[0].count + plan->runs[1].count;
+}
+
+static mxr_status wrong_width(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
+    return mxr_fail(cause, MXR_SYNTAX, "%zu fields, where a row has %zu",
+                    mxr_csv_count_fields(line), width_of(plan));
+}
+
+/** A field is anyone's text, and a message ends up on a terminal: control bytes stay behind. */
+static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
+    char shown[41] = {0};
+    for (size_t i = 0; i < sizeof shown - 1 && field.begin + i < field.end; i++)
+        shown[i] = (char)(field.begin[i] >= ' ' && field.begin[i] <= '~' ? field.begin[i] : '?');
+    bool has_nul = memchr(field.begin, '\0', (size_t)(field.end - field.begin));
+    mxr_describe(cause, cause->status, "field %zu, \"%s\", %s%s", number, shown, cause->message,
+                 has_nul ? "; if the file is UTF-16, save it as UTF-8" : "");
+}
+
+/** \meets{CSV-ROW} */
+static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
+    mxr_csv_fields fields = line;
+    size_t number = 0;
+    for (const columns *run = plan->runs; run < plan->runs + 2; run++) {
+        mxr_csv_context context = {run->dtype, run->is_label, plan->mark, line.separator};
+        for (size_t i = 0; i < run->count; i++) {
+            mxr_span field = mxr_csv_take_field(&fields);
+            number++;
+            mxr_status status = mxr_csv_store_number(field, &context, run->array, i, cause);
+            if (status == MXR_OK) continue;
+            if (mxr_csv_count_fields(line) < number) return wrong_width(line, plan, cause);
+            explain_field(field, number, cause);
+            return status;
+        }
+    }
+    return mxr_csv_count_fields(fields) == 0 ? MXR_OK : wrong_width(line, plan, cause);
+}
+
+/** Leaves a split at its first line that is neither empty nor a caption, or gives #MXR_END. */
+static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, mxr_error *error) {
+    for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
+        mxr_blob record;
+        MXR_TRY(mxr_input_split_next_record(file, &record, error));
+        mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
+        if (mxr_csv_count_fields(line) > 0 && !mxr_csv_is_caption(line, width_of(plan)))
+            return MXR_OK;
+    }
+    return MXR_END;
+}
+
+/**
+ * A row must follow, or a file of class names, `cat` `dog` `cat`, would be all header and load as
+ * no rows without complaint.
+ *
+ * \meets{CSV-CAPTION}
+ */
+static mxr_status is_above_first_row(const mxr_input_split *split, const line_plan *plan,
+                                     bool *above, mxr_error *error) {
+    mxr_input_split *file;
+    MXR_TRY(mxr_input_split_create_for_file(split, &file, error));
+    mxr_status status = find_first_row(file, plan, error);
+    *above = status == MXR_OK &&
+             mxr_input_split_location(split).offset < mxr_input_split_location(file).offset;
+    mxr_input_split_destroy(file);
+    return status == MXR_END ? MXR_OK : status;
+}
+
+static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, const char *cause,
+                               mxr_error *error) {
+    uint64_t line;
+    MXR_TRY(mxr_input_split_line_number(split, &line, error));
+    return mxr_fail(error, status, "%s: line %" PRIu64 ": %s", mxr_input_split_location(split).path,
+                    line, cause);
+}
+
+static mxr_status read_row(mxr_input_split *split, const line_plan *plan, mxr_error *error) {
+    for (;;) {
+        mxr_blob record;
+        MXR_TRY(mxr_input_split_next_record(split, &record, error));
+        mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
+        mxr_error cause;
+        mxr_status status = parse_line(line, plan, &cause);
+        /* Only an empty line fits a width of 0, and that is no row either. */
+        if (status == MXR_OK && width_of(plan) > 0) return MXR_OK;
+        if (mxr_csv_count_fields(line) == 0) continue;
+
+        bool is_header;
+        MXR_TRY(is_above_first_row(split, plan, &is_header, error));
+        if (!is_header) return fail_at_line(split, status, cause.message, error);
+    }
+}
+
+/**
+ * Nothing in two files ties a label to its example but their position. Unequal lengths are the only
+ * sign that the two have slipped, so a surplus on either side is an error.
+ *
+ * \meets{CSV-LABELS}
+ */
+static mxr_status read_pair(const mxr_csv_source *source, columns data, columns label,
+                            mxr_error *error) {
+    mxr_status first = read_row(source->split, &(line_plan){{data}, source->decimal_mark}, error);
+    if (first != MXR_OK && first != MXR_END) return first;
+    mxr_status second =
+        read_row(source->label_split, &(line_plan){{label}, source->decimal_mark}, error);
+    if (first == MXR_OK && second == MXR_END)
+        return fail_at_line(source->split, MXR_CORRUPT, "the labels end before this row", error);
+    if (first == MXR_END && second == MXR_OK)
+        return fail_at_line(source->label_split, MXR_CORRUPT, "the data ends before this label",
+                            error);
+    return second;
+}
+
+static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
+    const mxr_csv_source *source = state;
+    columns data = {row->data, layout->data.count, layout->data.dtype, false};
+    columns label = {row->label, layout->label.count, layout->label.dtype, true};
+    if (source->label_split) return read_pair(source, data, label, error);
+
+    line_plan plan = {{data}, source->decimal_mark};
+    if (source->label_columns == MXR_CSV_LABELS_FIRST) plan.runs[0] = label, plan.runs[1] = data;
+    if (source->label_columns == MXR_CSV_LABELS_LAST) plan.runs[1] = label;
+    return read_row(source->split, &plan, error);
+}
+
+static mxr_status start_again(void *state, mxr_error *error) {
+    (void)error;
+    const mxr_csv_source *source = state;
+    mxr_input_split_before_first(source->split);
+    if (source->label_split) mxr_input_split_before_first(source->label_split);
+    return MXR_OK;
+}
+
+static mxr_status check(const void *state, mxr_error *error) {
+    const mxr_csv_source *source = state;
+    const mxr_input_split *data = source->split, *labels = source->label_split;
+    if (!data || mxr_input_split_type(data) != MXR_SPLIT_TEXT ||
+        (labels && mxr_input_split_type(labels) != MXR_SPLIT_TEXT))
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "CSV needs a text split");
+    if ((unsigned)source->label_columns > MXR_CSV_LABELS_LAST ||
+        (unsigned)source->decimal_mark > MXR_DECIMAL_COMMA)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "unknown label columns or decimal mark");
+    if (!labels) return MXR_OK;
+
+    if (source->label_columns != MXR_CSV_LABELS_APART)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                        "labels come from columns or from a second split, not from both");
+    if (labels == data || !mxr_input_split_is_sequential(data) ||
+        !mxr_input_split_is_sequential(labels))
+        return mxr_fail(
+            error, MXR_INVALID_ARGUMENT,
+            "data and labels can be paired only from two splits that are read whole and "
+            "in order; to partition or shuffle, put the labels in the data's lines");
+    return MXR_OK;
+}
+
+mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
+                                            const mxr_csv_source *source, mxr_batch_loader **loader,
+                                            mxr_error *error) {
+    static const mxr_source_kind kind = {sizeof *source, check, next, start_again};
+    return mxr_batch_loader_assemble(config, &source->format, &kind, source, loader, error);
+}

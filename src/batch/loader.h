@@ -1,0 +1,42 @@
+/**
+ * \file
+ * \brief How a ready-made source plugs into the loader.
+ */
+#ifndef MXREF_BATCH_LOADER_INTERNAL_H
+#define MXREF_BATCH_LOADER_INTERNAL_H
+
+#include <mxref/batch_loader.h>
+
+/** One half of a row, data or label, seen as a flat run of elements. */
+typedef struct mxr_row_half {
+    size_t count;    /**< The number of elements. */
+    size_t size;     /**< Their bytes. */
+    mxr_dtype dtype; /**< Their type. */
+} mxr_row_half;
+
+/** A row's measures. They come from a batch that exists, so no product of them overflows. */
+typedef struct mxr_row_layout {
+    mxr_row_half data;  /**< Describes mxr_row::data. */
+    mxr_row_half label; /**< Describes mxr_row::label. */
+} mxr_row_layout;
+
+/** The behaviour of one kind of source. Its state is plain data, of which the loader keeps a copy.
+ */
+typedef struct mxr_source_kind {
+    /** The size of that state. */
+    size_t state_size;
+    /** Refuses a source that cannot work. It is called once, after the batch has been made. */
+    mxr_status (*check)(const void *state, mxr_error *error);
+    /** As mxr_row_source::next. */
+    mxr_status (*next)(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error);
+    /** As mxr_row_source::rewind; NULL for a source that needs only mxr_row::index. */
+    mxr_status (*rewind)(void *state, mxr_error *error);
+} mxr_source_kind;
+
+/** \brief As mxr_batch_loader_create(), for any kind of source. */
+MXR_MUST_USE mxr_status mxr_batch_loader_assemble(const mxr_batch_config *config,
+                                                  const mxr_row_format *format,
+                                                  const mxr_source_kind *kind, const void *state,
+                                                  mxr_batch_loader **loader, mxr_error *error);
+
+#endif
