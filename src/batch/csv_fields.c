@@ -120,6 +120,9 @@ static bool looks_like_value(mxr_span field) {
 /** \meets{CSV-CAPTION} */
 bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width) {
     if (find(fields.rest, '\0')) return false;
+    /* The space tells a comment from a spreadsheet's #DIV/0!. */
+    if (fields.rest.end - fields.rest.begin > 1 && memcmp(fields.rest.begin, "# ", 2) == 0)
+        return true;
     size_t count = mxr_csv_count_fields(fields);
     /* In "Table 1 of 2" the spaces part words, not columns. */
     if (fields.separator == ' ' && count != width) count = 1;
