@@ -13,8 +13,8 @@ from typing import Any
 
 from . import index, shuffle, uri
 from .errors import Refusal
-from .wire import Json
 from .parts import Files, Record, ceil_div
+from .wire import Json
 
 
 class Split:
