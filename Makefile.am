@@ -49,6 +49,7 @@ dist-hook:
 
 include src/core/local.am
 include src/records/local.am
+include src/records/pack/local.am
 include src/batch/local.am
 include conformance/local.am
 include src/pooling/local.am

@@ -16,8 +16,8 @@
 #define MAX_REQUEST_SIZE ((size_t)16 << 20)
 
 static const driver_area *const areas[] = {
-    &batch_area, &shape_area,   &static_array_area, &recordio_area,
-    &split_area, &shuffle_area, &pooling_area,      NULL,
+    &batch_area,   &shape_area,   &static_array_area, &recordio_area, &split_area,
+    &shuffle_area, &pooling_area, &packs_area,        NULL,
 };
 
 static mxr_status hello(const json_t *args, json_t *result, mxr_error *error) {

@@ -12,11 +12,15 @@
 #include <mxref/blob.h>
 #include <mxref/byte_source.h>
 #include <mxref/data_batch.h>
+#include <mxref/image_list.h>
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>
 #include <mxref/input_split_shuffle.h>
 #include <mxref/mt19937.h>
 #include <mxref/ndarray.h>
+#include <mxref/pack_layout.h>
+#include <mxref/pack_scan.h>
+#include <mxref/pack_survey.h>
 #include <mxref/pooling.h>
 #include <mxref/pooling_layer_dataset.h>
 #include <mxref/pooling_layer_info.h>

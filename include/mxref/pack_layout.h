@@ -39,6 +39,16 @@ typedef struct mxr_pack_layout {
 } mxr_pack_layout;
 
 /**
+ * \brief Tells whether the records have image headers, from the first hundred alone.
+ * \param pack The file; its index is not used. Damage is passed over.
+ * \param[out] has_headers Receives false for #MXR_LAYOUT_PLAIN, and true for the other layouts.
+ * \param[out] error May be NULL.
+ * \return #MXR_OK, or a failure of mxr_pack_scan().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_has_image_headers(const mxr_pack *pack, bool *has_headers,
+                                                           mxr_error *error);
+
+/**
  * \brief Works out the layout of a pack.
  *
  * With an index this reads the first hundred records and a few more by key, however large the

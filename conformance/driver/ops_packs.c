@@ -1,0 +1,170 @@
+/**
+ * \file
+ * \brief The operations of chapter 8: the scan, the layout, the survey and lists.
+ *
+ * These calls take a path, and requests carry bytes; a byte source of one file joins the two.
+ */
+#include "records.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int stat_bytes(void *bytes, const char *path, mxr_file_info *info) {
+    (void)path;
+    *info = (mxr_file_info){MXR_FILE_REGULAR, ((const mxr_buffer *)bytes)->size};
+    return 0;
+}
+
+static int open_bytes(void *bytes, const char *path, intptr_t *handle) {
+    (void)bytes, (void)path;
+    *handle = 0;
+    return 0;
+}
+
+/** The library reads no byte past the size that it was told. */
+static int read_bytes(void *bytes, intptr_t handle, uint64_t offset, void *buffer, size_t size,
+                      size_t *count) {
+    (void)handle;
+    memcpy(buffer, ((const mxr_buffer *)bytes)->data + offset, size);
+    *count = size;
+    return 0;
+}
+
+static void close_bytes(void *bytes, intptr_t handle) {
+    (void)bytes, (void)handle;
+}
+
+/** What an operation holds. serve() releases it, so the operations can return early. */
+typedef struct holdings {
+    mxr_buffer bytes;        /**< The file. */
+    mxr_buffer index_text;   /**< Its index, as given. */
+    mxr_record_index *index; /**< The same, parsed. */
+} holdings;
+
+typedef mxr_status operation(const mxr_pack *pack, json_t *result, mxr_error *error);
+
+static mxr_status load(holdings *held, const json_t *args, mxr_pack *pack, mxr_error *error) {
+    MXR_TRY(read_join(args, &pack->config.join, error));
+    MXR_TRY(read_hex(json_object_get(args, "bytes"), "bytes", &held->bytes, error));
+    const json_t *index = json_object_get(args, "index");
+    if (!index) return MXR_OK;
+    MXR_TRY(read_hex(index, "index", &held->index_text, error));
+    MXR_TRY(mxr_record_index_parse((mxr_blob){held->index_text.data, held->index_text.size}, NULL,
+                                   &held->index, error));
+    pack->index = held->index;
+    return MXR_OK;
+}
+
+static mxr_status serve(operation *run, const json_t *args, json_t *result, mxr_error *error) {
+    holdings held = {0};
+    const mxr_byte_source source = {&held.bytes, stat_bytes, .open = open_bytes, .read = read_bytes,
+                                    .close = close_bytes};
+    mxr_pack pack = {.path = "(memory)", .config.source = &source};
+    mxr_status status = load(&held, args, &pack, error);
+    if (status == MXR_OK) status = run(&pack, result, error);
+    mxr_record_index_destroy(held.index);
+    mxr_buffer_destroy(&held.index_text);
+    mxr_buffer_destroy(&held.bytes);
+    return status;
+}
+
+static json_t *key_json(const mxr_pack_place *place) {
+    return place->has_key ? json_sprintf("%" PRId64, place->key) : json_null();
+}
+
+static mxr_status append(json_t *result, const char *list, json_t *item) {
+    json_array_append_new(json_object_get(result, list), item);
+    return MXR_OK;
+}
+
+static mxr_status add_record(void *result, const mxr_pack_place *place, mxr_blob record,
+                             mxr_error *error) {
+    (void)error;
+    append(result, "offsets", size_json(place->offset));
+    append(result, "keys", key_json(place));
+    return append(result, "records", hex_json(record.data, record.size));
+}
+
+static mxr_status add_finding(void *result, const mxr_pack_finding *finding, mxr_error *error) {
+    (void)error;
+    return append(result, "findings",
+                  json_pack("{s:s, s:o, s:o, s:o}", "cause", mxr_pack_cause_name(finding->cause),
+                            "offset", size_json(finding->place.offset), "end",
+                            size_json(finding->place.end), "key", key_json(&finding->place)));
+}
+
+static mxr_status add_row(void *result, const mxr_image_list_row *row, mxr_error *error) {
+    (void)error;
+    json_t *labels = json_array();
+    for (size_t i = 0; i == 0 || i < row->header.num_labels; i++)
+        json_array_append_new(labels, real_json(row->header.labels[i]));
+    return append(result, "rows",
+                  json_pack("{s:I, s:o, s:o, s:o}", "line", (json_int_t)row->line, "id",
+                            size_json(row->header.id), "labels", labels, "path",
+                            hex_json(row->path, strlen(row->path))));
+}
+
+static mxr_status scan(const mxr_pack *pack, json_t *result, mxr_error *error) {
+    add_list(result, "records");
+    add_list(result, "offsets");
+    add_list(result, "keys");
+    add_list(result, "findings");
+    return mxr_pack_scan(pack, &(mxr_pack_visitor){result, add_record, add_finding}, error);
+}
+
+static mxr_status detect(const mxr_pack *pack, json_t *result, mxr_error *error) {
+    mxr_pack_layout layout;
+    MXR_TRY(mxr_pack_layout_detect(pack, &layout, error));
+    json_object_set_new(result, "layout", json_string(mxr_layout_kind_name(layout.kind)));
+    json_object_set_new(result, "metadata_keys",
+                        layout.kind == MXR_LAYOUT_INSIGHTFACE
+                            ? json_pack("[o, o]", size_json((uint64_t)layout.metadata_begin),
+                                        size_json((uint64_t)layout.metadata_end))
+                            : json_null());
+    return MXR_OK;
+}
+
+static mxr_status survey(const mxr_pack *pack, json_t *result, mxr_error *error) {
+    mxr_pack_summary summary;
+    add_list(result, "findings");
+    MXR_TRY(mxr_pack_survey(pack, &(mxr_pack_visitor){result, .finding = add_finding}, &summary,
+                            error));
+    json_object_set_new(result, "layout", json_string(mxr_layout_kind_name(summary.layout.kind)));
+    json_object_set_new(result, "records", size_json(summary.records));
+    json_object_set_new(result, "samples", size_json(summary.samples));
+    json_object_set_new(result, "metadata", size_json(summary.metadata));
+    json_object_set_new(result, "classes",
+                        summary.classes ? size_json(summary.classes) : json_null());
+    return MXR_OK;
+}
+
+static mxr_status parse_list(const mxr_pack *file, json_t *result, mxr_error *error) {
+    add_list(result, "rows");
+    return mxr_image_list_read(file->path, file->config.source, NULL, add_row, result, error);
+}
+
+static mxr_status pack_scan(const json_t *args, json_t *result, mxr_error *error) {
+    return serve(scan, args, result, error);
+}
+
+static mxr_status pack_layout(const json_t *args, json_t *result, mxr_error *error) {
+    return serve(detect, args, result, error);
+}
+
+static mxr_status pack_survey(const json_t *args, json_t *result, mxr_error *error) {
+    return serve(survey, args, result, error);
+}
+
+static mxr_status list_parse(const json_t *args, json_t *result, mxr_error *error) {
+    return serve(parse_list, args, result, error);
+}
+
+static const driver_op ops[] = {
+    {"pack.scan", pack_scan},
+    {"pack.layout", pack_layout},
+    {"pack.survey", pack_survey},
+    {"list.parse", list_parse},
+    {NULL, NULL},
+};
+
+const driver_area packs_area = {ops, (const char *const[]){NULL}};

@@ -1,0 +1,97 @@
+/**
+ * \file
+ * \brief Reads a list, and looks into a small face set before and after it is damaged.
+ */
+#include <mxref/mxref.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LIST "example-pack.lst"
+#define RECORDS "example-pack.rec"
+
+static mxr_error error;
+
+static void expect(bool condition) {
+    if (condition) return;
+    fprintf(stderr, "unexpected result; last error: %s\n", error.message);
+    exit(EXIT_FAILURE);
+}
+
+static void write_text(const char *path, const char *mode, long offset, const char *text) {
+    FILE *file = fopen(path, mode);
+    expect(file && fseek(file, offset, SEEK_SET) == 0 && fputs(text, file) >= 0 && !fclose(file));
+}
+
+//! [list]
+/* Each row becomes a record. The path stands in for the image, and `-` for none. */
+static mxr_status write_row(void *writer, const mxr_image_list_row *row, mxr_error *failure) {
+    mxr_blob image = {row->path, strcmp(row->path, "-") ? strlen(row->path) : 0};
+    char record[64];
+    size_t size;
+    mxr_status status = mxr_image_record_size(&row->header, image.size, &size, failure);
+    if (status == MXR_OK)
+        status = mxr_image_record_pack(&row->header, image, record, sizeof record, failure);
+    return status == MXR_OK ? mxr_recordio_writer_write(writer, record, size, failure) : status;
+}
+
+static void make_pack(void) {
+    write_text(LIST, "w", 0, "id,label,path\r\n1,0,a b.jpg\r\n2,0,c.jpg\r\n0,3,4,-\r\n3,1,3,-\r\n");
+    mxr_recordio_writer *writer;
+    expect(mxr_recordio_writer_open(RECORDS, NULL, &writer, &error) == MXR_OK);
+    expect(mxr_image_list_read(LIST, NULL, NULL, write_row, writer, &error) == MXR_OK);
+    expect(mxr_recordio_writer_close(writer, &error) == MXR_OK);
+}
+//! [list]
+
+static void look_inside(const mxr_pack *pack) {
+    //! [layout]
+    mxr_pack_layout layout;
+    expect(mxr_pack_layout_detect(pack, &layout, &error) == MXR_OK);
+    expect(layout.kind == MXR_LAYOUT_INSIGHTFACE);
+    expect(mxr_pack_layout_is_metadata(&layout, 0) && mxr_pack_layout_is_metadata(&layout, 3));
+    expect(!mxr_pack_layout_is_metadata(&layout, 1) && !mxr_pack_layout_is_metadata(&layout, 2));
+    //! [layout]
+
+    //! [survey]
+    mxr_pack_summary summary;
+    expect(mxr_pack_survey(pack, NULL, &summary, &error) == MXR_OK);
+    expect(summary.records == 4 && summary.samples == 2 && summary.classes == 1);
+    expect(summary.findings == 0);
+    //! [survey]
+}
+
+//! [salvage]
+static mxr_status count_record(void *count, const mxr_pack_place *place, mxr_blob record,
+                               mxr_error *failure) {
+    (void)place, (void)record, (void)failure;
+    ++*(int *)count;
+    return MXR_OK;
+}
+
+static mxr_status print_finding(void *count, const mxr_pack_finding *finding, mxr_error *failure) {
+    (void)count, (void)failure;
+    printf("bytes %" PRIu64 " to %" PRIu64 ": %s\n", finding->place.offset, finding->place.end,
+           finding->message);
+    return MXR_OK;
+}
+
+static void salvage(const mxr_pack *pack) {
+    write_text(RECORDS, "r+", 40, "oops"); /* over the second record's magic */
+    int saved = 0;
+    mxr_pack_visitor visitor = {&saved, count_record, print_finding};
+    expect(mxr_pack_scan(pack, &visitor, &error) == MXR_OK);
+    expect(saved == 3);
+}
+//! [salvage]
+
+int main(void) {
+    make_pack();
+    mxr_pack pack = {.path = RECORDS};
+    look_inside(&pack);
+    salvage(&pack);
+    expect(remove(LIST) == 0 && remove(RECORDS) == 0);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,26 @@
+/**
+ * \file
+ * \brief Whether the lengths of a record that reads well can be believed.
+ */
+#ifndef MXREF_RECORDS_PACK_LENGTH_H
+#define MXREF_RECORDS_PACK_LENGTH_H
+
+#include "records/fragments.h"
+
+/** What the inside and the surroundings of a record say about its lengths. */
+typedef enum mxr_length_verdict {
+    MXR_LENGTH_SOUND,       /**< Nothing speaks against them. */
+    MXR_LENGTH_STRAY_MAGIC, /**< They stand, but the writer left a magic in the data. */
+    MXR_LENGTH_DAMAGED      /**< One is wrong, and these bytes were never written as a record. */
+} mxr_length_verdict;
+
+/**
+ * \brief Judges a located record, in the window's own memory however long it claims to be.
+ *
+ * `is_vouched_for` says that an index has an entry at its start and none inside it.
+ */
+MXR_MUST_USE mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
+                                         bool is_vouched_for, mxr_length_verdict *verdict,
+                                         mxr_error *error);
+
+#endif
