@@ -53,6 +53,7 @@ include src/records/pack/local.am
 include src/batch/local.am
 include conformance/local.am
 include src/pooling/local.am
+include src/cli/local.am
 include conformance/driver/local.am
 include conformance/adapters/local.am
 include conformance/tests/c/local.am

@@ -1,0 +1,259 @@
+/**
+ * \file
+ * \brief What the parts of the `mxref` command share.
+ *
+ * The command decides nothing about formats: it parses options, calls the library through its
+ * public headers and prints. What it adds is manners, and each has one file. report.c is the only
+ * way to the terminal, so no name reaches it unescaped. output.c is the only way to the disk, so no
+ * file appears in part. progress.c sees every read, so any job can be watched and interrupted.
+ */
+#ifndef MXREF_CLI_H
+#define MXREF_CLI_H
+
+#include <mxref/mxref.h>
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <limits.h>
+#include <stdio.h>
+
+/** \brief Returns from the calling function unless `call` gives #MXR_OK. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        mxr_status outcome = (call);                                                               \
+        if (outcome != MXR_OK) return outcome;                                                     \
+    } while (0)
+
+/** \brief Lets the compiler check a `printf` format, which is argument `n`. */
+#define FORMAT(n) __attribute__((format(printf, n, (n) + 1)))
+
+/* options.c */
+
+/** The options, in the order of the help text. */
+typedef enum cli_option {
+    OPTION_OUTPUT,
+    OPTION_FORCE,
+    OPTION_ROOT,
+    OPTION_KEYS,
+    OPTION_TYPE,
+    OPTION_RECURSE,
+    OPTION_PARTS,
+    OPTION_PART,
+    OPTION_BATCH_SIZE,
+    OPTION_SHUFFLE,
+    OPTION_SHUFFLE_PARTS,
+    OPTION_SEED,
+    OPTION_EPOCH,
+    OPTION_STDLIB,
+    OPTION_KEY,
+    OPTION_FORMAT,
+    OPTION_INDEX,
+    OPTION_NO_INDEX,
+    OPTION_JOIN,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT
+} cli_option;
+
+/** \brief The bit that stands for `OPTION_name` in a set of options. */
+#define TAKES(name) (1u << OPTION_##name)
+
+/** The choices of `--format`. */
+typedef enum cli_format {
+    FORMAT_LINES,
+    FORMAT_RAW,
+    FORMAT_HEX,
+    FORMAT_RECORDIO
+} cli_format;
+
+/** One run of a command: what was asked, and what came of it. */
+typedef struct cli_job {
+    const char *input;              /**< The one operand. */
+    const char *text[OPTION_COUNT]; /**< Each option as typed; empty for a flag, NULL if absent. */
+    int64_t value[OPTION_COUNT];    /**< Its number, or the position of its choice; else 0. */
+    json_t *result;                 /**< What `--json` prints at the end. */
+    bool bad_data;                  /**< Whether to exit with 1 although the job was done. */
+    mxr_error error;                /**< Why the job was not done. */
+} cli_job;
+
+/** A subcommand. */
+typedef struct cli_command {
+    const char *name;             /**< As it is typed. */
+    const char *operands;         /**< What it cannot do without, for the usage line. */
+    const char *summary;          /**< What it does, in one line. */
+    unsigned options;             /**< The options that it takes, besides `--json` and `--help`. */
+    unsigned required;            /**< Those of them that it needs. */
+    mxr_status (*run)(cli_job *); /**< Does the job. #MXR_INVALID_ARGUMENT is an error of usage. */
+} cli_command;
+
+/** \brief Fills a job from the arguments, of which the first is the command's name. */
+mxr_status parse_options(const cli_command *command, int argc, char **argv, cli_job *job);
+
+/** \brief Prints a command's usage and options. */
+void print_command_help(const cli_command *command);
+
+/* report.c */
+
+/** \brief Writes a message into `error`. */
+FORMAT(2) void describe(mxr_error *error, const char *format, ...);
+
+/** \brief Describes a failure and yields its status, in a way that analysers can follow. */
+#define fail(error, status, ...) (describe((error), __VA_ARGS__), (status))
+
+/** \brief Fails with #MXR_IO and the words for `errno`: "cannot `verb` `path`: ...". */
+mxr_status fail_system(mxr_error *error, const char *verb, const char *path);
+
+/** \brief Writes bytes, with `\xNN` for all that the locale does not call printable but tabs. */
+void write_escaped(FILE *stream, const char *bytes, size_t size);
+
+/** \brief Prints a line of the result for people; under `--json`, nothing. */
+FORMAT(2) void say(const cli_job *job, const char *format, ...);
+
+/** \brief Prints a line on standard error. */
+FORMAT(1) void warn(const char *format, ...);
+
+/** \brief The ending of a noun that is counted. */
+const char *plural(uint64_t count);
+
+/** \brief A string for JSON; if it is not UTF-8, as write_escaped() spells it. */
+json_t *text_json(const char *text);
+
+/** \brief Adds a count to the job's result. */
+void set_count(cli_job *job, const char *name, uint64_t count);
+
+/** \brief Prints a value as one line of JSON, and releases it. */
+void print_json_line(json_t *value);
+
+/**
+ * \brief Under `--json`, prints the next item of the result's one long list. Releases the item.
+ *
+ * The result must have an empty list of that name, which is printed if no item comes.
+ */
+void stream_item(cli_job *job, const char *list, json_t *item);
+
+/** \brief Under `--json`, prints the rest of the result. */
+void finish_result(cli_job *job);
+
+/** \brief Prints a finding, or streams it into `findings`. A visitor whose context is the job. */
+mxr_status report_finding(void *job, const mxr_pack_finding *finding, mxr_error *error);
+
+/* progress.c */
+
+/** \brief The file system, with every read counted as progress and failing after an interrupt. */
+const mxr_byte_source *watched_source(void);
+
+/** \brief Starts a meter for `total` bytes, if standard error is a terminal. */
+void progress_start(const char *activity, uint64_t total);
+
+/** \brief Counts bytes as done. */
+void progress_advance(uint64_t bytes);
+
+/** \brief Wipes the meter off its line, before something else is printed. */
+void progress_clear(void);
+
+/** \brief From now on a fatal signal only makes reads fail, so that the job can tidy up. */
+void defer_interrupts(void);
+
+/** \brief Fails if a signal has come. */
+mxr_status check_interrupt(mxr_error *error);
+
+/** \brief Ends the process by the signal that came, if one did. */
+void obey_interrupt(void);
+
+/* input.c */
+
+/** \brief Formats a path, and fails if it is too long for the system. */
+FORMAT(3) mxr_status make_path(char path[PATH_MAX], mxr_error *error, const char *format, ...);
+
+/** \brief The length of the part of a path up to and including its last slash. */
+int folder_length(const char *path);
+
+/** \brief Names the index that goes with a RecordIO file: `train.idx` for `train.rec`. */
+mxr_status index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error);
+
+/** The pack that a job reads. */
+typedef struct cli_input {
+    mxr_pack pack;             /**< Ready for the library. */
+    uint64_t size;             /**< The length of its file. */
+    char index_path[PATH_MAX]; /**< Empty if there is no index. */
+    mxr_error index_fault;     /**< Why that index is not in `pack`; else its status is OK. */
+} cli_input;
+
+/** \brief How the job's options say that RecordIO is to be read. */
+mxr_recordio_config reader_config(const cli_job *job);
+
+/** \brief Finds the job's pack and its index, runs `work` on them and releases them. */
+mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_input *));
+
+/** \brief Fails if there is an index that cannot be read, for a job that would lose its keys. */
+mxr_status require_sound_index(cli_job *job, const cli_input *input);
+
+/* output.c */
+
+/** What a job makes. */
+typedef enum cli_output_kind {
+    OUTPUT_FILE,  /**< One file. */
+    OUTPUT_PACK,  /**< A RecordIO file and the index beside it. */
+    OUTPUT_FOLDER /**< A folder of extracted files. */
+} cli_output_kind;
+
+/** The list in a folder of extracted files. Every other name there is a number and an extension. */
+#define EXTRACTED_LIST "list.lst"
+
+/** The fewest digits in such a number. */
+#define EXTRACTED_DIGITS 8
+
+/** Outputs in the making. Start from zeros, and end with output_finish() whatever happens. */
+typedef struct cli_output {
+    cli_output_kind kind;         /**< What is made. */
+    bool force;                   /**< Whether what exists may be replaced. */
+    int count;                    /**< How many names will appear: 2 for a pack, else 1. */
+    char target[2][PATH_MAX];     /**< Those names. */
+    char draft[2][PATH_MAX];      /**< Where each is written until then. */
+    char replaced[2][PATH_MAX];   /**< Where the former owner of each name is put. */
+    char stage[PATH_MAX];         /**< The hidden folder that holds the drafts; empty if none. */
+    FILE *text;                   /**< The open index or list. */
+    mxr_recordio_writer *records; /**< The open RecordIO file of a pack. */
+    FILE *framed;                 /**< The stream under `records`. */
+} cli_output;
+
+/** \brief Checks that `--output` may be written, and opens its drafts. `inputs` ends with NULL. */
+mxr_status output_begin(cli_output *output, cli_output_kind kind, cli_job *job,
+                        const char *const *inputs);
+
+/** \brief Fails if an output is this input, under any name. */
+mxr_status output_spare(const cli_output *output, const char *input, mxr_error *error);
+
+/** \brief Appends an entry to the index. */
+mxr_status output_entry(cli_output *output, int64_t key, uint64_t offset, mxr_error *error);
+
+/** \brief Appends a record to a pack, and its entry to the index. */
+mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_error *error);
+
+/** \brief Fails if two records of a pack got the same key from `origin`. */
+mxr_status output_check_keys(cli_output *output, const char *origin, mxr_error *error);
+
+/** \brief Makes a file in a folder. `name` is one component. */
+mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error);
+
+/** \brief Publishes the drafts if `status` is #MXR_OK, and leaves no trace of them otherwise. */
+mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error);
+
+/** \brief Starts a RecordIO writer on a stream, which messages call `name`. */
+mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **writer,
+                        mxr_error *error);
+
+/** \brief Tells what has been published. In report.c. */
+void report_written(cli_job *job, const cli_output *output, uint64_t records);
+
+/* The commands. main.c says what each does. */
+mxr_status run_info(cli_job *job);    /**< \brief In inspect.c. */
+mxr_status run_verify(cli_job *job);  /**< \brief In inspect.c. */
+mxr_status run_index(cli_job *job);   /**< \brief In rebuild.c. */
+mxr_status run_repair(cli_job *job);  /**< \brief In rebuild.c. */
+mxr_status run_cat(cli_job *job);     /**< \brief In parts.c. */
+mxr_status run_plan(cli_job *job);    /**< \brief In parts.c. */
+mxr_status run_pack(cli_job *job);    /**< \brief In pack.c. */
+mxr_status run_extract(cli_job *job); /**< \brief In extract.c. */
+
+#endif

@@ -1,0 +1,109 @@
+/**
+ * \file
+ * \brief `info` and `verify`: two views of one survey.
+ *
+ * Both read every record, because the counts that a pack states about itself are the ones that turn
+ * out wrong. `info` shows the figures and only counts the findings; `verify` does the opposite.
+ */
+#include "cli.h"
+
+/** Surveys the pack, counts an unreadable index as one more finding, and fills the result. */
+static mxr_status survey(cli_job *job, const cli_input *input, const mxr_pack_visitor *visitor,
+                         mxr_pack_summary *summary) {
+    TRY(mxr_pack_survey(&input->pack, visitor, summary, &job->error));
+    summary->findings += input->index_fault.status != MXR_OK;
+    job->bad_data = summary->findings > 0;
+
+    set_count(job, "records", summary->records);
+    json_object_set_new(job->result, "file", text_json(job->input));
+    json_object_set_new(job->result, "index",
+                        input->index_path[0] ? text_json(input->index_path) : json_null());
+    set_count(job, "faults", summary->findings);
+    set_count(job, "lost_bytes", summary->lost_bytes);
+    return MXR_OK;
+}
+
+static void add_figures(cli_job *job, const cli_input *input, const mxr_pack_summary *summary) {
+    json_object_set_new(job->result, "layout",
+                        json_string(mxr_layout_kind_name(summary->layout.kind)));
+    set_count(job, "samples", summary->samples);
+    set_count(job, "metadata", summary->metadata);
+    json_object_set_new(job->result, "classes",
+                        summary->classes ? json_integer(summary->classes) : json_null());
+    json_object_set_new(job->result, "max_class",
+                        summary->classes ? json_integer(summary->max_class) : json_null());
+    set_count(job, "min_labels", summary->min_labels);
+    set_count(job, "max_labels", summary->max_labels);
+    set_count(job, "file_bytes", input->size);
+    set_count(job, "record_bytes", summary->record_bytes);
+    set_count(job, "min_size", summary->min_size);
+    set_count(job, "max_size", summary->max_size);
+}
+
+static void say_content(const cli_job *job, const mxr_pack_summary *summary) {
+    static const char *const layouts[] = {
+        [MXR_LAYOUT_PLAIN] = "plain records, with no image header",
+        [MXR_LAYOUT_IMAGE] = "image records",
+        [MXR_LAYOUT_INSIGHTFACE] = "InsightFace",
+    };
+    say(job, "layout    %s", layouts[summary->layout.kind]);
+    if (summary->layout.kind == MXR_LAYOUT_PLAIN) return;
+
+    say(job, "samples   %" PRIu64, summary->samples);
+    if (summary->metadata) say(job, "metadata  %" PRIu64, summary->metadata);
+    if (summary->min_labels == summary->max_labels)
+        say(job, "labels    %" PRIu32 " a sample", summary->max_labels);
+    else
+        say(job, "labels    %" PRIu32 " to %" PRIu32 " a sample", summary->min_labels,
+            summary->max_labels);
+    if (summary->classes)
+        say(job, "classes   %" PRIu32 ", the largest label is %" PRIu32, summary->classes,
+            summary->max_class);
+    else
+        say(job, "classes   none: the labels are not class numbers");
+}
+
+static mxr_status info(cli_job *job, const cli_input *input) {
+    mxr_pack_summary summary;
+    TRY(survey(job, input, NULL, &summary));
+    add_figures(job, input, &summary);
+
+    say(job, "file      %s, %" PRIu64 " byte%s", job->input, input->size, plural(input->size));
+    say(job, "index     %s", input->index_path[0] ? input->index_path : "none");
+    say(job, "records   %" PRIu64, summary.records);
+    if (summary.records)
+        say(job, "sizes     %zu to %zu bytes, mean %.1f", summary.min_size, summary.max_size,
+            (double)summary.record_bytes / (double)summary.records);
+    say_content(job, &summary);
+    if (summary.findings)
+        warn("%s has %" PRIu64 " fault%s; 'mxref verify' gives the details", job->input,
+             summary.findings, plural(summary.findings));
+    return MXR_OK;
+}
+
+static mxr_status verify(cli_job *job, const cli_input *input) {
+    json_object_set_new(job->result, "findings", json_array());
+    if (input->index_fault.status != MXR_OK) {
+        const char *message = input->index_fault.message;
+        say(job, "%s", message);
+        stream_item(job, "findings",
+                    json_pack("{s:s, s:n, s:n, s:n, s:b, s:o}", "cause", "bad_index", "key",
+                              "offset", "end", "lost", false, "message", text_json(message)));
+    }
+    mxr_pack_summary summary;
+    TRY(survey(job, input, &(mxr_pack_visitor){job, .finding = report_finding}, &summary));
+
+    say(job, "%s: %" PRIu64 " whole record%s, %" PRIu64 " fault%s (%s%s)", job->input,
+        summary.records, plural(summary.records), summary.findings, plural(summary.findings),
+        input->pack.index ? "checked with " : "no index checked",
+        input->pack.index ? input->index_path : "");
+    return MXR_OK;
+}
+
+mxr_status run_info(cli_job *job) {
+    return with_input(job, info);
+}
+
+mxr_status run_verify(cli_job *job) {
+    return with_input(job, verify);
+}

@@ -1,0 +1,120 @@
+/**
+ * \file
+ * \brief The `mxref` command: picks a subcommand, runs it and turns the outcome into a status.
+ *
+ * A subcommand never exits and never prints its own failure. It returns here, past its clean-up, so
+ * there is one place where a failure becomes a message, a JSON object and an exit status.
+ */
+#include "cli.h"
+
+#include <locale.h>
+#include <string.h>
+
+enum {
+    EXIT_FINE = 0,
+    EXIT_BAD_DATA = 1,
+    EXIT_USAGE = 2
+};
+
+#define READS_PACK (TAKES(INDEX) | TAKES(NO_INDEX) | TAKES(JOIN))
+#define WRITES (TAKES(OUTPUT) | TAKES(FORCE))
+#define SPLITS                                                                                     \
+    (TAKES(TYPE) | TAKES(RECURSE) | TAKES(PARTS) | TAKES(SHUFFLE) | TAKES(SHUFFLE_PARTS) |         \
+     TAKES(INDEX) | TAKES(JOIN))
+#define ORDERS (TAKES(SEED) | TAKES(EPOCH) | TAKES(STDLIB))
+
+static const cli_command commands[] = {
+    {"info", "FILE", "Count the records, samples and classes, and name the layout", READS_PACK, 0,
+     run_info},
+    {"verify", "FILE", "List every fault of a file and of the index beside it", READS_PACK, 0,
+     run_verify},
+    {"index", "FILE -o OUT", "Rebuild the index", WRITES | TAKES(KEYS) | TAKES(JOIN), TAKES(OUTPUT),
+     run_index},
+    {"repair", "FILE -o OUT", "Copy every whole record, and list the bytes that are lost",
+     WRITES | TAKES(KEYS) | READS_PACK, TAKES(OUTPUT), run_repair},
+    {"cat", "URI", "Print the records of a text or RecordIO input, or of one part",
+     SPLITS | ORDERS | TAKES(PART) | TAKES(KEY) | TAKES(FORMAT), 0, run_cat},
+    {"plan", "URI --parts N", "Count the records that each worker would get",
+     SPLITS | TAKES(BATCH_SIZE), TAKES(PARTS), run_plan},
+    {"pack", "LIST -o OUT", "Make a .rec and its .idx from a .lst and its files",
+     WRITES | TAKES(ROOT), TAKES(OUTPUT), run_pack},
+    {"extract", "FILE -o FOLDER", "Make a .lst and its files from a .rec", WRITES | READS_PACK,
+     TAKES(OUTPUT), run_extract},
+    {0},
+};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: mxref COMMAND [OPTION]... INPUT\n"
+          "Inspect, mend, split and make MXNet RecordIO data sets.\n\nCommands:\n",
+          stream);
+    for (const cli_command *command = commands; command->name; command++)
+        fprintf(stream, "  %-7s %-14s  %s\n", command->name, command->operands, command->summary);
+    fputs("\n'mxref COMMAND --help' lists a command's options; each takes --json.\n"
+          "'mxref --version' prints the version.\n"
+          "Exit status: 0 fine, 1 bad data or a failed read or write, 2 usage.\n",
+          stream);
+}
+
+static const cli_command *find_command(const char *name) {
+    for (const cli_command *command = commands; command->name; command++)
+        if (strcmp(name, command->name) == 0) return command;
+    return NULL;
+}
+
+static int run(const cli_command *command, int argc, char **argv) {
+    cli_job job = {0};
+    mxr_status status = parse_options(command, argc, argv, &job);
+    if (job.text[OPTION_HELP]) {
+        print_command_help(command);
+        return EXIT_FINE;
+    }
+    bool understood = status == MXR_OK;
+    job.result = json_object();
+    if (understood) status = command->run(&job);
+    progress_clear();
+    obey_interrupt();
+
+    if (status != MXR_OK) {
+        warn("%s", job.error.message);
+        if (!understood) warn("try 'mxref %s --help'", command->name);
+        json_object_clear(job.result);
+        json_object_set_new(job.result, "error", json_string(mxr_status_name(status)));
+        json_object_set_new(job.result, "message", text_json(job.error.message));
+    }
+    finish_result(&job);
+    json_decref(job.result);
+    if (status == MXR_INVALID_ARGUMENT) return EXIT_USAGE;
+    return status != MXR_OK || job.bad_data ? EXIT_BAD_DATA : EXIT_FINE;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    const cli_command *command = find_command(word);
+    if (command) return run(command, argc - 1, argv + 1);
+
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        print_help(stdout);
+    } else if (strcmp(word, "--version") == 0) {
+        puts("mxref " PACKAGE_VERSION);
+    } else {
+        warn(word[0] == '-' ? "the command comes before '%s'" : "there is no command '%s'", word);
+        warn("try 'mxref --help'");
+        return EXIT_USAGE;
+    }
+    return EXIT_FINE;
+}
+
+int main(int argc, char **argv) {
+    /* The user's locale says which characters can be shown. Numbers stay the same everywhere. */
+    setlocale(LC_CTYPE, "");
+    int status = dispatch(argc, argv);
+    if (status == EXIT_FINE && (fflush(stdout) != 0 || ferror(stdout))) {
+        warn("cannot write standard output");
+        return EXIT_BAD_DATA;
+    }
+    return status;
+}

@@ -1,0 +1,121 @@
+/**
+ * \file
+ * \brief `pack`: a list and its files become a RecordIO file and its index.
+ *
+ * The list is read twice. The first pass only looks at the files, so that a mistake on the last
+ * line shows in seconds and not after hours of copying; it also gives the meter its total. No row
+ * is ever skipped: a pack that lacks an image looks exactly like one that does not.
+ */
+#include "cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/** A packing under way. */
+typedef struct packer {
+    cli_job *job;      /**< The options. */
+    cli_output output; /**< The new pack. */
+    uint64_t records;  /**< The rows that have been written. */
+    uint64_t bytes;    /**< The sizes of the listed files together. */
+} packer;
+
+/** A file that a row names. */
+typedef struct listed_file {
+    char path[PATH_MAX]; /**< From the current folder. */
+    size_t size;         /**< Its length. */
+    size_t record_size;  /**< That, with the header and the labels. */
+} listed_file;
+
+static mxr_status refuse(const packer *state, const mxr_image_list_row *row, const char *path,
+                         mxr_status status, const char *cause) {
+    return fail(&state->job->error, status, "%.300s: line %" PRIu64 ": %.500s: %s",
+                state->job->input, row->line, path, cause);
+}
+
+static mxr_status locate(const packer *state, const mxr_image_list_row *row, listed_file *file,
+                         mxr_error *error) {
+    const char *list = state->job->input, *root = state->job->text[OPTION_ROOT];
+    if (row->path[0] == '/')
+        TRY(make_path(file->path, error, "%s", row->path));
+    else if (root)
+        TRY(make_path(file->path, error, "%s/%s", root, row->path));
+    else
+        TRY(make_path(file->path, error, "%.*s%s", folder_length(list), list, row->path));
+
+    struct stat found;
+    if (stat(file->path, &found) != 0)
+        return refuse(state, row, file->path, errno == ENOENT ? MXR_NOT_FOUND : MXR_IO,
+                      strerror(errno));
+    if (!S_ISREG(found.st_mode))
+        return refuse(state, row, file->path, MXR_CORRUPT, "not a regular file");
+    /* Two labels and no image is how InsightFace's metadata comes back from `extract`. */
+    if (found.st_size == 0 && row->header.num_labels != 2)
+        return refuse(state, row, file->path, MXR_CORRUPT, "the file is empty");
+    file->size = (size_t)found.st_size;
+    if (found.st_size > MXR_RECORD_MAX_SIZE ||
+        mxr_image_record_size(&row->header, file->size, &file->record_size, NULL) != MXR_OK)
+        return refuse(state, row, file->path, MXR_OUT_OF_RANGE,
+                      "a record must be smaller than 512 MiB");
+    return MXR_OK;
+}
+
+static mxr_status check_row(void *context, const mxr_image_list_row *row, mxr_error *error) {
+    packer *state = context;
+    listed_file file;
+    TRY(locate(state, row, &file, error));
+    state->bytes += file.size;
+    TRY(output_spare(&state->output, file.path, error));
+    return check_interrupt(error);
+}
+
+static mxr_status read_file(const packer *state, const mxr_image_list_row *row,
+                            const listed_file *file, char *bytes) {
+    FILE *stream = fopen(file->path, "rb");
+    if (!stream) return refuse(state, row, file->path, MXR_IO, strerror(errno));
+    bool whole = fread(bytes, 1, file->size, stream) == file->size && getc(stream) == EOF;
+    mxr_status status = MXR_OK;
+    if (!whole)
+        status = refuse(state, row, file->path, MXR_IO,
+                        ferror(stream) ? strerror(errno) : "the file changed while it was read");
+    fclose(stream);
+    return status;
+}
+
+static mxr_status write_row(void *context, const mxr_image_list_row *row, mxr_error *error) {
+    packer *state = context;
+    listed_file file;
+    TRY(locate(state, row, &file, error));
+    char *record = malloc(file.record_size);
+    if (!record) return refuse(state, row, file.path, MXR_NO_MEMORY, "no memory for the file");
+
+    mxr_status status =
+        mxr_image_record_pack(&row->header, (mxr_blob){0}, record, file.record_size, error);
+    if (status == MXR_OK)
+        status = read_file(state, row, &file, record + file.record_size - file.size);
+    if (status == MXR_OK)
+        status = output_record(&state->output, (int64_t)row->header.id,
+                               (mxr_blob){record, file.record_size}, error);
+    free(record);
+    state->records++;
+    progress_advance(file.size);
+    return status;
+}
+
+static mxr_status pack(packer *state) {
+    cli_job *job = state->job;
+    TRY(output_begin(&state->output, OUTPUT_PACK, job, (const char *[]){job->input, NULL}));
+    TRY(mxr_image_list_read(job->input, NULL, NULL, check_row, state, &job->error));
+    progress_start("packing", state->bytes);
+    TRY(mxr_image_list_read(job->input, NULL, NULL, write_row, state, &job->error));
+    if (!state->records) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);
+    return output_check_keys(&state->output, job->input, &job->error);
+}
+
+mxr_status run_pack(cli_job *job) {
+    packer state = {.job = job};
+    TRY(output_finish(&state.output, pack(&state), &job->error));
+    report_written(job, &state.output, state.records);
+    return MXR_OK;
+}
