@@ -5,6 +5,7 @@ taken far apart. The contenders take turns, each round gives a pair of times, an
 median of those pairs' ratios.
 """
 
+import random
 import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,14 +51,15 @@ class Report:
 def in_turn(contenders: Mapping[Name, Callable[[], float]], rounds: int) -> dict[Name, list[float]]:
     """Collects the seconds that each contender reports, once a round.
 
-    Every other round runs backwards, so that none always inherits the same neighbour's caches.
+    Each round has a new order, so that none always inherits the same neighbour's caches.
     """
     seconds: dict[Name, list[float]] = {name: [] for name in contenders}
     order = list(contenders)
+    shuffle = random.Random(0).shuffle
     for _ in range(rounds):
+        shuffle(order)
         for name in order:
             seconds[name].append(contenders[name]())
-        order.reverse()
     return seconds
 
 

@@ -23,7 +23,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch = importlib.import_module("torch")
 
 ROUNDS = 15
-SAMPLE_SECONDS = 0.004
+WARM_UP_SECONDS, SAMPLE_SECONDS = 0.010, 0.005
 PEERS = {"NCHW": ["oneDNN", "PyTorch"], "NHWC": ["XNNPACK", "oneDNN", "PyTorch"]}
 
 Row = dict[str, Any]  # As the driver's pool.dataset gives it.
@@ -94,15 +94,20 @@ def c_pool(
 
 
 def timer(pool: Pool) -> Callable[[], float]:
-    """Each sample follows an untimed run, so all libraries meet equally warm caches."""
+    """A large cache takes several passes to adopt new data, so each sample has a longer run-up."""
 
-    def sample(repeats: int) -> float:
-        pool(1)
+    def seconds_each(repeats: int) -> float:
         start = time.perf_counter()
         pool(repeats)
         return (time.perf_counter() - start) / repeats
 
-    return partial(sample, math.ceil(SAMPLE_SECONDS / sample(1)))
+    once = min(seconds_each(1), seconds_each(1))
+
+    def sample() -> float:
+        pool(math.ceil(WARM_UP_SECONDS / once))
+        return seconds_each(math.ceil(SAMPLE_SECONDS / once))
+
+    return sample
 
 
 def time_row(engines: ctypes.CDLL, row: Row) -> Seconds:
