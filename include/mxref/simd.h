@@ -16,13 +16,14 @@ MXR_BEGIN_DECLS
 /** An instruction set. Every level gives the same answers; only the speed differs. */
 typedef enum mxr_simd {
     /**
-     * The level that the environment variable `MXREF_SIMD` names (`plain`, `avx2` or `neon`, in any
-     * letter case). If it is unset or empty, the fastest level that this processor has.
+     * The level that the environment variable `MXREF_SIMD` names (`plain`, `avx2`, `avx512` or
+     * `neon`, in any letter case). If it is unset or empty, the fastest that this processor has.
      */
     MXR_SIMD_AUTO = 0,
     MXR_SIMD_PLAIN, /**< The C that serves as the definition. Always present. */
     MXR_SIMD_AVX2,  /**< The 256-bit vectors of x86-64. */
-    MXR_SIMD_NEON   /**< The 128-bit vectors of little-endian AArch64. */
+    MXR_SIMD_NEON,  /**< The 128-bit vectors of little-endian AArch64. */
+    MXR_SIMD_AVX512 /**< AVX-512F where a kernel exists for it, and AVX2 elsewhere. */
 } mxr_simd;
 
 /**

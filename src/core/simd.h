@@ -11,10 +11,12 @@
 #include <mxref/simd.h>
 
 #ifdef __x86_64__
-/** Defined if the AVX2 kernels are compiled. The processor may still lack them. */
+/** Defined if the AVX2 and AVX-512 kernels are compiled. The processor may still lack them. */
 #define MXR_HAVE_AVX2 1
-/** Lets one function use AVX2. Call it only after mxr_simd_resolve() gave #MXR_SIMD_AVX2. */
+/** Lets one function use AVX2. Call it only at #MXR_SIMD_AVX2 or #MXR_SIMD_AVX512. */
 #define MXR_TARGET_AVX2 __attribute__((target("avx2")))
+/** Lets one function use AVX-512F. Call it only at #MXR_SIMD_AVX512. */
+#define MXR_TARGET_AVX512 __attribute__((target("avx512f")))
 #endif
 
 #ifdef __AARCH64EL__

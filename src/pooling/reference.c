@@ -76,10 +76,10 @@ static double sum(const rectangle *cells, bool squared) {
  * \meets{POOL-AVG}
  * \meets{POOL-L2}
  */
-static float reduce(mxr_pool_type type, const rectangle *cells, double divisor) {
+static float reduce(mxr_pool_type type, const rectangle *cells, double share) {
     if (type == MXR_POOL_MAX) return largest(cells);
-    if (type == MXR_POOL_AVG) return (float)(sum(cells, false) / divisor);
-    return (float)sqrt(sum(cells, true) / divisor);
+    if (type == MXR_POOL_AVG) return (float)(sum(cells, false) * share);
+    return (float)sqrt(sum(cells, true) * share);
 }
 
 void mxr_pool_reference_row(const mxr_pool_plan *plan, const float *image, int64_t y,
@@ -89,10 +89,10 @@ void mxr_pool_reference_row(const mxr_pool_plan *plan, const float *image, int64
     for (int64_t x = 0; x < plan->x.output; x++) {
         const mxr_pool_span columns = mxr_pool_span_at(&plan->x, x);
         const float *pixel = image + (rows.first * row_step) + (columns.first * plan->depth);
-        const double divisor = mxr_pool_divisor(plan, columns, rows);
+        const double share = mxr_pool_share(plan, columns, rows);
         for (size_t channel = 0; channel < plan->depth; channel++) {
             rectangle cells = {pixel + channel, columns.cells, rows.cells, plan->depth, row_step};
-            *output++ = reduce(plan->type, &cells, divisor);
+            *output++ = reduce(plan->type, &cells, share);
         }
     }
 }

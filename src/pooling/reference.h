@@ -23,13 +23,16 @@ typedef struct mxr_pool_plan {
 } mxr_pool_plan;
 
 /**
- * \brief Returns D, by which the sum over the window of `columns` and `rows` is divided.
+ * \brief Returns 1 / D: the share that each cell has in the mean of this window.
+ *
+ * One division then serves all channels, and the double's spare bits absorb the extra rounding.
+ *
  * \meets{POOL-DIVISOR}
  */
-static inline double mxr_pool_divisor(const mxr_pool_plan *plan, mxr_pool_span columns,
-                                      mxr_pool_span rows) {
-    return plan->exclude_padding ? (double)columns.cells * (double)rows.cells
-                                 : (double)columns.covered * (double)rows.covered;
+static inline double mxr_pool_share(const mxr_pool_plan *plan, mxr_pool_span columns,
+                                    mxr_pool_span rows) {
+    return 1 / (plan->exclude_padding ? (double)columns.cells * (double)rows.cells
+                                      : (double)columns.covered * (double)rows.covered);
 }
 
 /** \brief Writes row `y` of what `image` pools to, starting at `output`. */

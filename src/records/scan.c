@@ -28,6 +28,7 @@ mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *er
         [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_find_magic_plain},
 #ifdef MXR_HAVE_AVX2
         [MXR_SIMD_AVX2] = {mxr_find_terminator_avx2, mxr_find_magic_avx2},
+        [MXR_SIMD_AVX512] = {mxr_find_terminator_avx2, mxr_find_magic_avx2},
 #endif
 #ifdef MXR_HAVE_NEON
         [MXR_SIMD_NEON] = {mxr_find_terminator_neon, mxr_find_magic_neon},

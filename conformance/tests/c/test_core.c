@@ -66,7 +66,9 @@ static void a_level_can_be_forced_but_never_substituted(void) {
     CHECK_OK(resolve_with("", &fastest));
     CHECK_OK(resolve_with("Plain", &level));
     CHECK(level == MXR_SIMD_PLAIN);
-    CHECK((resolve_with("AVX2", &level) == MXR_OK) == (fastest == MXR_SIMD_AVX2));
+    CHECK((resolve_with("AVX2", &level) == MXR_OK) ==
+          (fastest == MXR_SIMD_AVX2 || fastest == MXR_SIMD_AVX512));
+    CHECK((resolve_with("avx512", &level) == MXR_OK) == (fastest == MXR_SIMD_AVX512));
     CHECK((resolve_with("neon", &level) == MXR_OK) == (fastest == MXR_SIMD_NEON));
     CHECK_STATUS(resolve_with("sse9", &level), MXR_INVALID_ARGUMENT);
     CHECK_OK(mxr_simd_resolve(fastest, &level, NULL));

@@ -15,7 +15,12 @@
 
 enum {
     CASES_PER_FORM = 300,
-    MOST_FLOATS = 1 << 15
+    MOST_FLOATS = 1 << 17
+};
+
+/** The exit status with which Automake reports a test as skipped. */
+enum {
+    SKIPPED = 77
 };
 
 /** A linear congruential generator, so that every C library draws the same cases. */
@@ -46,7 +51,7 @@ static float *fenced_floats(void) {
     return (void *)(block + page);
 }
 
-static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_pool_layout layout) {
+static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_simd level) {
     mxr_pad_stride_info *at = &info.pad_stride;
     if (draw(0, 2)) {
         at->pad_left = draw(0, info.size_x - 1);
@@ -57,11 +62,14 @@ static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_pool_layout 
     at->round = (mxr_pool_rounding)draw(0, 1);
     info.exclude_padding = draw(0, 1);
 
-    bool planar = layout == MXR_POOL_NCHW;
-    mxr_pool_config config = {.src.length = 4, .info = info, .layout = layout};
-    config.src.extents[0] = draw(1, planar ? 53 : 7);
-    config.src.extents[1] = draw(1, 7);
-    config.src.extents[2] = draw(1, planar ? 3 : 27);
+    bool planar = draw(0, 1);
+    mxr_pool_config config = {.src.length = 4,
+                              .info = info,
+                              .layout = planar ? MXR_POOL_NCHW : MXR_POOL_NHWC,
+                              .simd = level};
+    config.src.extents[0] = draw(1, planar ? 85 : 6);
+    config.src.extents[1] = draw(1, config.src.extents[0] < 3 ? 27 : 7);
+    config.src.extents[2] = draw(1, planar ? 3 : 10U << draw(0, 4));
     config.src.extents[3] = draw(1, 2);
     return config;
 }
@@ -106,18 +114,22 @@ int main(void) {
         {MXR_POOL_AVG, 2, 2, .pad_stride = {.stride_x = 2, .stride_y = 2}},
         {MXR_POOL_AVG, 3, 3, .pad_stride = {.stride_x = 1, .stride_y = 2}},
         {MXR_POOL_MAX, 2, 5, .pad_stride = {.stride_x = 2, .stride_y = 2}},
+        {MXR_POOL_MAX, 3, 3, .pad_stride = {.stride_x = 3, .stride_y = 3}},
+        {MXR_POOL_AVG, 5, 3, .pad_stride = {.stride_x = 2, .stride_y = 1}},
         {MXR_POOL_MAX, 6, 4, .pad_stride = {.stride_x = 3, .stride_y = 1}},
         {MXR_POOL_L2, 3, 3, .pad_stride = {.stride_x = 1, .stride_y = 1}},
     };
-    mxr_simd level;
-    CHECK_OK(mxr_simd_resolve(MXR_SIMD_AUTO, &level, NULL));
-    if (level == MXR_SIMD_PLAIN) {
-        puts("skipped: no kernels run on this processor");
-        return 77;
-    }
+    static const char *const levels[] = {
+        [MXR_SIMD_AVX2] = "avx2", [MXR_SIMD_NEON] = "neon", [MXR_SIMD_AVX512] = "avx512"};
     float *inputs = fenced_floats(), *outputs = fenced_floats();
-    for (size_t form = 0; form < sizeof forms / sizeof forms[0]; form++)
-        for (mxr_pool_layout layout = MXR_POOL_NCHW; layout <= MXR_POOL_NHWC; layout++)
+    int status = SKIPPED;
+    for (mxr_simd level = MXR_SIMD_AVX2; level <= MXR_SIMD_AVX512; level++) {
+        bool present = mxr_simd_resolve(level, &level, NULL) == MXR_OK;
+        for (size_t form = 0; present && form < sizeof forms / sizeof forms[0]; form++)
             for (int compared = 0; compared < CASES_PER_FORM;)
-                compared += compare(draw_config(forms[form], layout), inputs, outputs);
+                compared += compare(draw_config(forms[form], level), inputs, outputs);
+        printf("%s: %s\n", levels[level], present ? "agrees" : "absent");
+        if (present) status = EXIT_SUCCESS;
+    }
+    return status;
 }

@@ -2,31 +2,66 @@
  * \file
  * \brief The few vector operations that the pooling kernels are written in.
  *
- * A processor has either AVX2 or NEON, never both, so each kernel is written once against this
- * vocabulary and compiled for whichever the target has. Only functions marked `LANES_FUNCTION` use
- * those instructions, which keeps the rest of the library running on any processor of the family.
+ * The kernels are written once. The file of each instruction set defines the names below and then
+ * includes choose.h, which gives it a private copy of them all.
  *
  * | Name | Meaning |
  * |---|---|
+ * | `LANES_TARGET`, `LANES_INLINE` | Let a function use the instructions; the second inlines it |
  * | `lanes`, `LANES` | A vector of floats, and how many it holds |
- * | `lanes_load`, `lanes_store` | To and from memory of any alignment |
+ * | `REGISTERS` | How many vectors the processor can hold |
+ * | `lanes_load`, `lanes_store` | From and to memory of any alignment |
+ * | `lanes_all` | One value in every lane |
  * | `lanes_max2`, `lanes_max3` | The largest in each lane; NaN if any is |
  * | `lanes_evens`, `lanes_odds` | Every other float of two vectors laid end to end |
- * | `lanes_inside` | Lane i if 0 <= x + i < width, and a filler otherwise |
- * | `lanes_all` | One value in every lane |
- * | `wide`, `wide_from` | The same lanes as doubles |
- * | `wide_all`, `wide_add`, `wide_multiply` | As their names say |
- * | `wide_quotient` | Divides, and rounds back to floats |
+ * | `lanes_inside` | Lane i where 0 <= x + i < width, and a filler elsewhere |
+ * | `wide` | As many doubles, in two vectors `low` and `high` that C's operators work on |
+ * | `wide_load`, `wide_from`, `wide_round` | Floats to doubles, and back |
+ *
+ * Each kernel works from a copy of its plan. A vector store may alias anything, so the caller's
+ * could not stay in registers.
  */
 #ifndef MXREF_POOLING_KERNELS_LANES_H
 #define MXREF_POOLING_KERNELS_LANES_H
 
-#include "core/simd.h"
+#include "pooling/kernels/kernels.h"
 
-#if defined MXR_HAVE_AVX2
-#include "pooling/kernels/lanes_avx2.h"
-#elif defined MXR_HAVE_NEON
-#include "pooling/kernels/lanes_neon.h"
-#endif
+/** Unrolls a short loop whose count is a constant, so that the arrays it indexes are registers. */
+#define UNROLLED _Pragma("GCC unroll 8")
+
+enum {
+    /** Vectors of channels that travel together. Fewer would fetch lone cache lines, slowly. */
+    ABREAST = 4,
+    /** The channels in those vectors. */
+    BLOCK = ABREAST * LANES
+};
+
+LANES_INLINE wide wide_add(wide a, wide b) {
+    return (wide){a.low + b.low, a.high + b.high};
+}
+
+LANES_INLINE lanes wide_scaled(wide sum, double factor) {
+    return wide_round((wide){sum.low * factor, sum.high * factor});
+}
+
+/**
+ * \brief Returns where the next `count` channels of a pixel start, when `done` are done.
+ *
+ * If fewer than that are left, it steps back and some are worked out twice. No vector then leaves
+ * its pixel, and so none leaves an array.
+ */
+LANES_INLINE size_t next_channel(size_t done, size_t count, size_t depth) {
+    return done + count <= depth ? done : depth - count;
+}
+
+/**
+ * \brief Asks for the memory 4 KiB past `address`, since the hardware's own guess stops at a page.
+ *
+ * A prefetch is a hint, not a read, and cannot fault. The sum is formed as an integer because it
+ * may lie past the array, where C allows no pointer.
+ */
+LANES_INLINE void fetch_ahead(const float *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + 4096)); /* NOLINT(*-int-to-ptr) */
+}
 
 #endif

@@ -1,21 +1,20 @@
 /**
  * \file
- * \brief The vocabulary of lanes.h in AVX2.
+ * \brief The pooling kernels in AVX2: the vocabulary of lanes.h, for eight floats.
  */
-#ifndef MXREF_POOLING_KERNELS_LANES_AVX2_H
-#define MXREF_POOLING_KERNELS_LANES_AVX2_H
+#include "pooling/kernels/kernels.h"
 
-#include "core/simd.h"
-
+#ifdef MXR_HAVE_AVX2
 #include <immintrin.h>
-#include <stdint.h>
 
-#define LANES 8
-#define LANES_FUNCTION MXR_TARGET_AVX2
-#define LANES_INLINE LANES_FUNCTION __attribute__((always_inline)) static inline
+#define LANES_TARGET MXR_TARGET_AVX2
+#define LANES_INLINE LANES_TARGET __attribute__((always_inline)) static inline
 
+enum {
+    LANES = 8,
+    REGISTERS = 16
+};
 typedef __m256 lanes;
-
 typedef struct wide {
     __m256d low, high;
 } wide;
@@ -64,26 +63,23 @@ LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float fi
     return _mm256_blendv_ps(values, lanes_all(filler), _mm256_castsi256_ps(outside));
 }
 
+LANES_INLINE wide wide_load(const float *from) {
+    return (wide){_mm256_cvtps_pd(_mm_loadu_ps(from)),
+                  _mm256_cvtps_pd(_mm_loadu_ps(from + LANES / 2))};
+}
+
 LANES_INLINE wide wide_from(lanes values) {
     return (wide){_mm256_cvtps_pd(_mm256_castps256_ps128(values)),
                   _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1))};
 }
 
-LANES_INLINE wide wide_all(double value) {
-    return (wide){_mm256_set1_pd(value), _mm256_set1_pd(value)};
+LANES_INLINE lanes wide_round(wide values) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(values.high), _mm256_cvtpd_ps(values.low));
 }
 
-LANES_INLINE wide wide_add(wide a, wide b) {
-    return (wide){_mm256_add_pd(a.low, b.low), _mm256_add_pd(a.high, b.high)};
-}
+#include "pooling/kernels/choose.h"
 
-LANES_INLINE wide wide_multiply(wide a, wide b) {
-    return (wide){_mm256_mul_pd(a.low, b.low), _mm256_mul_pd(a.high, b.high)};
+mxr_pool_kernel *mxr_pool_avx2_kernel(const mxr_pool_plan *plan) {
+    return choose_kernel(plan);
 }
-
-LANES_INLINE lanes wide_quotient(wide a, wide b) {
-    return _mm256_set_m128(_mm256_cvtpd_ps(_mm256_div_pd(a.high, b.high)),
-                           _mm256_cvtpd_ps(_mm256_div_pd(a.low, b.low)));
-}
-
 #endif

@@ -12,16 +12,15 @@
  *
  * Each kernel is the same loop, inlined with its window and stride as constants.
  */
-#include "pooling/kernels/kernels.h"
+#ifndef MXREF_POOLING_KERNELS_PLANES_H
+#define MXREF_POOLING_KERNELS_PLANES_H
+
 #include "pooling/kernels/lanes.h"
 
 #include <math.h>
 
-#ifdef LANES
-
-/** How many bytes ahead of the loads to prefetch; the hardware's own guess stops at each page. */
 enum {
-    AHEAD = 6144
+    FLOATS_IN_A_CACHE_LINE = 16
 };
 
 /** \brief The constants that tell one kernel from another. */
@@ -48,7 +47,7 @@ LANES_INLINE lanes column_max(const band *in, form is, int32_t x, bool masked) {
 }
 
 /** \brief MAX of the windows that start at `x` and at each stride after it. */
-LANES_INLINE lanes window_max(const band *in, form is, int32_t x, bool masked) {
+LANES_INLINE lanes strip_max(const band *in, form is, int32_t x, bool masked) {
     lanes left = column_max(in, is, x, masked);
     if (is.stride == 1) {
         return lanes_max3(left, column_max(in, is, x + 1, masked),
@@ -61,33 +60,35 @@ LANES_INLINE lanes window_max(const band *in, form is, int32_t x, bool masked) {
     return lanes_max3(lanes_evens(left, right), lanes_odds(left, right), third);
 }
 
-/** \brief Adds three columns from `x` in the reference's order; a masked cell adds an exact 0. */
-LANES_INLINE wide add_across(const lanes cells[3], int32_t x, int32_t width, bool masked) {
-    wide terms[3];
-#pragma GCC unroll 3
-    for (int32_t i = 0; i < 3; i++)
-        terms[i] = wide_from(masked ? lanes_inside(cells[i], x + i, width, 0) : cells[i]);
-    return wide_add(wide_add(terms[0], terms[1]), terms[2]);
-}
-
-/** \brief AVG of 3x3 windows with both strides 1, which cannot overhang: D is 9 or the cells. */
-LANES_INLINE lanes window_mean(const band *in, bool exclude_padding, int32_t x, bool masked) {
-    wide total = wide_all(0);
-    for (size_t row = 0; row < in->count; row++) {
-        const float *at = in->rows[row] + x;
-        const lanes cells[3] = {lanes_load(at), lanes_load(at + 1), lanes_load(at + 2)};
-        total = wide_add(total, add_across(cells, x, in->width, masked));
+/** \brief Adds three neighbours in the reference's order. A masked cell adds an exact 0. */
+LANES_INLINE wide add_across(const float *row, int32_t x, int32_t width, bool masked) {
+    wide cells[3];
+    UNROLLED for (int32_t i = 0; i < 3; i++) {
+        const float *at = row + x + i;
+        cells[i] =
+            masked ? wide_from(lanes_inside(lanes_load(at), x + i, width, 0)) : wide_load(at);
     }
-    if (!exclude_padding) return wide_quotient(total, wide_all(9));
-    const lanes ones[3] = {lanes_all(1), lanes_all(1), lanes_all(1)};
-    wide columns = add_across(ones, x, in->width, masked);
-    return wide_quotient(total, wide_multiply(columns, wide_all((double)in->count)));
+    return wide_add(wide_add(cells[0], cells[1]), cells[2]);
 }
 
-LANES_INLINE lanes windows(const mxr_pool_plan *plan, const band *in, form is, int32_t x,
-                           bool masked) {
-    return is.type == MXR_POOL_MAX ? window_max(in, is, x, masked)
-                                   : window_mean(in, plan->exclude_padding, x, masked);
+/** \brief AVG of 3x3 windows with strides of 1. They cannot overhang, so D is 9 or the cells. */
+LANES_INLINE lanes strip_mean(const band *in, bool exclude_padding, int32_t x, bool masked) {
+    wide total = add_across(in->rows[0], x, in->width, masked);
+    for (size_t row = 1; row < in->count; row++)
+        total = wide_add(total, add_across(in->rows[row], x, in->width, masked));
+    if (!exclude_padding) return wide_scaled(total, 1.0 / 9);
+
+    lanes columns = lanes_all(0);
+    UNROLLED for (int32_t i = 0; i < 3; i++) columns +=
+        lanes_inside(lanes_all(1), x + i, in->width, 0);
+    wide cells = wide_from(columns * (float)in->count);
+    return wide_round((wide){total.low * (1 / cells.low), total.high * (1 / cells.high)});
+}
+
+LANES_INLINE lanes strip(const mxr_pool_plan *plan, const band *in, form is, int32_t x,
+                         bool masked) {
+    return is.type == MXR_POOL_MAX ? strip_max(in, is, x, masked)
+                                   : strip_mean(in, plan->exclude_padding, x, masked);
 }
 
 /** \brief Writes one output row, rounded up to whole vectors. */
@@ -100,16 +101,18 @@ LANES_INLINE void pool_row(const mxr_pool_plan *plan, const band *in, form is, f
         row_reach <= in->width ? INT32_MAX : in->width - is.window - ((LANES - 1) * is.stride);
     for (int32_t done = 0; done < outputs; done += LANES) {
         int32_t x = (done * is.stride) - before;
+        /* The upper rows were the last band's lower ones, and are in the cache already. */
         for (int32_t row = is.window - is.stride; row < is.window; row++)
-            mxr_pool_prefetch(in->rows[row] + x, AHEAD);
-        lanes_store(output + done, x < 0 || x > last_unmasked ? windows(plan, in, is, x, true)
-                                                              : windows(plan, in, is, x, false));
+            for (int32_t line = 0; line < LANES * is.stride; line += FLOATS_IN_A_CACHE_LINE)
+                fetch_ahead(in->rows[row] + x + line);
+        fetch_ahead(output + done);
+        lanes_store(output + done, x < 0 || x > last_unmasked ? strip(plan, in, is, x, true)
+                                                              : strip(plan, in, is, x, false));
     }
 }
 
 LANES_INLINE void pool_planes(const mxr_pool_plan *shared, form is, const float *input,
                               float *output) {
-    /* A vector store may alias anything, so only a private copy of the plan stays in registers. */
     const mxr_pool_plan plan = *shared;
     const size_t width = (size_t)plan.x.input;
     const size_t plane = width * (size_t)plan.y.input;
@@ -135,46 +138,20 @@ LANES_INLINE void pool_planes(const mxr_pool_plan *shared, form is, const float 
     }
 }
 
-LANES_FUNCTION static void max_2_by_2(const mxr_pool_plan *plan, const float *input,
-                                      float *output) {
+LANES_TARGET static void max_2_by_2(const mxr_pool_plan *plan, const float *input, float *output) {
     pool_planes(plan, (form){MXR_POOL_MAX, 2, 2}, input, output);
 }
 
-LANES_FUNCTION static void max_3_by_2(const mxr_pool_plan *plan, const float *input,
-                                      float *output) {
+LANES_TARGET static void max_3_by_2(const mxr_pool_plan *plan, const float *input, float *output) {
     pool_planes(plan, (form){MXR_POOL_MAX, 3, 2}, input, output);
 }
 
-LANES_FUNCTION static void max_3_by_1(const mxr_pool_plan *plan, const float *input,
-                                      float *output) {
+LANES_TARGET static void max_3_by_1(const mxr_pool_plan *plan, const float *input, float *output) {
     pool_planes(plan, (form){MXR_POOL_MAX, 3, 1}, input, output);
 }
 
-LANES_FUNCTION static void mean_3_by_1(const mxr_pool_plan *plan, const float *input,
-                                       float *output) {
+LANES_TARGET static void mean_3_by_1(const mxr_pool_plan *plan, const float *input, float *output) {
     pool_planes(plan, (form){MXR_POOL_AVG, 3, 1}, input, output);
-}
-
-mxr_pool_kernel *mxr_pool_plane_kernel(const mxr_pool_plan *plan) {
-    static const struct {
-        form is;
-        mxr_pool_kernel *kernel;
-    } kernels[] = {
-        {{MXR_POOL_MAX, 2, 2}, max_2_by_2},
-        {{MXR_POOL_MAX, 3, 2}, max_3_by_2},
-        {{MXR_POOL_MAX, 3, 1}, max_3_by_1},
-        {{MXR_POOL_AVG, 3, 1}, mean_3_by_1},
-    };
-    /* Positions along a row are 32-bit lanes, with room to spare for running off its end. */
-    if (plan->x.input > INT32_MAX / 2 || plan->x.window != plan->y.window ||
-        plan->x.stride != plan->y.stride)
-        return NULL;
-    for (size_t i = 0; i < sizeof kernels / sizeof kernels[0]; i++) {
-        const form is = kernels[i].is;
-        if (plan->type == is.type && plan->x.window == is.window && plan->x.stride == is.stride)
-            return kernels[i].kernel;
-    }
-    return NULL;
 }
 
 #endif

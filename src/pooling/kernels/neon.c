@@ -1,19 +1,20 @@
 /**
  * \file
- * \brief The vocabulary of lanes.h in AArch64's NEON.
+ * \brief The pooling kernels in AArch64's NEON: the vocabulary of lanes.h, for four floats.
  */
-#ifndef MXREF_POOLING_KERNELS_LANES_NEON_H
-#define MXREF_POOLING_KERNELS_LANES_NEON_H
+#include "pooling/kernels/kernels.h"
 
+#ifdef MXR_HAVE_NEON
 #include <arm_neon.h>
-#include <stdint.h>
 
-#define LANES 4
-#define LANES_FUNCTION /* Every AArch64 processor has NEON. */
+#define LANES_TARGET /* Every AArch64 processor has NEON. */
 #define LANES_INLINE __attribute__((always_inline)) static inline
 
+enum {
+    LANES = 4,
+    REGISTERS = 32
+};
 typedef float32x4_t lanes;
-
 typedef struct wide {
     float64x2_t low, high;
 } wide;
@@ -47,7 +48,6 @@ LANES_INLINE lanes lanes_odds(lanes a, lanes b) {
     return vuzp2q_f32(a, b);
 }
 
-/* Seen as unsigned, a negative position is huge, so one comparison tests both ends. */
 LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float filler) {
     static const uint32_t steps[LANES] = {0, 1, 2, 3};
     uint32x4_t at = vaddq_u32(vdupq_n_u32((uint32_t)x), vld1q_u32(steps));
@@ -58,20 +58,17 @@ LANES_INLINE wide wide_from(lanes values) {
     return (wide){vcvt_f64_f32(vget_low_f32(values)), vcvt_high_f64_f32(values)};
 }
 
-LANES_INLINE wide wide_all(double value) {
-    return (wide){vdupq_n_f64(value), vdupq_n_f64(value)};
+LANES_INLINE wide wide_load(const float *from) {
+    return wide_from(lanes_load(from));
 }
 
-LANES_INLINE wide wide_add(wide a, wide b) {
-    return (wide){vaddq_f64(a.low, b.low), vaddq_f64(a.high, b.high)};
+LANES_INLINE lanes wide_round(wide values) {
+    return vcvt_high_f32_f64(vcvt_f32_f64(values.low), values.high);
 }
 
-LANES_INLINE wide wide_multiply(wide a, wide b) {
-    return (wide){vmulq_f64(a.low, b.low), vmulq_f64(a.high, b.high)};
-}
+#include "pooling/kernels/choose.h"
 
-LANES_INLINE lanes wide_quotient(wide a, wide b) {
-    return vcvt_high_f32_f64(vcvt_f32_f64(vdivq_f64(a.low, b.low)), vdivq_f64(a.high, b.high));
+mxr_pool_kernel *mxr_pool_neon_kernel(const mxr_pool_plan *plan) {
+    return choose_kernel(plan);
 }
-
 #endif
