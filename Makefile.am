@@ -59,3 +59,4 @@ include conformance/adapters/local.am
 include conformance/tests/c/local.am
 include docs/examples/local.am
 include scripts/bench/local.am
+include docs/local.am

@@ -1,0 +1,158 @@
+"""Opens the site that `make docs` built in headless Chromium. `make check-docs` runs this."""
+
+import os
+from pathlib import Path
+
+import pytest
+from chromium import open_chromium
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.expected_conditions import (
+    frame_to_be_available_and_switch_to_it,
+    visibility_of_any_elements_located,
+)
+from selenium.webdriver.support.wait import WebDriverWait
+
+from mxref_conformance.spec import load_spec
+from mxref_conformance.vectors import load_vectors
+
+SITE = Path(os.environ["MXREF_BUILD_DIR"], "docs/html")
+SPEC = load_spec()
+
+# Links that a script adds, such as the sidebar's, are seen only here.
+SURVEY = """return {
+    links: [...document.querySelectorAll('a[href]')].map(a => new URL(a.getAttribute('href'),
+        location).href),
+    anchors: [...document.querySelectorAll('[id], a[name]')].flatMap(e => [e.id, e.name]),
+    loads: [...document.querySelectorAll('[src], link[href]')].map(e => e.src || e.href),
+}"""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with open_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(chromium):
+    """A desktop in light mode. Whatever the test does there must raise no script error."""
+    emulate(chromium, width=1280, scheme="light")
+    yield chromium
+    assert [line for line in chromium.get_log("browser") if line["level"] == "SEVERE"] == []
+
+
+def emulate(browser, width, scheme):
+    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    features = [{"name": "prefers-color-scheme", "value": scheme}]
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+
+def visit(browser, page):
+    browser.get(f"{SITE.as_uri()}/{page}")
+
+
+def title(browser):
+    return browser.find_element(By.CSS_SELECTOR, ".header .title").text
+
+
+def follow(browser, link):
+    """Goes where a click would, without waiting for the page to stop scrolling."""
+    browser.get(link.get_attribute("href"))
+
+
+def test_every_page_loads_offline_and_every_link_leads_somewhere(browser):
+    pages = {}
+    for path in sorted(SITE.glob("*.html")):
+        visit(browser, path.name)
+        pages[path.as_uri()] = browser.execute_script(SURVEY)
+    assert len(pages) > len(SPEC.clauses)
+    for address, page in pages.items():
+        assert [url for url in page["loads"] if not url.startswith(("file:", "javascript:"))] == []
+        for link in page["links"]:
+            target, _, anchor = link.partition("#")
+            if target.startswith("file:") and target.endswith(".html"):
+                assert target in pages, f"{address} links to {link}"
+                assert not anchor or anchor in pages[target]["anchors"], f"{address}: {link}"
+
+
+@pytest.mark.parametrize(
+    ("query", "page", "words"),
+    [
+        ("mxr_shape_parse", "Shape", "Reads a tuple"),
+        ("InputSplitShuffle", "InputSplitShuffle", "One seed, three orders"),
+        ("mxr_input_split", "InputSplit", "A stream of the records"),
+    ],
+)
+def test_search_leads_to_the_right_page(browser, query, page, words):
+    visit(browser, "index.html")
+    browser.find_element(By.ID, "MSearchField").send_keys(query)
+    wait = WebDriverWait(browser, 20)
+    wait.until(frame_to_be_available_and_switch_to_it("MSearchResults"))
+    first = wait.until(visibility_of_any_elements_located((By.CSS_SELECTOR, "a.SRSymbol")))[0]
+    assert first.text == query
+    first.click()
+    browser.switch_to.default_content()
+    wait.until(lambda _: "index.html" not in browser.current_url)
+    assert title(browser) == page
+    assert words in browser.find_element(By.CSS_SELECTOR, ".contents").text
+
+
+def test_the_front_page_has_the_pipeline_and_three_ways_in(browser):
+    visit(browser, "index.html")
+    assert len(browser.find_elements(By.CSS_SELECTOR, "svg.picture a")) == 5
+    ways = [way.text for way in browser.find_elements(By.CSS_SELECTOR, ".ways b")]
+    assert ways == ["Use the library", "Read the spec", "Validate your own"]
+
+
+def test_a_clause_is_one_click_from_its_code_and_from_its_vectors(browser):
+    trace = "//a[@id='SHAPE-PARSE']/following::p[@class='trace'][1]"
+    visit(browser, "spec-shape.html")
+    follow(browser, browser.find_element(By.XPATH, f"{trace}/a[@class='code']"))
+    passage = f"//a[@id='{browser.current_url.partition('#')[2]}']"
+    assert "SHAPE-PARSE" in browser.find_element(By.XPATH, f"{passage}/following::p[b]").text
+
+    visit(browser, "spec-shape.html")
+    follow(browser, browser.find_element(By.XPATH, f"{trace}/a[last()]"))
+    shown = browser.execute_script("return [...document.querySelectorAll('.vector')].map(e=>e.id)")
+    assert set(shown) == {each.id for each in load_vectors() if "SHAPE-PARSE" in each.clauses}
+    assert shown
+
+
+def test_the_matrix_has_every_clause_with_code(browser):
+    visit(browser, "matrix.html")
+    rows = browser.find_elements(By.XPATH, "//tr[td/a[@class='code']]/td[1]/a")
+    assert [row.text for row in rows] == list(SPEC.clauses)
+
+
+@pytest.mark.parametrize("field", ["Reproducer:", "Upstream's result:", "Ours:"])
+def test_the_errata_page_has_every_erratum(browser, field):
+    visit(browser, "errata.html")
+    assert len(browser.find_elements(By.XPATH, f'//li/strong[.="{field}"]')) == len(SPEC.errata)
+
+
+def test_dark_mode_follows_the_system_and_the_button(browser):
+    def brightness():
+        colour = browser.execute_script("return getComputedStyle(document.body).backgroundColor")
+        return int(colour[4:].partition(",")[0])
+
+    emulate(browser, width=1280, scheme="dark")
+    visit(browser, "index.html")
+    assert brightness() < 64
+    browser.find_element(By.TAG_NAME, "doxygen-awesome-dark-mode-toggle").click()
+    assert brightness() > 192
+    browser.execute_script("localStorage.clear()")
+
+
+def test_no_page_of_prose_is_wider_than_a_phone(browser):
+    emulate(browser, width=390, scheme="light")
+    kinds = ("index", "group__*", "spec*", "manual*", "matrix", "errata", "vectors-rec-*")
+    overflow = (
+        "const e = document.getElementById('doc-content'); return e.scrollWidth-e.clientWidth"
+    )
+    wide = []
+    for path in (path for kind in kinds for path in SITE.glob(f"{kind}.html")):
+        visit(browser, path.name)
+        if browser.execute_script(overflow) > 1:
+            wide.append(path.name)
+    assert wide == []

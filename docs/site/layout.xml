@@ -1,0 +1,51 @@
+<doxygenlayout version="1.0">
+  <navindex>
+    <tab type="mainpage" visible="yes" title="Start"/>
+    <tab type="modules" visible="yes" title="Classes"
+         intro="Each page opens with a tutorial, and goes on to the contract of every name."/>
+    <tab type="pages" visible="yes" title="Contents" intro="The spec, the manual and the source."/>
+  </navindex>
+  <class>
+    <detaileddescription title="Description"/>
+    <includes visible="yes"/>
+    <memberdecl><publicattributes title="Fields"/></memberdecl>
+    <memberdef><variables title="Each field"/></memberdef>
+  </class>
+  <file>
+    <detaileddescription title="Description"/>
+    <sourcelink visible="yes"/>
+    <memberdecl>
+      <classes visible="yes" title="Structs"/>
+      <typedefs title="Types"/>
+      <enums title="Enums"/>
+      <functions title="Functions"/>
+      <variables title="Variables"/>
+      <defines title="Macros"/>
+    </memberdecl>
+    <memberdef>
+      <typedefs title="Each type"/>
+      <enums title="Each enum"/>
+      <functions title="Each function"/>
+      <variables title="Each variable"/>
+      <defines title="Each macro"/>
+    </memberdef>
+  </file>
+  <group>
+    <detaileddescription title="Tutorial"/>
+    <memberdecl>
+      <files visible="yes" title="Headers"/>
+      <classes visible="yes" title="Structs"/>
+      <typedefs title="Types"/>
+      <enums title="Enums"/>
+      <functions title="Functions"/>
+      <membergroups visible="yes"/>
+      <defines title="Macros"/>
+    </memberdecl>
+    <memberdef>
+      <typedefs title="Each type"/>
+      <enums title="Each enum"/>
+      <functions title="Each function"/>
+      <defines title="Each macro"/>
+    </memberdef>
+  </group>
+</doxygenlayout>

@@ -1,0 +1,107 @@
+"""Sets each source file as an essay: its comments as prose, with the code between them."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+from . import DocsError
+from .pages import Page, Site, label
+
+_COMMENT = re.compile(r"^/\*\*(?!<)(.*?)\*/\n", re.MULTILINE | re.DOTALL)
+_MARGIN = re.compile(r"^ (?:\* ?)?", re.MULTILINE)
+_MEETS = re.compile(r"\\meets\{([^}]*)\}")
+_STRUCTURE = re.compile(
+    r"\\(?:file|brief|endcond)\b ?|\\(?:ingroup|addtogroup|cond|name) .*|@[{}]|\\showinitializer"
+)
+_ID = re.compile(r"(?<![\w`-])(?<!\\ref )[A-Z]+(?:-[A-Z0-9]+)+")
+_SNIPPET = re.compile(r"^ *//! (\[\w+\]).*?//! \1", re.MULTILINE | re.DOTALL)
+# Out of its file, a reference to a local name would not resolve.
+_INTERNAL_LINK = re.compile(r"(?<=[ (])#(?!mxr_|MXR_)([A-Za-z]\w+)")
+_DECLARED = re.compile(r"(\w+)(?:\(|\[| =| \{)")
+
+# The order in which the data flows. A folder that is not named here follows these.
+_FOLDERS = ["src/core", "src/records", "src/batch", "src/pooling"]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A definition that claims to meet a clause."""
+
+    name: str
+    file: Path
+    page: str
+    address: str
+
+
+def page_name(file: Path) -> str:
+    """The page of a file, given its path from the top of the tree."""
+    return f"source-{label(str(file))}"
+
+
+def write(site: Site) -> dict[str, list[Passage]]:
+    """Adds a page for each source file, and gives the passages that meet each clause."""
+    site.source.markup(
+        "Each file opens with the problem that it solves and the invariant that it keeps. Its "
+        "functions follow in reading order, each with the reason why it works."
+    )
+    passages: dict[str, list[Passage]] = defaultdict(list)
+    others = sorted(str(path.relative_to(site.root)) for path in site.root.glob("src/*"))
+    for folder in dict.fromkeys([*_FOLDERS, *others, "include/mxref", "docs/examples"]):
+        if paths := sorted(site.root.glob(f"{folder}/**/*.[ch]")):
+            parent = site.source.child(page_name(Path(folder)), folder)
+            for path in paths:
+                file = path.relative_to(site.root)
+                page = parent.child(page_name(file), str(file.relative_to(folder)))
+                _set(page, file, passages)
+    return passages
+
+
+def stage_examples(site: Site) -> None:
+    """Copies the examples for `\\snippet`, which would keep the indentation of each excerpt."""
+    for path in site.root.glob("docs/examples/*.c"):
+        text = path.read_text(encoding="utf-8")
+        site.write_fragment(path.name, _SNIPPET.sub(lambda excerpt: dedent(excerpt[0]), text))
+
+
+def _set(page: Page, file: Path, passages: dict[str, list[Passage]]) -> None:
+    site = page.site
+    opening, *pieces = _COMMENT.split((site.root / file).read_text(encoding="utf-8"))
+    if pieces:
+        page.summary = " ".join(_prose(site, pieces[0]).partition("\n\n")[0].split())
+    _add_code(page, opening)
+    for number, (comment, code) in enumerate(zip(pieces[::2], pieces[1::2], strict=True)):
+        clauses = _MEETS.findall(comment)
+        if clauses:
+            declared = _DECLARED.search(re.sub(r"/\*.*?\*/", "", code, flags=re.DOTALL))
+            name = declared[1] if declared and "\\file" not in comment else file.name
+            page.html(f'<a class="anchor" id="passage-{number}"></a>')
+            passage = Passage(name, file, page.address, f"{page.address}#passage-{number}")
+            for clause in clauses:
+                if clause not in site.spec.clauses:
+                    raise DocsError(f"{file}: {name} meets {clause}, which is no clause")
+                passages[clause].append(passage)
+        page.markup(_prose(site, comment))
+        if clauses:
+            page.html(f'<p class="trace"><b>Meets</b> {" ".join(map(site.cite, clauses))}</p>')
+        _add_code(page, code)
+
+
+def _prose(site: Site, comment: str) -> str:
+    """The comment, without the commands that tie it to a declaration."""
+
+    def cite(name: re.Match[str]) -> str:
+        known = name[0] in site.spec.clauses or name[0] in site.spec.errata
+        return f"\\ref {name[0]}" if known else name[0]
+
+    text = _STRUCTURE.sub("", _MEETS.sub("", _MARGIN.sub("", comment)))
+    text = _INTERNAL_LINK.sub(r"`\1`", text)
+    lines = text.strip().splitlines()
+    return "\n".join(line if line.startswith("    ") else _ID.sub(cite, line) for line in lines)
+
+
+def _add_code(page: Page, code: str) -> None:
+    code = re.sub(r"^ *//! \[.*\n", "", code, flags=re.MULTILINE).strip("\n")
+    if code:
+        page.code(code + "\n")
