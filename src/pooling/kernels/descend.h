@@ -44,7 +44,7 @@ LANES_INLINE void descend(const mxr_pool_plan *plan, const float *top, mxr_pool_
     }
 }
 
-/** \brief Writes up to #DESCENT whole rows of output, from row `y`. */
+/** \brief Writes up to `DESCENT` whole rows of output, from row `y`. */
 LANES_INLINE void descend_rows(const mxr_pool_plan *plan, const float *image, int64_t y,
                                float *output) {
     for (int64_t x = 0; x < plan->x.output; x++, output += plan->depth) {
