@@ -83,6 +83,7 @@ def whole(exact: Fraction, dtype: str) -> int:
 class Line:
     """A line's fields, and what decides how they are read. An empty line (CSV-EMPTY) has none."""
 
+    text: bytes
     fields: list[bytes]
     separator: bytes
     mark: str | None
@@ -91,8 +92,8 @@ class Line:
         """CSV-CAPTION."""
         prose = self.separator == BLANKS and len(self.fields) != width
         examined = self.fields[:1] if prose else self.fields
-        binary = any(b"\0" in field for field in self.fields)
-        return bool(self.fields) and not binary and not any(map(_VALUE.fullmatch, examined))
+        wordy = self.text.startswith(b"# ") or not any(map(_VALUE.fullmatch, examined))
+        return wordy and bool(self.fields) and b"\0" not in self.text
 
     def exact(self, field: bytes) -> Fraction:
         """The grammar of CSV-NUMBER, with CSV-DECIMAL-MARK."""
@@ -126,4 +127,4 @@ class Line:
 def parse_line(record: bytes, mark: str | None) -> Line:
     text = record.removeprefix(BOM).lstrip(b" ").rstrip(BLANKS)
     separator = separator_of(text, mark)
-    return Line(fields_of(text, separator), separator, mark)
+    return Line(text, fields_of(text, separator), separator, mark)

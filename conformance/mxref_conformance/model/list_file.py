@@ -65,7 +65,8 @@ def label_of(cell: Cell) -> float:
         raise Refusal("syntax", f"the label {cell.text!r} is not a number")
     if math.isinf(value := float(cell.text)) and not _WORD.fullmatch(cell.text):
         raise Refusal("out_of_range", f"the label {cell.text!r} is too large")
-    return image.stored_label(value)
+    image.stored_label(value)  # Only for its refusal: a row keeps the float64.
+    return value
 
 
 def row_of(line: bytes, separator: bytes, cells: list[Cell]) -> Json:

@@ -66,11 +66,12 @@ def metadata_keys(pack: Pack, records: Sequence[bytes]) -> range | None:
         first = min((header.id for header in ranges if header.id), default=a if a == b else 0)
     if first not in near or (pack.indexed and not {first - 1, first} & pack.offset_of.keys()):
         return None
-    return range(first, max(first, b + slack(b)))
+    return range(first, b + slack(b))
 
 
 def layout_of(pack: Pack) -> tuple[str, range | None]:
-    records = [piece.record for piece in pack.pieces if piece.record is not None]
+    pieces = Pack(pack.data, None, pack.join).pieces
+    records = [piece.record for piece in pieces if piece.record is not None]
     if not has_headers(records):
         return "plain", None
     keys = metadata_keys(pack, records)
