@@ -237,11 +237,17 @@ template <auto member> struct OrderAccess {
 };
 template struct OrderAccess<&dmlc::InputSplitShuffle::shuffle_indexes_>;
 
-/** \brief A split needs a file even when only its order matters. */
+/**
+ * \brief The file that a split needs even when only its order matters.
+ *
+ * It has a folder to itself, since dmlc-core examines a file's neighbours and fails if one
+ * vanishes.
+ */
 struct ScratchFile {
     std::string folder = std::filesystem::temp_directory_path() / "mxref-dmlc-XXXXXX";
+    std::filesystem::path path = std::filesystem::path(mkdtemp(folder.data())) / "a";
     ScratchFile() {
-        std::ofstream(std::filesystem::path(mkdtemp(folder.data())) / "a") << "a\n";
+        std::ofstream(path) << "a";
     }
     ~ScratchFile() {
         std::filesystem::remove_all(folder);
@@ -250,7 +256,7 @@ struct ScratchFile {
 
 void each_order(const json_t *args, const std::function<void(const std::vector<int> &)> &use) {
     const ScratchFile file;
-    const Split split = create_shuffled(args, file.folder.c_str(), "text");
+    const Split split = create_shuffled(args, file.path.c_str(), "text");
     for (unsigned epoch = 0; epoch < number_at(args, "epochs"); epoch++) {
         use(order_of(*split));
         settle();
