@@ -35,7 +35,7 @@ typedef struct mxr_pack {
 
 /** \brief What is wrong. Only the first three lose bytes. */
 typedef enum mxr_pack_cause {
-    MXR_CAUSE_CORRUPT = 0,     /**< A magic or a flag is wrong, or the dialect is another. */
+    MXR_CAUSE_CORRUPT = 0,     /**< A wrong magic, flag or dialect, or a hole of zeros. */
     MXR_CAUSE_TRUNCATED,       /**< The file ends inside a record. */
     MXR_CAUSE_BAD_LENGTH,      /**< A length does not end where its record does. */
     MXR_CAUSE_STRAY_MAGIC,     /**< A whole record holds an unescaped magic, so splits fail. */

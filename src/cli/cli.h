@@ -188,6 +188,21 @@ mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_inpu
 /** \brief Fails if there is an index that cannot be read, for a job that would lose its keys. */
 mxr_status require_sound_index(cli_job *job, const cli_input *input);
 
+/* keys.c */
+
+/** The keys that a job gives out, each with its place in the input. Start from zeros. */
+typedef struct cli_keys {
+    struct cli_key *at; /**< For `free`. */
+    size_t count;       /**< How many there are. */
+    size_t capacity;    /**< How many `at` has room for. */
+} cli_keys;
+
+/** \brief Remembers a key. */
+mxr_status keys_add(cli_keys *keys, int64_t key, uint64_t place, mxr_error *error);
+
+/** \brief Fails if a key was added twice. `places` is what they are in `input`, such as "lines". */
+mxr_status keys_check(cli_keys *keys, const char *input, const char *places, mxr_error *error);
+
 /* output.c */
 
 /** What a job makes. */
@@ -229,9 +244,6 @@ mxr_status output_entry(cli_output *output, int64_t key, uint64_t offset, mxr_er
 
 /** \brief Appends a record to a pack, and its entry to the index. */
 mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_error *error);
-
-/** \brief Fails if two records of a pack got the same key from `origin`. */
-mxr_status output_check_keys(cli_output *output, const char *origin, mxr_error *error);
 
 /** \brief Makes a file in a folder. `name` is one component. */
 mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error);

@@ -63,9 +63,18 @@ static void say_content(const cli_job *job, const mxr_pack_summary *summary) {
         say(job, "classes   none: the labels are not class numbers");
 }
 
+/** One cause is often the whole story, as when the file is in another dialect. */
+static mxr_status keep_first(void *first, const mxr_pack_finding *finding, mxr_error *error) {
+    (void)error;
+    if (!((mxr_error *)first)->message[0])
+        describe(first, "offset %" PRIu64 ": %s", finding->place.offset, finding->message);
+    return MXR_OK;
+}
+
 static mxr_status info(cli_job *job, const cli_input *input) {
     mxr_pack_summary summary;
-    TRY(survey(job, input, NULL, &summary));
+    mxr_error first = input->index_fault;
+    TRY(survey(job, input, &(mxr_pack_visitor){&first, .finding = keep_first}, &summary));
     add_figures(job, input, &summary);
 
     say(job, "file      %s, %" PRIu64 " byte%s", job->input, input->size, plural(input->size));
@@ -76,8 +85,8 @@ static mxr_status info(cli_job *job, const cli_input *input) {
             (double)summary.record_bytes / (double)summary.records);
     say_content(job, &summary);
     if (summary.findings)
-        warn("%s has %" PRIu64 " fault%s; 'mxref verify' gives the details", job->input,
-             summary.findings, plural(summary.findings));
+        warn("%s has %" PRIu64 " fault%s, which 'mxref verify' lists; the first: %s", job->input,
+             summary.findings, plural(summary.findings), first.message);
     return MXR_OK;
 }
 

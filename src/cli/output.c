@@ -179,26 +179,6 @@ mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_e
     return mxr_recordio_writer_write(output->records, record.data, record.size, error);
 }
 
-/** The draft is read back as its users will read it: each key must lead to its own record. */
-mxr_status output_check_keys(cli_output *output, const char *origin, mxr_error *error) {
-    if (fflush(output->text) != 0) return fail_system(error, "write", output->target[1]);
-    mxr_record_index *index;
-    TRY(mxr_record_index_load(output->draft[1], NULL, NULL, &index, error));
-    mxr_status status = MXR_OK;
-    for (size_t i = 0; status == MXR_OK && i < mxr_record_index_count(index); i++) {
-        int64_t key = mxr_record_index_keys(index)[i];
-        uint64_t offset;
-        status = mxr_record_index_find(index, key, &offset, error);
-        if (status == MXR_OK && offset != mxr_record_index_offsets(index)[i])
-            status = fail(error, MXR_CORRUPT,
-                          "%s: the id %" PRId64 " is used twice, so one record could not be read "
-                          "by its key",
-                          origin, key);
-    }
-    mxr_record_index_destroy(index);
-    return status;
-}
-
 /** These files are not synchronised one by one, which would take hours for a million of them. */
 mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error) {
     char path[PATH_MAX];

@@ -17,6 +17,7 @@
 typedef struct packer {
     cli_job *job;      /**< The options. */
     cli_output output; /**< The new pack. */
+    cli_keys ids;      /**< Those of the rows. */
     uint64_t records;  /**< The rows that have been written. */
     uint64_t bytes;    /**< The sizes of the listed files together. */
 } packer;
@@ -66,6 +67,7 @@ static mxr_status check_row(void *context, const mxr_image_list_row *row, mxr_er
     listed_file file;
     TRY(locate(state, row, &file, error));
     state->bytes += file.size;
+    TRY(keys_add(&state->ids, (int64_t)row->header.id, row->line, error));
     TRY(output_spare(&state->output, file.path, error));
     return check_interrupt(error);
 }
@@ -107,15 +109,17 @@ static mxr_status pack(packer *state) {
     cli_job *job = state->job;
     TRY(output_begin(&state->output, OUTPUT_PACK, job, (const char *[]){job->input, NULL}));
     TRY(mxr_image_list_read(job->input, NULL, NULL, check_row, state, &job->error));
+    if (!state->ids.count) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);
+    TRY(keys_check(&state->ids, job->input, "lines", &job->error));
     progress_start("packing", state->bytes);
-    TRY(mxr_image_list_read(job->input, NULL, NULL, write_row, state, &job->error));
-    if (!state->records) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);
-    return output_check_keys(&state->output, job->input, &job->error);
+    return mxr_image_list_read(job->input, NULL, NULL, write_row, state, &job->error);
 }
 
 mxr_status run_pack(cli_job *job) {
     packer state = {.job = job};
-    TRY(output_finish(&state.output, pack(&state), &job->error));
+    mxr_status status = pack(&state);
+    free(state.ids.at);
+    TRY(output_finish(&state.output, status, &job->error));
     report_written(job, &state.output, state.records);
     return MXR_OK;
 }

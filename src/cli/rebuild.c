@@ -8,6 +8,8 @@
  */
 #include "cli.h"
 
+#include <stdlib.h>
+
 /** What a record of InsightFace's metadata takes: a header and two labels. */
 #define RANGE_RECORD_SIZE (MXR_IMAGE_HEADER_SIZE + 2 * sizeof(float))
 
@@ -65,6 +67,7 @@ typedef struct repair_state {
     cli_job *job;                  /**< The options. */
     const mxr_record_index *index; /**< The old keys, or NULL. */
     cli_output output;             /**< The new pack. */
+    cli_keys keys;                 /**< Its keys, if ids are among them. */
     int64_t last_key;              /**< The largest key so far, old ones included. */
     uint64_t records;              /**< How many were kept. */
     uint64_t new_keys;             /**< How many of them needed a key. */
@@ -97,6 +100,8 @@ static mxr_status keep_record(void *context, const mxr_pack_place *place, mxr_bl
     if (!place->has_key || mxr_record_index_find(state->index, key, &offset, NULL) != MXR_OK ||
         offset != place->offset)
         TRY(new_key(state, place, record, &key, error));
+    if (state->job->value[OPTION_KEYS] == MXR_KEYS_BY_ID)
+        TRY(keys_add(&state->keys, key, place->offset, error));
     state->records++;
     state->last_size = record.size;
     return output_record(&state->output, key, record, error);
@@ -120,8 +125,7 @@ static mxr_status copy_records(repair_state *state, const cli_input *input) {
                       &job->error));
     if (state->lost_bytes && !state->records)
         return fail(&job->error, MXR_CORRUPT, "%s holds no whole record", job->input);
-    if (job->value[OPTION_KEYS] == MXR_KEYS_BY_ID)
-        return output_check_keys(&state->output, job->input, &job->error);
+    TRY(keys_check(&state->keys, job->input, "offsets", &job->error));
     if (!state->index && state->last_size == RANGE_RECORD_SIZE) warn_of_faces(job);
     return MXR_OK;
 }
@@ -134,7 +138,9 @@ static mxr_status repair(cli_job *job, const cli_input *input) {
         if (key > state.last_key) state.last_key = key;
     }
     json_object_set_new(job->result, "findings", json_array());
-    TRY(output_finish(&state.output, copy_records(&state, input), &job->error));
+    mxr_status status = copy_records(&state, input);
+    free(state.keys.at);
+    TRY(output_finish(&state.output, status, &job->error));
 
     report_written(job, &state.output, state.records);
     set_count(job, "lost_bytes", state.lost_bytes);

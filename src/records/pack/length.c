@@ -81,6 +81,16 @@ static mxr_status search_fragment(evidence *facts, uint64_t at, uint64_t data_en
     return MXR_OK;
 }
 
+/** \meets{PACK-HOLE} */
+static mxr_status find_hole(mxr_window *window, uint64_t end, bool *found, mxr_error *error) {
+    static const uint8_t zeros[4 + MXR_FRAGMENT_HEADER_SIZE];
+    uint8_t bytes[sizeof zeros];
+    if (window->file.size - end < MXR_FRAGMENT_HEADER_SIZE) return MXR_OK;
+    MXR_TRY(mxr_window_copy(window, end - 4, sizeof bytes, bytes, error));
+    *found = memcmp(bytes, zeros, sizeof zeros) == 0;
+    return MXR_OK;
+}
+
 /** \meets{PACK-LENGTH} */
 mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
                             bool is_vouched_for, mxr_length_verdict *verdict, mxr_error *error) {
@@ -91,6 +101,13 @@ mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
 
     uint32_t next_word;
     MXR_TRY(read_word(window, record->end, MXR_RECORDIO_MAGIC, &next_word, error));
+    bool in_hole = false;
+    if (next_word == 0) MXR_TRY(find_hole(window, record->end, &in_hole, error));
+    if (in_hole) {
+        *verdict = MXR_LENGTH_IN_HOLE;
+        return MXR_OK;
+    }
+
     evidence facts = {window, next_word == MXR_RECORDIO_MAGIC, is_vouched_for, MXR_LENGTH_SOUND};
     for (uint64_t at = record->start; at < record->end && facts.verdict != MXR_LENGTH_DAMAGED;) {
         uint32_t length;

@@ -164,6 +164,8 @@ static mxr_status pass_stretch(scan *state, mxr_pack_place *place, mxr_error *er
     mxr_length_verdict verdict;
     MXR_TRY(
         mxr_judge_length(&state->window, &record, is_vouched_for(state, &record), &verdict, error));
+    if (verdict == MXR_LENGTH_IN_HOLE)
+        return pass_loss(state, MXR_CAUSE_CORRUPT, "a run of zeros covers its end", place, error);
     if (verdict == MXR_LENGTH_DAMAGED)
         return pass_loss(state, MXR_CAUSE_BAD_LENGTH, "its length does not match its data", place,
                          error);
