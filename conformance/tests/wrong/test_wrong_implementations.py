@@ -1,0 +1,47 @@
+"""Proof that the vectors bite: the model, with one mistake put in, must fail one of them.
+
+A wrong implementation is a public function in a `wrong_*.py` file beside this one. It takes
+`patch(owner, name, replacement)` and replaces a piece of the model. Its docstring gives the
+clause that it breaks, a colon, and the real mistake that it imitates.
+"""
+
+import importlib
+import inspect
+from pathlib import Path
+
+import pytest
+
+from mxref_conformance import model
+from mxref_conformance.judge import judge
+from mxref_conformance.vectors import load_vectors
+
+MODULES = [
+    importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("wrong_*.py"))
+]
+MISTAKES = [
+    function
+    for module in MODULES
+    for name, function in inspect.getmembers(module, inspect.isfunction)
+    if function.__module__ == module.__name__ and not name.startswith("_")
+]
+
+
+@pytest.fixture(scope="module")
+def vectors():
+    return load_vectors()
+
+
+def test_there_are_twenty_five():
+    assert len(MISTAKES) >= 25
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.__name__)
+def test_a_vector_of_the_broken_clause_catches_it(mistake, vectors):
+    """Only a wrong answer counts, judged as for a driver that claims no error codes or messages."""
+    clause = mistake.__doc__.partition(":")[0]
+    citing = (vector for vector in vectors if clause in vector.clauses)
+    with pytest.MonkeyPatch.context() as patches:
+        mistake(patches.setattr)
+        caught_by = next((vector for vector in citing if judge(vector, model.answer, ())), None)
+    assert caught_by, f"no vector that cites {clause} notices"
+    assert judge(caught_by, model.answer) is None, "the vector fails without the mistake too"

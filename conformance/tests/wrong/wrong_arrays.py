@@ -1,0 +1,216 @@
+"""Wrong implementations of Shape, StaticArray, DataBatch, pooling and packs."""
+
+import math
+from dataclasses import replace
+
+from mxref_conformance.model import (
+    csv_line,
+    list_file,
+    pack_scan,
+    packs,
+    pooling,
+    shape,
+    sources,
+    static_array,
+)
+from mxref_conformance.model.datasets import Scenario as Dataset
+from mxref_conformance.model.errors import Refusal
+from mxref_conformance.model.loader import Loader
+from mxref_conformance.model.tensor import TensorShape
+from mxref_conformance.model.wire import float32
+
+
+def size_wraps(patch):
+    """SHAPE-SIZE: MXNet multiplies modulo 2^64 (E-SHAPE-SIZE-WRAP)."""
+    patch(shape, "size", lambda dims: math.prod(dims) % 2**64)
+
+
+def extents_print_unsigned(patch):
+    """SHAPE-FORMAT: a port prints the unsigned type that it stores, where MXNet prints -1."""
+    patch(shape, "signed", lambda extent: extent)
+
+
+def negative_extents_wrap(patch):
+    """SHAPE-PARSE-RANGE: reading as unsigned makes -4294967295 a 1 (E-SHAPE-NEGATIVE-WRAP)."""
+    right = shape.extent_of
+    patch(shape, "extent_of", lambda sign, digits: int(f"{sign}{right('', digits)}") % 2**32)
+
+
+def fill_is_an_initialiser(patch):
+    """ARRAY-FILL: C's `{1}` sets the first element and zeroes the others."""
+
+    def fill(self, name, value):
+        self.arrays[name] = [value] + [0] * (self.num - 1)
+
+    patch(static_array.Scenario, "fill", fill)
+
+
+def filler_is_stale(patch):
+    """BATCH-PAD: MXNet leaves the previous batch's rows in the last one (E-BATCH-FILLER)."""
+    right = Loader.to_json
+
+    def to_json(self, rows, pad_num):
+        real = len(rows) - pad_num
+        self.buffer = rows[:real] + getattr(self, "buffer", rows)[real:]
+        return right(self, self.buffer, pad_num)
+
+    patch(Loader, "to_json", to_json)
+
+
+def round_restarts_every_epoch(patch):
+    """BATCH-ROUND: a port wraps the last batch, then starts the next epoch at row 0 again."""
+    right = Loader.rewind
+
+    def rewind(self):
+        self.borrowed = False
+        right(self)
+
+    patch(Loader, "rewind", rewind)
+
+
+def round_rewinds_once(patch):
+    """BATCH-ROUND: MXNet gives up when one more pass is too short (E-BATCH-FEW-ROWS)."""
+
+    def borrow(self, count):
+        self.borrowed, rows = True, self._take_from_new_pass(count)
+        if len(rows) < count:
+            raise Refusal("invalid_argument", "fewer rows than a batch")
+        return rows
+
+    patch(Loader, "borrow", borrow)
+
+
+def image_index_is_zero(patch):
+    """BATCH-IMAGES: MXNet's image iterator never sets `index` (E-BATCH-IMAGE-INDEX)."""
+    right = sources.image_row
+    patch(sources, "image_row", lambda *args: right(*args)._replace(number=0))
+
+
+def empty_fields_are_dropped(patch):
+    """CSV-ROW: `1,,3` becomes two values, in MXNet as with strtok (E-CSV-DROPPED-FIELD)."""
+    right = csv_line.fields_of
+    patch(csv_line, "fields_of", lambda *args: [field for field in right(*args) if field])
+
+
+def byte_order_mark_is_data(patch):
+    """CSV-FIELDS: a spreadsheet's "CSV UTF-8" is read as plain UTF-8."""
+    patch(csv_line, "BOM", b"")
+
+
+def floats_are_rounded_twice(patch):
+    """CSV-NUMBER: `(float)strtod(...)`, which is one unit off beside a tie."""
+    right = csv_line.nearest
+
+    def nearest(exact, dtype):
+        right(exact, dtype)
+        return float32(float(exact)) if dtype == "float32" else float(exact)
+
+    patch(csv_line, "nearest", nearest)
+
+
+def large_labels_merge(patch):
+    """CSV-LABELS: the class 16,880,353 is rounded to float32 like any other number."""
+    patch(csv_line.Line, "label", csv_line.Line.number)
+
+
+def ones_have_no_rank(patch):
+    """TENSOR-RANK: ACL drops every trailing 1, the first extent too (E-TENSOR-ALL-ONES)."""
+    right = TensorShape.rank
+    patch(TensorShape, "rank", lambda self: 0 if self.extents() == [1] * 6 else right(self))
+
+
+def plain_ceiling(patch):
+    """POOL-LAST-WINDOW: CEIL keeps a last window that starts in the padding."""
+    patch(pooling.Axis, "ends_past_input", lambda self, m: False)
+
+
+def size_in_float32(patch):
+    """POOL-SIZE: ACL divides in float32 (E-POOL-SIZE-FLOAT)."""
+
+    def count(self):
+        quotient = float32(float32(self.n + self.a + self.b - self.k) / self.s)
+        return (math.ceil if self.ceil else math.floor)(float32(quotient + 1))
+
+    patch(pooling.Axis, "count", count)
+
+
+def window_is_height_first(patch):
+    """POOL-WINDOW: a swapped axis, from reading (x, y) in PyTorch's order."""
+    right = pooling.Layer.axes
+    patch(pooling.Layer, "axes", lambda self, src: right(replace(self, size=self.size[::-1]), src))
+
+
+def pads_are_begins_then_ends(patch):
+    """POOL-WINDOW: the four pads are read as ONNX lists them, both beginnings first."""
+    right = pooling.Layer.axes
+
+    def axes(self, src):
+        return right(replace(self, pad=self.pad[::2] + self.pad[1::2]), src)
+
+    patch(pooling.Layer, "axes", axes)
+
+
+def overhang_is_counted(patch):
+    """POOL-DIVISOR: AVG divides by the whole window, as engines that give 2.33 for 3.5 do."""
+    right = pooling.divisor
+
+    def divisor(layer, axis, i):
+        return right(layer, axis, i) if layer.exclude_padding else axis.k
+
+    patch(pooling, "divisor", divisor)
+
+
+def exclude_padding_is_ignored(patch):
+    """POOL-DIVISOR: an ignored argument, which ACL 17.09 did not yet have."""
+    patch(pooling, "divisor", lambda layer, axis, i: len(axis.covered(i)))
+
+
+def layout_is_ignored(patch):
+    """POOL-LAYOUT: NHWC data goes to the NCHW kernel."""
+    right = pooling.position
+    patch(pooling, "position", lambda layout, *args: right("nchw", *args))
+
+
+def max_drops_nan(patch):
+    """POOL-NON-FINITE: a comparison keeps a NaN only if it comes first (E-POOL-NAN)."""
+    patch(pooling, "largest", max)
+
+
+def max_starts_from_lowest_float(patch):
+    """POOL-NON-FINITE: ACL's maximum starts from -FLT_MAX (E-POOL-MINUS-INF)."""
+    right = pooling.largest
+    patch(pooling, "largest", lambda cells: right([float32(-3.4028235e38), *cells]))
+
+
+def l2_is_a_norm(patch):
+    """POOL-L2: no division, as in ONNX's LpPool and PyTorch's LPPool2d."""
+    right = pooling.window_value
+    patch(
+        pooling, "window_value", lambda kind, rows, d: right(kind, rows, 1 if kind == "l2" else d)
+    )
+
+
+def dst_is_not_checked(patch):
+    """DATASET-ADD: ACL takes any dst (E-DATASET-UNCHECKED)."""
+    right = Dataset.add
+
+    def add(self, src, dst, layer):
+        if right(self, src, dst, layer):
+            self.rows.append({"src": src, "dst": dst})
+
+    patch(Dataset, "add", add)
+
+
+def salvage_stops_at_the_first_fault(patch):
+    """PACK-SCAN: as in a sequential reader, one zeroed magic loses the rest of the file."""
+    patch(pack_scan, "next_head", lambda data, offset: len(data))
+
+
+def every_flag_two_is_metadata(patch):
+    """PACK-FACES: training scripts test the flag alone, and so mistake a multi-label set."""
+    patch(packs, "is_range", lambda header: header.flag == 2)
+
+
+def lists_split_at_tabs_only(patch):
+    """LIST-FIELDS: like im2rec, it cannot read a list that a spreadsheet saved with commas."""
+    patch(list_file, "separator_of", lambda line: b"\t")
