@@ -63,7 +63,7 @@ static void announce_next_range(const mxr_input_split *split, const mxr_listed_f
  * \brief Steps the two outer loops to the next segment, and tells whether there is one.
  * \meets{SPLIT-END}
  */
-static bool enter_next_segment(mxr_input_split *split) {
+__attribute__((noinline)) static bool enter_next_segment(mxr_input_split *split) {
     mxr_range *rest = &split->rest;
     while (rest->begin == rest->end) {
         if (split->next_range == split->plan.num_ranges) return false;
@@ -85,8 +85,8 @@ static bool enter_next_segment(mxr_input_split *split) {
 }
 
 /** The location is noted here, since looking for the next record may change files and fail. */
-static mxr_status deliver(mxr_input_split *split, mxr_segment_read *read, mxr_blob *blob,
-                          mxr_error *error) {
+static inline mxr_status deliver(mxr_input_split *split, mxr_segment_read *read, mxr_blob *blob,
+                                 mxr_error *error) {
     mxr_status status;
     do
         status = read(&split->segment, blob, error);

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief The two searches in plain C, and the choice of a faster equal.
+ * \brief The searches in plain C, and the choice of a faster equal.
  *
  * These loops are the definition. scan_avx2.c and scan_neon.c give the same answers, and a reader
  * who wants to know what happens can skip them.
@@ -17,6 +17,13 @@ size_t mxr_find_terminator_plain(const uint8_t *bytes, size_t size) {
     return at;
 }
 
+size_t mxr_list_terminators_plain(const uint8_t *bytes, size_t size, uint16_t *positions) {
+    size_t count = 0;
+    for (size_t at = 0; at < size; at++)
+        if (mxr_is_terminator(bytes[at])) positions[count++] = (uint16_t)at;
+    return count;
+}
+
 size_t mxr_find_magic_plain(const uint8_t *bytes, size_t size) {
     for (size_t at = 0; size - at >= 4; at += 4)
         if (mxr_load_u32(bytes + at) == MXR_RECORDIO_MAGIC) return at;
@@ -25,13 +32,17 @@ size_t mxr_find_magic_plain(const uint8_t *bytes, size_t size) {
 
 mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *error) {
     static const mxr_scanner scanners[] = {
-        [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_find_magic_plain},
+        [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_list_terminators_plain,
+                            mxr_find_magic_plain},
 #ifdef MXR_HAVE_AVX2
-        [MXR_SIMD_AVX2] = {mxr_find_terminator_avx2, mxr_find_magic_avx2},
-        [MXR_SIMD_AVX512] = {mxr_find_terminator_avx2, mxr_find_magic_avx2},
+        [MXR_SIMD_AVX2] = {mxr_find_terminator_avx2, mxr_list_terminators_avx2,
+                           mxr_find_magic_avx2},
+        [MXR_SIMD_AVX512] = {mxr_find_terminator_avx2, mxr_list_terminators_avx2,
+                             mxr_find_magic_avx2},
 #endif
 #ifdef MXR_HAVE_NEON
-        [MXR_SIMD_NEON] = {mxr_find_terminator_neon, mxr_find_magic_neon},
+        [MXR_SIMD_NEON] = {mxr_find_terminator_neon, mxr_list_terminators_neon,
+                           mxr_find_magic_neon},
 #endif
     };
     mxr_simd level;

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief The two searches that look at every byte: for a line's end, and for RecordIO's magic.
+ * \brief The searches that look at every byte: for the ends of lines, and for RecordIO's magic.
  */
 #ifndef MXREF_RECORDS_SCAN_H
 #define MXREF_RECORDS_SCAN_H
@@ -17,10 +17,18 @@
 /** \brief Gives the position of the first hit, or `size` if there is none. Reads no byte more. */
 typedef size_t mxr_scan(const uint8_t *bytes, size_t size);
 
+/**
+ * \brief Lists the position of every hit in at most 65,536 bytes, and gives their number.
+ *
+ * `positions` has room for `size` of them. What follows the last is left undefined.
+ */
+typedef size_t mxr_scan_all(const uint8_t *bytes, size_t size, uint16_t *positions);
+
 /** The searches for one instruction set. */
 typedef struct mxr_scanner {
-    mxr_scan *find_terminator; /**< Finds CR or LF. */
-    mxr_scan *find_magic;      /**< Finds the four bytes of the magic, at a multiple of 4. */
+    mxr_scan *find_terminator;      /**< Finds CR or LF. */
+    mxr_scan_all *list_terminators; /**< Finds them all. */
+    mxr_scan *find_magic;           /**< Finds the four bytes of the magic, at a multiple of 4. */
 } mxr_scanner;
 
 /** \brief Picks the searches for a level; fails as mxr_simd_resolve() does. */
@@ -33,12 +41,15 @@ static inline bool mxr_is_terminator(uint8_t byte) {
 
 /* The definitions. The kernels call them for the bytes that do not fill a vector. */
 mxr_scan mxr_find_terminator_plain, mxr_find_magic_plain;
+mxr_scan_all mxr_list_terminators_plain;
 
 #ifdef MXR_HAVE_AVX2
 mxr_scan mxr_find_terminator_avx2, mxr_find_magic_avx2;
+mxr_scan_all mxr_list_terminators_avx2;
 #endif
 #ifdef MXR_HAVE_NEON
 mxr_scan mxr_find_terminator_neon, mxr_find_magic_neon;
+mxr_scan_all mxr_list_terminators_neon;
 #endif
 
 #endif

@@ -2,11 +2,9 @@
  * \file
  * \brief The searches of scan.c with AVX2.
  *
- * A line is short, so what it costs is not the comparing but the one branch that cannot be
- * predicted: the loop's exit. Taking 128 bytes a turn, with no branch among them, makes most lines
- * leave in the first turn.
+ * Text is reduced to one bit a byte, and scan_blocks.h does the rest.
  */
-#include "records/scan.h"
+#include "records/scan_blocks.h"
 
 #ifdef MXR_HAVE_AVX2
 #include <immintrin.h>
@@ -29,17 +27,17 @@ MXR_TARGET_AVX2 static inline uint64_t terminators(const uint8_t *bytes) {
     return (uint32_t)_mm256_movemask_epi8(hits);
 }
 
+MXR_TARGET_AVX2 static inline uint64_t block_terminators(const uint8_t *block) {
+    return terminators(block) | terminators(block + 32) << 32;
+}
+
 MXR_TARGET_AVX2 size_t mxr_find_terminator_avx2(const uint8_t *bytes, size_t size) {
-    size_t at = 0;
-    for (; size - at >= 128; at += 128) {
-        uint64_t low = terminators(bytes + at) | terminators(bytes + at + 32) << 32;
-        uint64_t high = terminators(bytes + at + 64) | terminators(bytes + at + 96) << 32;
-        if (low | high) {
-            uint64_t in_high = -(uint64_t)(low == 0);
-            return at + (in_high & 64) + (size_t)__builtin_ctzll(low | (high & in_high));
-        }
-    }
-    return at + mxr_find_terminator_plain(bytes + at, size - at);
+    return mxr_find_in_blocks(block_terminators, bytes, size);
+}
+
+MXR_TARGET_AVX2 size_t mxr_list_terminators_avx2(const uint8_t *bytes, size_t size,
+                                                 uint16_t *positions) {
+    return mxr_list_in_blocks(block_terminators, bytes, size, positions);
 }
 
 /** The magic is rare, so the vectors only rule blocks out; the plain loop finds the place. */

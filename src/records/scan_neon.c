@@ -5,7 +5,7 @@
  * NEON has no instruction that gathers one bit from each byte. Giving the bytes of each group of
  * eight the weights 1 to 128 and adding neighbours three times does the same for 64 bytes at once.
  */
-#include "records/scan.h"
+#include "records/scan_blocks.h"
 
 #ifdef MXR_HAVE_NEON
 #include <arm_neon.h>
@@ -18,17 +18,19 @@ static inline uint8x16_t weighted_terminators(const uint8_t *bytes) {
     return vandq_u8(hits, weights);
 }
 
+static inline uint64_t block_terminators(const uint8_t *block) {
+    uint8x16_t low = vpaddq_u8(weighted_terminators(block), weighted_terminators(block + 16));
+    uint8x16_t high = vpaddq_u8(weighted_terminators(block + 32), weighted_terminators(block + 48));
+    uint8x16_t fours = vpaddq_u8(low, high);
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
+}
+
 size_t mxr_find_terminator_neon(const uint8_t *bytes, size_t size) {
-    size_t at = 0;
-    for (; size - at >= 64; at += 64) {
-        const uint8_t *block = bytes + at;
-        uint8x16_t fours = vpaddq_u8(
-            vpaddq_u8(weighted_terminators(block), weighted_terminators(block + 16)),
-            vpaddq_u8(weighted_terminators(block + 32), weighted_terminators(block + 48)));
-        uint64_t hits = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
-        if (hits) return at + (size_t)__builtin_ctzll(hits);
-    }
-    return at + mxr_find_terminator_plain(bytes + at, size - at);
+    return mxr_find_in_blocks(block_terminators, bytes, size);
+}
+
+size_t mxr_list_terminators_neon(const uint8_t *bytes, size_t size, uint16_t *positions) {
+    return mxr_list_in_blocks(block_terminators, bytes, size, positions);
 }
 
 static inline uint32x4_t magics(const uint8_t *bytes) {

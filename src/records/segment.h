@@ -12,6 +12,19 @@
 
 #include "records/window.h"
 
+enum {
+    /** How many bytes of text are searched for terminators in one go. */
+    MXR_LOOKAHEAD_SIZE = 8192
+};
+
+/** The terminators that follow a text segment's cursor, all cached and all before its cut. */
+typedef struct mxr_lookahead {
+    uint64_t base;                          /**< The offset that the positions count from. */
+    size_t next;                            /**< The first position that is past the cursor. */
+    size_t count;                           /**< How many there are; 0 forgets them. */
+    uint16_t positions[MXR_LOOKAHEAD_SIZE]; /**< In ascending order. */
+} mxr_lookahead;
+
 /** A segment being read. Offsets count from the start of its file. */
 typedef struct mxr_segment {
     mxr_window window;      /**< The file. */
@@ -22,6 +35,7 @@ typedef struct mxr_segment {
     bool cuts_are_exact;    /**< Whether the cuts come from an index, and so must not slide. */
     mxr_recordio_join join; /**< The dialect of RecordIO. */
     size_t chunk_size;      /**< The size that a chunk should not pass. */
+    mxr_lookahead ahead;    /**< For text. */
 } mxr_segment;
 
 /** \brief Delivers the segment's next record or chunk. */
@@ -34,6 +48,7 @@ mxr_segment_read mxr_recordio_next_record, mxr_recordio_next_chunk;
 static inline void mxr_segment_finish(mxr_segment *segment) {
     segment->cursor = segment->cut = segment->window.file.size;
     segment->must_slide = false;
+    segment->ahead.count = 0;
 }
 
 #endif

@@ -42,8 +42,22 @@ static mxr_status find_start(mxr_segment *segment, uint64_t *start, mxr_error *e
     return MXR_END;
 }
 
+/** \brief Lists the terminators in the next stretch of the bytes that are cached. */
+static void look_ahead(mxr_segment *segment) {
+    const mxr_window *window = &segment->window;
+    mxr_lookahead *ahead = &segment->ahead;
+    ahead->base = segment->cursor + 1;
+    ahead->next = ahead->count = 0;
+    size_t cached = mxr_window_cached(window, ahead->base);
+    if (!cached || ahead->base >= segment->cut) return;
+    uint64_t size = mxr_min(mxr_min(cached, MXR_LOOKAHEAD_SIZE), segment->cut - ahead->base);
+    ahead->count = window->scanner.list_terminators(mxr_window_at(window, ahead->base),
+                                                    (size_t)size, ahead->positions);
+}
+
 /** \meets{TEXT-RECORD} */
-mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+__attribute__((noinline)) static mxr_status
+next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     uint64_t start, end;
     const uint8_t *bytes;
     MXR_TRY(find_start(segment, &start, error));
@@ -52,7 +66,25 @@ mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error 
     *blob = (mxr_blob){bytes, (size_t)(end - start)};
     segment->last_start = start;
     segment->cursor = end;
+    look_ahead(segment);
     return MXR_OK;
+}
+
+/**
+ * Searching line by line makes each search wait for the last. Searching some thousand bytes at once
+ * does not, and then a line is just what lies between two terminators of the list.
+ */
+mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    mxr_lookahead *ahead = &segment->ahead;
+    while (ahead->next < ahead->count) {
+        uint64_t start = segment->cursor + 1, end = ahead->base + ahead->positions[ahead->next++];
+        segment->cursor = end;
+        if (end == start) continue;
+        segment->last_start = start;
+        *blob = (mxr_blob){mxr_window_at(&segment->window, start), (size_t)(end - start)};
+        return MXR_OK;
+    }
+    return next_record_in_general(segment, blob, error);
 }
 
 /** \brief Delivers the line that ends its file without a terminator, with one added. */
@@ -76,6 +108,7 @@ static mxr_status terminate_last_line(mxr_window *window, uint64_t start, mxr_bl
 mxr_status mxr_text_next_chunk(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     mxr_window *window = &segment->window;
     uint64_t start, end;
+    segment->ahead.count = 0;
     MXR_TRY(find_start(segment, &start, error));
     MXR_TRY(mxr_find_line_end(window, start, &end, error));
     if (end == window->file.size) {

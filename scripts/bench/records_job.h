@@ -1,0 +1,75 @@
+/**
+ * \file
+ * \brief What the two record benchmarks share, so that they do and report the same work.
+ *
+ * Each run is a process of its own, `PROGRAM JOB FILE ARGUMENT`, so its peak memory is that of
+ * one reader. It prints the seconds from opening to closing, the number of records, a sum over them
+ * that the two programs must agree on, and its peak memory in KiB.
+ */
+#ifndef MXREF_BENCH_RECORDS_JOB_H
+#define MXREF_BENCH_RECORDS_JOB_H
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/** What a job has seen. */
+typedef struct tally {
+    uint64_t count; /**< Records or rows. */
+    uint64_t sum;   /**< Of the first byte of each record, or the first value of each row. */
+} tally;
+
+/** A job by name. */
+typedef struct job {
+    const char *name;                                     /**< As on the command line. */
+    tally (*run)(const char *file, const char *argument); /**< Exits if it fails. */
+} job;
+
+static inline void touch(tally *seen, const void *record) {
+    seen->count++;
+    seen->sum += *(const unsigned char *)record;
+}
+
+static inline uint32_t number_in(const char *argument) {
+    return (uint32_t)strtoul(argument, NULL, 10);
+}
+
+/** \brief Gives the key for the nth of `count` lookups: a prime stride reaches each key once. */
+static inline uint64_t scattered(uint64_t nth, uint64_t count) {
+    return nth * 2654435761u % count;
+}
+
+static inline double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/** `getrusage` would not do: its peak includes that of the Python that started this process. */
+static inline uint32_t peak_kib(void) {
+    uint32_t peak = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0) peak = number_in(line + 6);
+    if (status) fclose(status);
+    return peak;
+}
+
+static inline int run_job(const job *jobs, size_t num_jobs, int argc, char **argv) {
+    for (size_t i = 0; argc == 4 && i < num_jobs; i++) {
+        if (strcmp(argv[1], jobs[i].name) != 0) continue;
+        double start = now();
+        tally seen = jobs[i].run(argv[2], argv[3]);
+        double seconds = now() - start;
+        printf("%.6f %" PRIu64 " %" PRIu64 " %" PRIu32 "\n", seconds, seen.count, seen.sum,
+               peak_kib());
+        return 0;
+    }
+    fprintf(stderr, "usage: %s JOB FILE ARGUMENT\n", argv[0]);
+    return 2;
+}
+
+#endif

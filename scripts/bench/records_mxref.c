@@ -1,0 +1,88 @@
+/**
+ * \file
+ * \brief mxref's side of the record benchmarks, through the public calls; and the bare `read` loop.
+ */
+#include "records_job.h"
+
+#include <mxref/mxref.h>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static mxr_error error;
+static _Alignas(4096) unsigned char buffer[256 * 1024];
+
+/** \brief Tells whether a call delivered something, and exits if it failed. */
+static bool must(mxr_status status) {
+    if (status <= MXR_END) return status == MXR_OK;
+    fprintf(stderr, "%s\n", error.message);
+    exit(EXIT_FAILURE);
+}
+
+static tally read_split(mxr_split_config config, uint32_t shuffle_parts) {
+    const mxr_shuffle_config shuffle = {.num_shuffle_parts = shuffle_parts};
+    mxr_input_split *split;
+    config.num_parts = 1;
+    must(shuffle_parts > 1 ? mxr_input_split_shuffle_create(&config, &shuffle, &split, &error)
+                           : mxr_input_split_create(&config, &split, &error));
+    tally seen = {0};
+    for (mxr_blob record; must(mxr_input_split_next_record(split, &record, &error));)
+        touch(&seen, record.data);
+    mxr_input_split_destroy(split);
+    return seen;
+}
+
+static tally read_text(const char *file, const char *shuffle_parts) {
+    return read_split((mxr_split_config){.uri = file}, number_in(shuffle_parts));
+}
+
+static tally read_recordio(const char *file, const char *shuffle_parts) {
+    return read_split((mxr_split_config){.uri = file, .type = MXR_SPLIT_RECORDIO},
+                      number_in(shuffle_parts));
+}
+
+static tally read_indexed(const char *file, const char *index) {
+    return read_split((mxr_split_config){.uri = file,
+                                         .type = MXR_SPLIT_INDEXED_RECORDIO,
+                                         .index = {.path = index, .shuffle = true}},
+                      1);
+}
+
+static tally read_by_key(const char *file, const char *index_path) {
+    mxr_record_index *index;
+    mxr_recordio_reader *reader;
+    must(mxr_record_index_load(index_path, NULL, NULL, &index, &error));
+    must(mxr_recordio_reader_open(file, NULL, &reader, &error));
+    tally seen = {0};
+    for (size_t i = 0, size, count = mxr_record_index_count(index); i < count; i++) {
+        uint64_t offset;
+        must(mxr_record_index_find(index, (int64_t)scattered(i, count), &offset, &error));
+        must(mxr_recordio_reader_read_at(reader, offset, buffer, sizeof buffer, &size, NULL,
+                                         &error));
+        touch(&seen, buffer);
+    }
+    mxr_recordio_reader_destroy(reader);
+    mxr_record_index_destroy(index);
+    return seen;
+}
+
+/** No reader that copies from the page cache can beat this. It counts reads, not records. */
+static tally read_bare(const char *file, const char *unused) {
+    (void)unused;
+    int descriptor = open(file, O_RDONLY);
+    if (descriptor < 0) exit(EXIT_FAILURE);
+    tally seen = {0};
+    while (read(descriptor, buffer, sizeof buffer) > 0)
+        touch(&seen, buffer);
+    close(descriptor);
+    return seen;
+}
+
+int main(int argc, char **argv) {
+    static const job jobs[] = {{"text", read_text},
+                               {"recordio", read_recordio},
+                               {"indexed", read_indexed},
+                               {"keys", read_by_key},
+                               {"bare", read_bare}};
+    return run_job(jobs, sizeof jobs / sizeof *jobs, argc, argv);
+}
