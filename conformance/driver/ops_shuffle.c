@@ -31,6 +31,14 @@ uint32_t crc32_of_word(uint32_t crc, uint32_t word) {
     return crc32_of_bytes(crc, bytes, sizeof bytes);
 }
 
+mxr_status read_part(const json_t *value, const char *what, uint32_t *number, mxr_error *error) {
+    uint64_t wide;
+    MXR_TRY(read_u64(value, what, &wide, error));
+    if (wide > UINT32_MAX) return mxr_fail(error, MXR_OUT_OF_RANGE, "%s is past 2^32 - 1", what);
+    *number = (uint32_t)wide;
+    return MXR_OK;
+}
+
 mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error) {
     static const char *const names[] = {[MXR_STDLIB_LIBSTDCXX_11] = "libstdc++-11",
                                         [MXR_STDLIB_LIBSTDCXX_7] = "libstdc++-7",
@@ -39,7 +47,7 @@ mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_err
     const json_t *parts = json_object_get(args, "shuffle_parts");
     const json_t *seed = json_object_get(args, "seed"), *stdlib = json_object_get(args, "stdlib");
     int choice = (int)shuffle->stdlib;
-    if (parts) MXR_TRY(read_u32(parts, "shuffle_parts", &shuffle->num_shuffle_parts, error));
+    if (parts) MXR_TRY(read_part(parts, "shuffle_parts", &shuffle->num_shuffle_parts, error));
     if (seed) MXR_TRY(read_integer(seed, "seed", INT64_MIN, INT64_MAX, &shuffle->seed, error));
     if (stdlib) MXR_TRY(read_choice(stdlib, "stdlib", names, &choice, error));
     shuffle->stdlib = (mxr_stdlib)choice;
@@ -73,8 +81,9 @@ static mxr_status add_epochs(const json_t *args, json_t *result, const char *key
     mxr_split_config config = {.uri = "unread", .source = &source};
     mxr_shuffle_config shuffle = {0};
     uint32_t epochs;
-    MXR_TRY(read_u32(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
-    MXR_TRY(read_u32(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
+    MXR_TRY(
+        read_part(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
+    MXR_TRY(read_part(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
     MXR_TRY(read_u32(json_object_get(args, "epochs"), "epochs", &epochs, error));
     MXR_TRY(read_shuffle(args, &shuffle, error));
 

@@ -124,8 +124,8 @@ static mxr_status step_rewind(void *on, const json_t *step, json_t **outcome, mx
 static mxr_status step_reset(void *on, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)outcome;
     uint32_t part_index, num_parts;
-    MXR_TRY(read_u32(json_array_get(step, 1), "part_index", &part_index, error));
-    MXR_TRY(read_u32(json_array_get(step, 2), "num_parts", &num_parts, error));
+    MXR_TRY(read_part(json_array_get(step, 1), "part_index", &part_index, error));
+    MXR_TRY(read_part(json_array_get(step, 2), "num_parts", &num_parts, error));
     return mxr_input_split_reset_partition(((scene *)on)->split, part_index, num_parts, error);
 }
 
@@ -166,8 +166,9 @@ mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *er
     MXR_TRY(read_string(json_object_get(args, "dir"), "dir", &dir, error));
     MXR_TRY(read_string(json_object_get(args, "uri"), "uri", &config.uri, error));
     MXR_TRY(read_choice(json_object_get(args, "type"), "type", types, &type, error));
-    MXR_TRY(read_u32(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
-    MXR_TRY(read_u32(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
+    MXR_TRY(
+        read_part(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
+    MXR_TRY(read_part(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
     MXR_TRY(read_join(args, &config.join, error));
     MXR_TRY(read_shuffle(args, &shuffle, error));
     if (index) MXR_TRY(read_string(index, "index_uri", &config.index.path, error));

@@ -10,6 +10,9 @@
 /** \brief Reads the optional `join` of a request. */
 mxr_status read_join(const json_t *args, mxr_recordio_join *join, mxr_error *error);
 
+/** \brief Reads a part's index or a number of parts; past 32 bits it is #MXR_OUT_OF_RANGE. */
+mxr_status read_part(const json_t *value, const char *what, uint32_t *number, mxr_error *error);
+
 /** \brief Reads `shuffle_parts`, `seed` and `stdlib`; an absent one is left as it is. */
 mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error);
 

@@ -66,6 +66,23 @@ static tally read_by_key(const char *file, const char *index_path) {
     return seen;
 }
 
+static tally read_csv(const char *file, const char *columns) {
+    const mxr_split_config text = {.uri = file, .num_parts = 1};
+    const mxr_batch_config config = {.batch_size = 256};
+    size_t width = number_in(columns);
+    mxr_csv_source source = {.format.data_shape = MXR_SHAPE_INIT((uint32_t)width)};
+    mxr_batch_loader *loader;
+    must(mxr_input_split_create(&text, &source.split, &error));
+    must(mxr_batch_loader_create_from_csv(&config, &source, &loader, &error));
+    tally seen = {0};
+    for (const mxr_data_batch *batch; must(mxr_batch_loader_next(loader, &batch, &error));)
+        for (size_t row = 0; row < batch->size - batch->pad_num; row++, seen.count++)
+            seen.sum += (uint64_t)((const float *)batch->data.data)[row * width];
+    mxr_batch_loader_destroy(loader);
+    mxr_input_split_destroy(source.split);
+    return seen;
+}
+
 /** No reader that copies from the page cache can beat this. It counts reads, not records. */
 static tally read_bare(const char *file, const char *unused) {
     (void)unused;
@@ -79,10 +96,8 @@ static tally read_bare(const char *file, const char *unused) {
 }
 
 int main(int argc, char **argv) {
-    static const job jobs[] = {{"text", read_text},
-                               {"recordio", read_recordio},
-                               {"indexed", read_indexed},
-                               {"keys", read_by_key},
-                               {"bare", read_bare}};
+    static const job jobs[] = {{"text", read_text},       {"recordio", read_recordio},
+                               {"indexed", read_indexed}, {"keys", read_by_key},
+                               {"csv", read_csv},         {"bare", read_bare}};
     return run_job(jobs, sizeof jobs / sizeof *jobs, argc, argv);
 }

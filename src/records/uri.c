@@ -133,8 +133,7 @@ static mxr_status check_suffix(const char *uri, const char *suffix, mxr_error *e
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "%s: a #cache is not supported; remove it, and the system caches the files",
                         uri);
-    if (end - suffix <= 1) return MXR_OK;
-    for (const char *at = suffix; at < end;) {
+    for (const char *at = suffix; end - at > 1;) {
         const char *field = at + 1;
         at = field + strcspn(field, "&?#");
         const char *equals = field + strcspn(field, "=&?#");
