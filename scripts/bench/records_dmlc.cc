@@ -70,7 +70,7 @@ tally read_csv(const char *file, const char * /* columns */) {
     while (parser->Next()) {
         const dmlc::RowBlock<uint32_t> &rows = parser->Value();
         for (size_t row = 0; row < rows.size; row++, seen.count++)
-            seen.sum += static_cast<uint64_t>(rows[row].value[0]);
+            seen.sum += static_cast<uint64_t>(rows.value[rows.offset[row]]);
     }
     return seen;
 }
