@@ -41,7 +41,7 @@ static const char *count_windows(mxr_pool_axis *axis, mxr_pool_rounding round) {
     if (span < 0) return "the window is larger than the padded input";
     if (axis->before >= axis->window) return "the first window holds only padding";
     int64_t round_up = round == MXR_POOL_CEIL ? axis->stride - 1 : 0;
-    axis->output = ((span + round_up) / axis->stride) + 1;
+    axis->output = (span + round_up) / axis->stride + 1;
     if (last_window_is_empty(axis)) axis->output--;
     return last_window_is_empty(axis) ? "the last window holds only padding" : NULL;
 }

@@ -24,7 +24,7 @@ typedef struct rectangle {
 } rectangle;
 
 static float cell_at(const rectangle *cells, size_t column, size_t row) {
-    return cells->corner[(row * cells->row_step) + (column * cells->column_step)];
+    return cells->corner[row * cells->row_step + column * cells->column_step];
 }
 
 /**
@@ -88,7 +88,7 @@ void mxr_pool_reference_row(const mxr_pool_plan *plan, const float *image, int64
     const mxr_pool_span rows = mxr_pool_span_at(&plan->y, y);
     for (int64_t x = 0; x < plan->x.output; x++) {
         const mxr_pool_span columns = mxr_pool_span_at(&plan->x, x);
-        const float *pixel = image + (rows.first * row_step) + (columns.first * plan->depth);
+        const float *pixel = image + rows.first * row_step + columns.first * plan->depth;
         const double share = mxr_pool_share(plan, columns, rows);
         for (size_t channel = 0; channel < plan->depth; channel++) {
             rectangle cells = {pixel + channel, columns.cells, rows.cells, plan->depth, row_step};

@@ -8,7 +8,6 @@
 #include <immintrin.h>
 
 #define LANES_TARGET MXR_TARGET_AVX2
-#define LANES_INLINE LANES_TARGET __attribute__((always_inline)) static inline
 
 enum {
     LANES = 8,

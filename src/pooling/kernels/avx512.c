@@ -9,7 +9,6 @@
 #include <math.h>
 
 #define LANES_TARGET MXR_TARGET_AVX512
-#define LANES_INLINE LANES_TARGET __attribute__((always_inline)) static inline
 
 enum {
     LANES = 16,

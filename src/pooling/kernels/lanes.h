@@ -7,7 +7,7 @@
  *
  * | Name | Meaning |
  * |---|---|
- * | `LANES_TARGET`, `LANES_INLINE` | Let a function use the instructions; the second inlines it |
+ * | `LANES_TARGET` | Lets a function use the instructions |
  * | `lanes`, `LANES` | A vector of floats, and how many it holds |
  * | `REGISTERS` | How many vectors the processor can hold |
  * | `lanes_load`, `lanes_store` | From and to memory of any alignment |

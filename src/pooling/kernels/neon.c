@@ -8,7 +8,6 @@
 #include <arm_neon.h>
 
 #define LANES_TARGET /* Every AArch64 processor has NEON. */
-#define LANES_INLINE __attribute__((always_inline)) static inline
 
 enum {
     LANES = 4,

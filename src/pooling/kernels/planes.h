@@ -79,8 +79,9 @@ LANES_INLINE lanes strip_mean(const band *in, bool exclude_padding, int32_t x, b
     if (!exclude_padding) return wide_scaled(total, 1.0 / 9);
 
     lanes columns = lanes_all(0);
-    UNROLLED for (int32_t i = 0; i < 3; i++) columns +=
-        lanes_inside(lanes_all(1), x + i, in->width, 0);
+    UNROLLED for (int32_t i = 0; i < 3; i++) {
+        columns += lanes_inside(lanes_all(1), x + i, in->width, 0);
+    }
     wide cells = wide_from(columns * (float)in->count);
     return wide_round((wide){total.low * (1 / cells.low), total.high * (1 / cells.high)});
 }
@@ -95,12 +96,12 @@ LANES_INLINE lanes strip(const mxr_pool_plan *plan, const band *in, form is, int
 LANES_INLINE void pool_row(const mxr_pool_plan *plan, const band *in, form is, float *output) {
     const int32_t outputs = (int32_t)plan->x.output;
     const int32_t before = (int32_t)plan->x.before;
-    const int32_t row_reach = ((outputs - 1) * is.stride) - before + is.window;
+    const int32_t row_reach = (outputs - 1) * is.stride - before + is.window;
     /* If even the last window ends inside the row, only unwanted lanes can see beyond it. */
     const int32_t last_unmasked =
-        row_reach <= in->width ? INT32_MAX : in->width - is.window - ((LANES - 1) * is.stride);
+        row_reach <= in->width ? INT32_MAX : in->width - is.window - (LANES - 1) * is.stride;
     for (int32_t done = 0; done < outputs; done += LANES) {
-        int32_t x = (done * is.stride) - before;
+        int32_t x = done * is.stride - before;
         /* The upper rows were the last band's lower ones, and are in the cache already. */
         for (int32_t row = is.window - is.stride; row < is.window; row++)
             for (int32_t line = 0; line < LANES * is.stride; line += FLOATS_IN_A_CACHE_LINE)
@@ -116,16 +117,16 @@ LANES_INLINE void pool_planes(const mxr_pool_plan *shared, form is, const float 
     const mxr_pool_plan plan = *shared;
     const size_t width = (size_t)plan.x.input;
     const size_t plane = width * (size_t)plan.y.input;
-    const float *input_end = input + (plan.images * plane);
-    const float *output_end = output + (plan.images * (size_t)(plan.x.output * plan.y.output));
+    const float *input_end = input + plan.images * plane;
+    const float *output_end = output + plan.images * (size_t)(plan.x.output * plan.y.output);
     const int64_t stored = (plan.x.output + LANES - 1) / LANES * LANES;
-    const int64_t loaded = (stored * is.stride) - plan.x.before + is.window - 1;
+    const int64_t loaded = stored * is.stride - plan.x.before + is.window - 1;
 
     for (const float *image = input; image < input_end; image += plane) {
         for (int64_t y = 0; y < plan.y.output; y++, output += plan.x.output) {
             const mxr_pool_span rows = mxr_pool_span_at(&plan.y, y);
-            const float *top = image + (rows.first * width);
-            const float *bottom = top + ((rows.cells - 1) * width);
+            const float *top = image + rows.first * width;
+            const float *bottom = top + (rows.cells - 1) * width;
             if (top - input < plan.x.before || input_end - bottom < loaded ||
                 output_end - output < stored) {
                 mxr_pool_reference_row(shared, image, y, output);

@@ -60,8 +60,9 @@ LANES_INLINE void slide(const mxr_pool_plan *plan, const float *const *rows, siz
         }
         /* Stores come last, as the compiler must reload any shared cell after one. */
         UNROLLED for (int level = 0; level < levels; level++) {
-            UNROLLED for (size_t v = 0; v < ABREAST; v++)
+            UNROLLED for (size_t v = 0; v < ABREAST; v++) {
                 lanes_store(output + (size_t)level * output_row + v * LANES, best[level][v]);
+            }
         }
     }
 }
