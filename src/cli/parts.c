@@ -15,11 +15,20 @@
 /** The pieces of a bare `--shuffle`. */
 #define DEFAULT_SHUFFLE_PARTS 64
 
+static bool is_named_rec(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".rec") == 0;
+}
+
 /**
  * Read as text, RecordIO gives itself away: the first byte of the magic is LF, so the first line
  * starts at offset 1 with the other three. The name speaks for a file whose start is damaged.
  */
 static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
+    if (is_named_rec(config.uri)) {
+        *type = MXR_SPLIT_RECORDIO;
+        return MXR_OK;
+    }
     config.part_index = 0;
     config.num_parts = 1;
     mxr_input_split *split;
@@ -28,9 +37,8 @@ static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_
     mxr_status status = mxr_input_split_next_record(split, &line, error);
     if (status == MXR_OK) {
         mxr_record_location first = mxr_input_split_location(split);
-        const char *extension = strrchr(first.path, '.');
         if ((first.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
-            (extension && strcasecmp(extension, ".rec") == 0))
+            is_named_rec(first.path))
             *type = MXR_SPLIT_RECORDIO;
     }
     mxr_input_split_destroy(split);

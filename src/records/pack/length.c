@@ -12,8 +12,9 @@
  *
  * Some writers break that promise, though, and their records must be kept. So a stray magic
  * condemns a record only with a second witness: no record follows where it ends, or, as above, the
- * stray header's own length ends at the very same byte. A length that is too small leaves data
- * where the padding should be, and no record behind it.
+ * stray header's own length ends at the very same byte. A length that is too small has no record
+ * behind it either, and its second witness is data in the padding, or an index that has the next
+ * record further on.
  */
 #include "records/pack/length.h"
 
@@ -93,7 +94,7 @@ static mxr_status find_hole(mxr_window *window, uint64_t end, bool *found, mxr_e
 
 /** \meets{PACK-LENGTH} */
 mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
-                            bool is_vouched_for, mxr_length_verdict *verdict, mxr_error *error) {
+                            uint64_t indexed_end, mxr_length_verdict *verdict, mxr_error *error) {
     /* A record that fits the window is read once, for this and for its delivery. */
     uint64_t span = mxr_min(record->end + 4, window->file.size) - record->start;
     if (span <= MXR_WINDOW_MAX_PEEK)
@@ -108,7 +109,10 @@ mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
         return MXR_OK;
     }
 
-    evidence facts = {window, next_word == MXR_RECORDIO_MAGIC, is_vouched_for, MXR_LENGTH_SOUND};
+    evidence facts = {window, next_word == MXR_RECORDIO_MAGIC, indexed_end >= record->end,
+                      MXR_LENGTH_SOUND};
+    if (!facts.is_closed && indexed_end > record->end && indexed_end < window->file.size)
+        facts.verdict = MXR_LENGTH_DAMAGED;
     for (uint64_t at = record->start; at < record->end && facts.verdict != MXR_LENGTH_DAMAGED;) {
         uint32_t length;
         MXR_TRY(read_length(window, at, &length, error));

@@ -18,10 +18,11 @@ typedef enum mxr_length_verdict {
 /**
  * \brief Judges a located record, in the window's own memory however long it claims to be.
  *
- * `is_vouched_for` says that an index has an entry at its start and none inside it.
+ * `indexed_end` is where an index has the next record: 0 if it lacks this one, and `UINT64_MAX` if
+ * this is its last.
  */
 MXR_MUST_USE mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
-                                         bool is_vouched_for, mxr_length_verdict *verdict,
+                                         uint64_t indexed_end, mxr_length_verdict *verdict,
                                          mxr_error *error);
 
 #endif

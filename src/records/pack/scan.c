@@ -94,11 +94,11 @@ static mxr_status judge_entries(scan *state, uint64_t start, uint64_t end, mxr_p
     return MXR_OK;
 }
 
-static bool is_vouched_for(const scan *state, const mxr_record_extent *record) {
+static uint64_t indexed_end(const scan *state, const mxr_record_extent *record) {
     size_t rank = state->next;
     while (entry_at(state, rank).offset == record->start)
         rank++;
-    return rank > state->next && entry_at(state, rank).offset >= record->end;
+    return rank > state->next ? entry_at(state, rank).offset : 0;
 }
 
 static mxr_status pass_record(scan *state, const mxr_record_extent *record, bool has_stray_magic,
@@ -163,7 +163,7 @@ static mxr_status pass_stretch(scan *state, mxr_pack_place *place, mxr_error *er
 
     mxr_length_verdict verdict;
     MXR_TRY(
-        mxr_judge_length(&state->window, &record, is_vouched_for(state, &record), &verdict, error));
+        mxr_judge_length(&state->window, &record, indexed_end(state, &record), &verdict, error));
     if (verdict == MXR_LENGTH_IN_HOLE)
         return pass_loss(state, MXR_CAUSE_CORRUPT, "a run of zeros covers its end", place, error);
     if (verdict == MXR_LENGTH_DAMAGED)

@@ -1,0 +1,163 @@
+"""pack and extract."""
+
+import struct
+from pathlib import Path
+
+import pytest
+from packfiles import (
+    FACE_KEYS,
+    FACES,
+    JPEG,
+    PNG,
+    M,
+    framed,
+    image,
+    index_text,
+    patch,
+    read,
+    snapshot,
+    write_pack,
+)
+
+EXPECTED = [image(1, 7, JPEG), image(0.5, 3, PNG)]
+
+
+@pytest.fixture
+def pictures(mxref):
+    Path("my cat.jpg").write_bytes(JPEG)
+    Path("b.png").write_bytes(PNG)
+
+
+@pytest.mark.usefixtures("pictures")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7\t1.000000\tmy cat.jpg\n3\t0.500000\tb.png\n",
+        "\ufeff7\t1\tmy cat.jpg\r\n\r\n3\t.5\tb.png",
+        "7\t1\tmy cat.jpg\r3\t5e-1\tb.png\r",
+        "Pets of 2024\n\nid\tlabel\tpath\n7\t1\tmy cat.jpg\t\n\t\t\n3\t0.5\tb.png\n",
+        'id,label,path\n"7","1","my cat.jpg"\n,,\n3, 0.5, b.png,\n',
+        "sep=;\n7.0;1;my cat.jpg\n3;0.5;b.png\n",
+        "# two pets\n7  1  my cat.jpg\n3  0.5  b.png\n",
+        "7 | 1 | my cat.jpg\n3 | 0.5 | b.png\n",
+    ],
+)
+def test_a_list_may_be_saved_in_any_usual_way(mxref, text):
+    Path("a.lst").write_bytes(text.encode())
+    assert mxref.json("pack", "a.lst", "-o", "a.rec")["records"] == 2
+    assert read("a.rec") == framed(EXPECTED)
+    assert read("a.idx").decode() == index_text(EXPECTED, [7, 3])
+
+
+@pytest.mark.usefixtures("pictures")
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ("1\t1,5\tb.png", 'line 2: "1,5" is not a label'),
+        ("1\t\tb.png", 'line 2: "" is not a label'),
+        ("1\tb.png", "is not an id, one or more labels and a path"),
+        ("-1\t0\tb.png", 'line 2: "-1" is not an id'),
+        ("1\t16880353\tb.png", 'line 2: "16880353" is a label that float32 cannot hold'),
+        ("1 0 2019 my trip.jpg", "quote the path"),
+        ("0\t1\tb.png", "lines 1 and 2 have the same id, 0"),
+        ("1\t0\tgone.jpg", "line 2: gone.jpg: No such file"),
+        ("1\t0\tempty.jpg", "line 2: empty.jpg: the file is empty"),
+        ("1\t0\thuge.jpg", "line 2: huge.jpg: a record must be smaller than 512 MiB"),
+        ("1\t0\t.", "line 2: .: not a regular file"),
+        ("1\t0\tb.png".encode("utf-16-le").decode(), "UTF-16"),
+    ],
+)
+def test_no_row_is_skipped(mxref, second, cause):
+    Path("empty.jpg").touch()
+    with Path("huge.jpg").open("wb") as huge:
+        huge.truncate(2**29 - 24)
+    Path("a.lst").write_text(f"0\t0\tb.png\n{second}\n")
+    before = sorted(Path().iterdir())
+    assert cause in mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
+    assert sorted(Path().iterdir()) == before
+
+
+@pytest.mark.usefixtures("pictures")
+@pytest.mark.parametrize(
+    "text", ["", "b.png 1\n", "O\t1\tb.png\n1\t1\tb.png\n", "label,id,path\n1,0,b.png\n"]
+)
+def test_what_is_not_a_list_makes_no_pack(mxref, text):
+    Path("a.lst").write_text(text)
+    assert "a.lst" in mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
+
+
+@pytest.mark.usefixtures("pictures")
+def test_paths_start_at_the_list_or_at_the_root(mxref, tmp_path):
+    Path("lists").mkdir()
+    Path("lists/b.png").write_bytes(b"beside the list")
+    Path("lists/a.lst").write_text(f"0\t0\tb.png\n1\t0\t{tmp_path}/my cat.jpg\n")
+    mxref("pack", "lists/a.lst", "-o", "a.rec")
+    assert read("a.rec") == framed([image(0, 0, b"beside the list"), image(0, 1)])
+    mxref("pack", "lists/a.lst", "-o", "b.rec", "--root", ".")
+    assert read("b.rec") == framed([image(0, 0, PNG), image(0, 1)])
+
+
+def test_the_magic_is_escaped_wherever_it_falls(mxref):
+    (as_id,), (as_label,) = struct.unpack("<I", M), struct.unpack("<f", M)
+    rows = [(0, 1, M + b"rest"), (0, 2, b"last" + M), (0, 3, M + M), (0, as_id, b"x")]
+    rows += [(as_label, 5, b"x"), ([1, as_label], 6, b"x")]
+    with Path("a.lst").open("w") as listing:
+        for label, key, payload in rows:
+            Path(str(key)).write_bytes(payload)
+            print(key, *label if isinstance(label, list) else [label], key, sep="\t", file=listing)
+    mxref("pack", "a.lst", "-o", "a.rec")
+    assert read("a.rec") == framed([image(*row) for row in rows])
+
+
+LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, 3e38, float("inf"), float("nan"), [1, 2.5, -1e-7]]
+
+
+@pytest.mark.parametrize(
+    ("records", "keys"),
+    [
+        ([image(label, 90 - i) for i, label in enumerate(LABELS)], range(90, 0, -1)),
+        ([image(1, 2**63 - 1, M * 3), image(2, 0, b"x" * 300_000)], [2**63 - 1, 0]),
+        (FACES, FACE_KEYS),
+    ],
+    ids=["labels", "payloads", "faces"],
+)
+def test_extract_and_pack_give_the_same_bytes(mxref, records, keys):
+    write_pack(records, keys)
+    for source, copy in ["ab", "bc"]:
+        assert mxref("extract", f"{source}.rec", "-o", copy).stderr == b""
+        mxref("pack", f"{copy}/list.lst", "-o", f"{copy}.rec")
+        assert (read(f"{copy}.rec"), read(f"{copy}.idx")) == (read("a.rec"), read("a.idx"))
+
+
+def test_files_are_named_by_position_whatever_the_data_says(mxref):
+    write_pack([*EXPECTED, image([2, 3], 9, b"../../outside")], [7, 3, 9])
+    before = snapshot()
+    mxref("extract", "a.rec", "-o", "out/")
+    assert snapshot() == before | {
+        "out": False,
+        "out/00000000.jpg": JPEG,
+        "out/00000001.png": PNG,
+        "out/00000002.bin": b"../../outside",
+        "out/list.lst": b"7\t1\t00000000.jpg\n3\t0.5\t00000001.png\n9\t2\t3\t00000002.bin\n",
+    }
+
+
+def test_plain_records_are_extracted_whole_and_without_labels(mxref):
+    write_pack([b"some text that is longer than a header"])
+    mxref("extract", "a.rec", "-o", "out")
+    assert read("out/00000000.bin") == b"some text that is longer than a header"
+    assert read("out/list.lst") == b"00000000.bin\n"
+
+
+@pytest.mark.parametrize("record", [image(1, 0, id2=5), image([1], 0), image(1, 4)])
+def test_a_header_that_a_list_cannot_hold_is_pointed_out(mxref, record):
+    write_pack([record])
+    assert b"other bytes" in mxref("extract", "a.rec", "-o", "out").stderr
+
+
+def test_a_damaged_file_is_not_extracted_in_part(mxref):
+    write_pack(EXPECTED)
+    patch(len(framed(EXPECTED[:1])), b"?")
+    before = snapshot()
+    assert "mxref repair" in mxref.refusal("extract", "a.rec", "-o", "out", status=1)
+    assert snapshot() == before

@@ -1,0 +1,81 @@
+"""cat and plan."""
+
+import json
+from pathlib import Path
+
+import pytest
+from packfiles import M, framed, write_pack
+
+from mxref_conformance import model
+
+RECORDS = [b"record %03d" % i for i in range(200)]
+
+
+def test_plan_shows_an_uneven_job(mxref):
+    write_pack([b"x" * 100, *[b"y"] * 9])
+    result = mxref.json("plan", "a.rec", "--parts", 2)
+    assert ([part["records"] for part in result["parts"]], result["even"]) == ([1, 9], False)
+    assert b"uneven: 1 to 9 steps" in mxref("plan", "a.rec", "--parts", 2).stdout
+    assert mxref.json("plan", "a.rec", "--parts", 2, "--batch-size", 9)["even"]
+    by_entries = mxref.json("plan", "a.rec", "--parts", 2, "--index", "a.idx")
+    assert [part["records"] for part in by_entries["parts"]] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--shuffle"], ["--shuffle-parts", 5], ["--index", "a.idx", "--shuffle"]]
+)
+def test_the_parts_cover_the_input_as_planned(mxref, options):
+    write_pack(RECORDS)
+    parts = [mxref.records("a.rec", "--parts", 3, "--part", k, *options) for k in range(3)]
+    together = [record for part in parts for record in part]
+    assert sorted(together) == RECORDS
+    assert (together == RECORDS) == (not options)
+    plan = mxref.json("plan", "a.rec", "--parts", 3, *options)
+    assert [part["records"] for part in plan["parts"]] == [len(part) for part in parts]
+
+
+@pytest.mark.parametrize("stdlib", ["libstdc++-11", "libstdc++-7", "libc++"])
+def test_the_shuffled_order_is_the_models(mxref, tmp_path, stdlib):
+    write_pack(RECORDS)
+    args = {"dir": str(tmp_path), "uri": "a.rec", "type": "recordio", "part_index": 1}
+    args |= {"num_parts": 2, "shuffle_parts": 9, "seed": 7, "stdlib": stdlib}
+    args |= {"steps": [["before_first"], ["read"]]}
+    expected = model.answer({"id": 1, "op": "split.run", "args": args})["ok"]["results"][1]
+    options = ["--part", 1, "--parts", 2, "--shuffle-parts", 9, "--seed", 7, "--epoch", 1]
+    assert [r.hex() for r in mxref.records("a.rec", *options, "--stdlib", stdlib)] == expected
+
+
+@pytest.mark.parametrize("parts", range(1, 6))
+def test_a_last_line_without_a_newline_stays_its_own(mxref, parts):
+    Path("a.csv").write_text("0,1,1,1")
+    Path("b.csv").write_text("1,2,2,2\r\n")
+    lines = (mxref("cat", "a.csv;b.csv", "--parts", parts, "--part", k) for k in range(parts))
+    assert b"".join(done.stdout for done in lines) == b"0,1,1,1\n1,2,2,2\n"
+
+
+def test_recordio_is_known_by_its_magic(mxref):
+    Path("data").mkdir()
+    Path("data/part-0").write_bytes(framed([b"a\nb", b""]))
+    assert mxref.records("data") == [b"a\nb", b""]
+    assert mxref.records("data", "--type", "text")[0].startswith(M[1:])
+
+
+def test_formats(mxref):
+    records = [b"AAAA" + M, b"\xff"]
+    write_pack(records, [5, -2])
+    assert mxref("cat", "a.rec", "--format", "raw").stdout == b"".join(records)
+    assert mxref("cat", "a.rec", "--format", "recordio").stdout == framed(records)
+    assert mxref("cat", "a.rec", "--key", -2).stdout == b"\xff"
+    assert mxref.json("cat", "a.rec", "--key", -2) == {
+        "file": "a.rec",
+        "offset": 20,
+        "size": 1,
+        "hex": "ff",
+    }
+    assert "key 6" in mxref.refusal("cat", "a.rec", "--key", 6, status=1)
+
+
+def test_json_gives_a_line_as_text_if_it_is_utf8(mxref):
+    Path("a.txt").write_bytes("é\n".encode() + b"\xe9\n")
+    lines = [json.loads(line) for line in mxref("cat", "a.txt", "--json").stdout.splitlines()]
+    assert [(line.get("text"), line.get("hex")) for line in lines] == [("é", None), (None, "e9")]
