@@ -55,7 +55,9 @@ class Pack:
         return offset + 8 + recordio.padded(self.length_at(offset))
 
     def inspect(self, offset: int, end: int) -> str | None:
-        """PACK-LENGTH, for a record that REC-FAULT accepts."""
+        """PACK-HOLE and PACK-LENGTH, for a record that REC-FAULT accepts."""
+        if self.data[end - 4 : end + 8] == bytes(12):
+            return "corrupt"
         closed = recordio.MAGIC.startswith(self.data[end : end + 4])
         vouched = offset in self.key_at and not self.entries_in(offset + 1, end)
         has_stray = False
@@ -77,7 +79,7 @@ class Pack:
         try:
             record, end = recordio.read_record(self.data, offset, self.join)
             cause = self.inspect(offset, end)
-            if cause != "bad_length":
+            if cause in (None, "stray_magic"):
                 return Piece(offset, end, key, record, cause)
         except Refusal as fault:
             cause = fault.code
