@@ -89,7 +89,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_create(const mxr_batch_config *
 /**
  * \brief Delivers the epoch's next batch.
  *
- * \param loader The loader.
  * \param[out] batch Lent until the next call on the loader; mxr_data_batch_clone() keeps it.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK A batch was delivered.
@@ -107,7 +106,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_next(mxr_batch_loader *loader,
  *
  * A shuffled split draws its next order here; under #MXR_TAIL_ROUND it may have done so already.
  *
- * \param loader The loader.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
  * \return Otherwise, the failure of the caller's `rewind`, which mxr_batch_loader_next() repeats.

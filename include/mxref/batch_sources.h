@@ -29,7 +29,7 @@ typedef struct mxr_array_source {
  * \snippet data_batch.c arrays
  *
  * \param config How to gather rows; copied.
- * \param source The arrays.
+ * \param source Its elements are borrowed: they must outlive the loader, and stay unchanged.
  * \param[out] loader Receives a loader for mxr_batch_loader_destroy().
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_INVALID_ARGUMENT An array has no axis, or the two differ in their number of rows.
@@ -58,7 +58,7 @@ typedef struct mxr_image_source {
  * its type cannot hold. The message names the file and the offset.
  *
  * \param config How to gather rows; copied.
- * \param source The records; copied.
+ * \param source Copied. Its split is borrowed, and must outlive the loader.
  * \param[out] loader Receives a loader for mxr_batch_loader_destroy().
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_INVALID_ARGUMENT The split is missing or reads text, or the payload type is neither
@@ -120,7 +120,7 @@ typedef struct mxr_csv_source {
  * \snippet csv.c load
  *
  * \param config How to gather rows; copied.
- * \param source The lines; copied.
+ * \param source Copied. Its splits are borrowed, and must outlive the loader.
  * \param[out] loader Receives a loader for mxr_batch_loader_destroy().
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_INVALID_ARGUMENT A split is missing or does not read text, or an enum is unknown. Or

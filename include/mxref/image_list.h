@@ -61,7 +61,7 @@ typedef mxr_status mxr_image_list_visitor(void *context, const mxr_image_list_ro
  * \retval MXR_SYNTAX A line is not an id, labels and a path, or can be read in two ways.
  * \retval MXR_OUT_OF_RANGE An id or a label cannot be stored, or a line is longer than
  *                          #MXR_LIST_MAX_LINE_SIZE.
- * \retval MXR_INVALID_ARGUMENT The path is not a regular file.
+ * \retval MXR_INVALID_ARGUMENT The path is not a regular file, or `MXREF_SIMD` is unknown.
  * \retval MXR_NOT_FOUND There is no such file.
  * \retval MXR_TRUNCATED The file shrank while it was read.
  * \retval MXR_IO It cannot be opened or read.

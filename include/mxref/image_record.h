@@ -28,7 +28,9 @@ MXR_BEGIN_DECLS
 #define MXR_IMAGE_MAX_SAFE_LABEL 16777216
 
 /**
- * \brief What to pack. Labels are `double` so that one that float32 would change can be noticed.
+ * \brief What to pack. It owns nothing, and is only read.
+ *
+ * Labels are `double`, so that one which float32 would change can be noticed.
  */
 typedef struct mxr_image_header {
     double label;         /**< The label, if `num_labels` is 0. */

@@ -110,7 +110,6 @@ MXR_API void mxr_input_split_destroy(mxr_input_split *split);
 
 /**
  * \brief Delivers the next record: a line without its terminator, or a RecordIO payload.
- * \param split The split.
  * \param[out] record Valid until the next call that takes the split without `const`.
  * \param[out] error May be NULL. The message names the file and the offset.
  * \retval MXR_OK A record was delivered.
@@ -131,7 +130,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_record(mxr_input_split *spl
  * Every line of a text chunk is followed by CR or LF, and blank lines may remain. A RecordIO chunk
  * is for mxr_recordio_reader_open_memory(). Chunks and records can be read in any mixture.
  *
- * \param split The split.
  * \param[out] chunk Valid until the next call that takes the split without `const`.
  * \param[out] error May be NULL.
  * \return As mxr_input_split_next_record().
@@ -145,20 +143,15 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_chunk(mxr_input_split *spli
  * A chunk is larger only if it is a single record. It is smaller where a file, a part or a span of
  * the index ends. The split keeps room for its largest chunk.
  *
- * \param split The split.
  * \param size In bytes; any value.
  */
 MXR_API void mxr_input_split_hint_chunk_size(mxr_input_split *split, size_t size);
 
-/**
- * \brief Starts a new epoch: rewinds the part and, if the split shuffles, draws a new order.
- * \param split The split.
- */
+/** \brief Starts a new epoch: rewinds the part and, if the split shuffles, draws a new order. */
 MXR_API void mxr_input_split_before_first(mxr_input_split *split);
 
 /**
  * \brief Selects another part of the same files and rewinds to its start.
- * \param split The split.
  * \param part_index Which part, counted from 0.
  * \param num_parts How many there are. A split from mxr_input_split_shuffle_create() must keep
  *                  the number that it was created with.
@@ -174,21 +167,18 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_reset_partition(mxr_input_split 
 
 /**
  * \brief Gives the size of the whole input, whatever the part.
- * \param split The split.
  * \return The sum of the sizes of its files when it was created.
  */
 MXR_API uint64_t mxr_input_split_total_size(const mxr_input_split *split);
 
 /**
  * \brief Gives the kind of records that a split delivers.
- * \param split The split.
  * \return The type that it was created with.
  */
 MXR_API mxr_split_type mxr_input_split_type(const mxr_input_split *split);
 
 /**
  * \brief Tells whether the nth record delivered is the nth of the input.
- * \param split The split.
  * \return True if it now reads part 0 of 1 and does not shuffle; one shuffle part is no shuffle.
  */
 MXR_API bool mxr_input_split_is_sequential(const mxr_input_split *split);
@@ -199,7 +189,6 @@ MXR_API bool mxr_input_split_is_sequential(const mxr_input_split *split);
  * This takes constant time. Two locations are in the same file of the split exactly if their
  * `path` pointers are equal.
  *
- * \param split The split.
  * \return The location; its `path` is NULL if nothing was delivered since the last rewind.
  */
 MXR_API mxr_record_location mxr_input_split_location(const mxr_input_split *split);

@@ -74,7 +74,6 @@ MXR_API bool mxr_pack_layout_is_metadata(const mxr_pack_layout *layout, int64_t 
 
 /**
  * \brief Names a layout as the spec does: `plain`, `image` or `insightface`. Safe from any thread.
- * \param kind The layout.
  * \return A string that lives as long as the program; `unknown` for a value that is no layout.
  */
 MXR_API const char *mxr_layout_kind_name(mxr_layout_kind kind);

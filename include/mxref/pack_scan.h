@@ -93,7 +93,8 @@ typedef struct mxr_pack_visitor {
  * \param visitor Receives what is found.
  * \param[out] error May be NULL.
  * \retval MXR_OK The whole file was scanned, however damaged it is.
- * \retval MXR_INVALID_ARGUMENT The join is unknown, or the path is not a regular file.
+ * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown, or the path is not a regular
+ *         file.
  * \retval MXR_NOT_FOUND There is no such file.
  * \retval MXR_TRUNCATED The file shrank during the scan.
  * \retval MXR_IO It cannot be opened or read.
@@ -105,14 +106,12 @@ MXR_API MXR_MUST_USE mxr_status mxr_pack_scan(const mxr_pack *pack, const mxr_pa
 
 /**
  * \brief Names a cause as the spec does, for instance `bad_length`. Safe from any thread.
- * \param cause The cause.
  * \return A string that lives as long as the program; `unknown` for a value that is no cause.
  */
 MXR_API const char *mxr_pack_cause_name(mxr_pack_cause cause);
 
 /**
  * \brief Tells whether a finding's range is lost, as against a whole record or an entry.
- * \param cause The finding's cause.
  * \return True if no record is delivered from the range. Safe from any thread.
  */
 MXR_API bool mxr_pack_cause_loses_bytes(mxr_pack_cause cause);

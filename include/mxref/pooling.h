@@ -61,7 +61,7 @@ typedef struct mxr_pool_sizes {
 /**
  * \brief Works out the shape of a layer's output, however large the tensor.
  * \param src The input's shape.
- * \param info The layer.
+ * \param info The layer, which is judged against that shape.
  * \param[out] dst `src` with a new W and H, and so a `length` of at least 2. It may be `src`.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
@@ -93,7 +93,8 @@ MXR_API MXR_MUST_USE mxr_status mxr_pool_measure(const mxr_pool_config *config,
  * \brief Pools a tensor.
  *
  * The arrays need no special alignment and no spare room, and must not overlap. An array of no
- * elements may be NULL. On failure `output` is untouched.
+ * elements may be NULL. On failure `output` is untouched. The call allocates nothing and keeps no
+ * pointer, so any number of threads may pool at once, each into its own output.
  *
  * \param config The layer and its input.
  * \param input The input's elements.

@@ -80,10 +80,9 @@ MXR_API void mxr_pooling_dataset_destroy(mxr_pooling_dataset *dataset);
 
 /**
  * \brief Appends a row, copying the arguments. A failure adds nothing.
- * \param dataset The dataset.
  * \param src The input's shape.
  * \param dst The output's shape, which is checked.
- * \param info The layer.
+ * \param info The layer that leads from the one to the other.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
  * \retval MXR_INVALID_ARGUMENT As for mxr_pool_output_shape(), or that gives another `dst`.
@@ -105,7 +104,6 @@ MXR_API mxr_pooling_iterator mxr_pooling_dataset_begin(const mxr_pooling_dataset
 
 /**
  * \brief Dereferences an iterator.
- * \param iterator The position.
  * \param[out] row A copy of the row there.
  * \retval MXR_OK Done.
  * \retval MXR_END The iterator is past the last row; `row` is untouched.
@@ -118,7 +116,6 @@ MXR_API void mxr_pooling_iterator_next(mxr_pooling_iterator *iterator);
 
 /**
  * \brief Describes a row, as in `In=416x416x32:Out=208x208x32:Info=MAX`.
- * \param iterator The position.
  * \param[out] text Receives a NUL-terminated string.
  * \retval MXR_OK Done.
  * \retval MXR_END The iterator is past the last row; `text` is untouched.

@@ -68,7 +68,6 @@ MXR_API mxr_pad_stride_info mxr_pad_stride_info_make(uint32_t stride_x, uint32_t
 
 /**
  * \brief Prints strides and pads as `2,2;1,1`, or with all four pads if opposite ones differ.
- * \param info What to print.
  * \param[out] text Receives a NUL-terminated string.
  * \return `text`.
  */

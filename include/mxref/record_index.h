@@ -112,29 +112,25 @@ MXR_API void mxr_record_index_destroy(mxr_record_index *index);
 
 /**
  * \brief Counts the entries.
- * \param index The index.
  * \return The length of both arrays; a repeated key counts each time.
  */
 MXR_API size_t mxr_record_index_count(const mxr_record_index *index);
 
 /**
  * \brief Gives the key of each entry.
- * \param index The index.
  * \return An array that lives as long as the index; may be NULL if there are no entries.
  */
 MXR_API const int64_t *mxr_record_index_keys(const mxr_record_index *index);
 
 /**
  * \brief Gives the offset of each entry.
- * \param index The index.
  * \return An array that lives as long as the index; may be NULL if there are no entries.
  */
 MXR_API const uint64_t *mxr_record_index_offsets(const mxr_record_index *index);
 
 /**
  * \brief Looks a key up in constant time. Of several entries with that key, the last counts.
- * \param index The index.
- * \param key The key.
+ * \param key As the index spells it; not a position in the file.
  * \param[out] offset Receives the offset, for mxr_recordio_reader_read_at().
  * \param[out] error May be NULL.
  * \retval MXR_OK The key is there.
@@ -145,7 +141,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_find(const mxr_record_index *in
 
 /**
  * \brief Spells one entry as MXNet's tools do. An index file is such lines, one after another.
- * \param key The key.
+ * \param key Any value; keys need be neither ascending nor positive.
  * \param offset The offset of its record.
  * \param[out] line Receives the key, a tab, the offset, LF and a NUL.
  * \return The length without the NUL. Safe from any thread.

@@ -92,7 +92,6 @@ MXR_API void mxr_recordio_reader_destroy(mxr_recordio_reader *reader);
  * A failure leaves the position at the start of the record, so the same call fails again. To go on
  * past damage, use mxr_recordio_reader_resync().
  *
- * \param reader The reader.
  * \param[out] record Valid until the next call that takes the reader without `const`.
  * \param[out] error May be NULL. The message names the file and the offset.
  * \retval MXR_OK A record was delivered.
@@ -115,7 +114,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_next(mxr_recordio_reader *re
  *
  * \snippet recordio.c lookup
  *
- * \param reader The reader.
  * \param offset Where the record starts.
  * \param[out] buffer Receives the record if it fits. May be NULL if `capacity` is 0. Its content
  *                    is unspecified after a failure.
@@ -136,7 +134,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_read_at(const mxr_recordio_r
 
 /**
  * \brief Moves to an offset. Whether a record starts there shows at the next read.
- * \param reader The reader.
  * \param offset From the start of the file.
  * \param[out] error May be NULL.
  * \retval MXR_OK The position is `offset`.
@@ -151,7 +148,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *re
  * That is a multiple of 4 that holds the magic and then a flag of 0 or 1, or else the end of the
  * file. After a failed read, the bytes between the old position and the new are what was lost.
  *
- * \param reader The reader.
  * \param[out] error May be NULL.
  * \retval MXR_OK The position has moved, unless it was the end already.
  * \retval MXR_TRUNCATED The file has shrunk.
@@ -162,21 +158,18 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_resync(mxr_recordio_reader *
 
 /**
  * \brief Gives the position. Not safe while another thread moves it.
- * \param reader The reader.
  * \return The offset of the record that mxr_recordio_reader_next() would deliver.
  */
 MXR_API uint64_t mxr_recordio_reader_tell(const mxr_recordio_reader *reader);
 
 /**
  * \brief Gives the size of the file.
- * \param reader The reader.
  * \return Its length in bytes when it was opened.
  */
 MXR_API uint64_t mxr_recordio_reader_file_size(const mxr_recordio_reader *reader);
 
 /**
  * \brief Gives the name that the reader's messages use.
- * \param reader The reader.
  * \return Its path, or `(memory)`; the string lives as long as the reader.
  */
 MXR_API const char *mxr_recordio_reader_path(const mxr_recordio_reader *reader);

@@ -25,7 +25,8 @@ typedef struct mxr_byte_sink {
     void *context;
     /**
      * Appends from 1 to `size` bytes, stores their number in `*count` and returns 0; or returns an
-     * `errno` value, of which `EINTR` is tried again.
+     * `errno` value, of which `EINTR` is tried again. Any other becomes a status as it does for an
+     * #mxr_byte_source, which is nearly always #MXR_IO.
      */
     int (*write)(void *context, const void *bytes, size_t size, size_t *count);
 } mxr_byte_sink;
@@ -76,7 +77,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_create(const mxr_byte_sink *
 
 /**
  * \brief Appends one record.
- * \param writer The writer.
  * \param data Needed only during the call. May be NULL if `size` is 0.
  * \param size The number of bytes.
  * \param[out] error May be NULL.
@@ -90,14 +90,12 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_write(mxr_recordio_writer *w
 
 /**
  * \brief Gives the offset to put in an index for the next record.
- * \param writer The writer.
  * \return The number of bytes written so far, buffered ones included.
  */
 MXR_API uint64_t mxr_recordio_writer_tell(const mxr_recordio_writer *writer);
 
 /**
  * \brief Hands the buffer to the file or sink, so that a reader opened now sees every record.
- * \param writer The writer.
  * \param[out] error May be NULL.
  * \retval MXR_OK The buffer is empty.
  * \retval MXR_IO This or an earlier write failed.
@@ -107,7 +105,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_flush(mxr_recordio_writer *w
 
 /**
  * \brief Flushes, closes the file if the writer opened one, and frees the writer in every case.
- * \param writer The writer.
  * \param[out] error May be NULL.
  * \retval MXR_OK Every record was written.
  * \retval MXR_IO The output is incomplete.

@@ -125,7 +125,6 @@ MXR_API uint32_t *mxr_shape_mutable_data(mxr_shape *shape);
 /**
  * \brief Reads one extent, with the bounds check that upstream's `[]` lacks.
  *
- * \param shape The shape to read.
  * \param axis Counted from 0.
  * \param[out] extent The length of that axis.
  * \param[out] error The cause of a failure; may be NULL.
@@ -138,7 +137,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_shape_get(const mxr_shape *shape, size_t axi
 /**
  * \brief Changes one extent. The rank stays as it is.
  *
- * \param shape The shape to change.
  * \param axis Counted from 0.
  * \param extent The new length of that axis.
  * \param[out] error The cause of a failure; may be NULL.
@@ -151,7 +149,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_shape_set(mxr_shape *shape, size_t axis, uin
 /**
  * \brief Counts the elements of an array of this shape.
  *
- * \param shape The shape to measure.
  * \param[out] size The product of the extents: 1 if there are none, 0 if any is 0.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
@@ -168,7 +165,6 @@ MXR_API bool mxr_shape_equal(const mxr_shape *left, const mxr_shape *right);
  *
  * Extents print as signed numbers, because MXNet writes "infer this axis" as -1.
  *
- * \param shape The shape to print.
  * \param[out] text Receives as much as fits, and a NUL. May be NULL if the capacity is 0.
  * \param capacity The room in `text`.
  * \return The length of the whole text without its NUL, as `snprintf` does.

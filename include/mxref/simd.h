@@ -31,7 +31,7 @@ typedef enum mxr_simd {
  *
  * Safe from any thread, as long as none is changing the environment.
  *
- * \param requested The wish.
+ * \param requested A level to insist on, or #MXR_SIMD_AUTO.
  * \param[out] level The outcome, never #MXR_SIMD_AUTO.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The level can run here.

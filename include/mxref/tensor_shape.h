@@ -45,7 +45,7 @@ typedef struct mxr_tensor_shape {
  * \brief Makes a shape from extents whose number is only known at run time.
  * \param extents `length` extents, which are copied. May be NULL if `length` is 0.
  * \param length Their number; 0 gives the empty shape.
- * \param[out] shape The result.
+ * \param[out] shape A plain value, which needs no clean-up.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
  * \retval MXR_OUT_OF_RANGE `length` is above #MXR_TENSOR_SHAPE_MAX_RANK.
@@ -64,7 +64,6 @@ MXR_API bool mxr_tensor_shape_equal(const mxr_tensor_shape *a, const mxr_tensor_
 
 /**
  * \brief Counts the elements.
- * \param shape The shape.
  * \param[out] size The product of the extents.
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.
@@ -75,7 +74,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_tensor_shape_size(const mxr_tensor_shape *sh
 
 /**
  * \brief Prints a shape as `416x416x32`.
- * \param shape The shape.
  * \param[out] text Receives a NUL-terminated string.
  * \return `text`.
  */

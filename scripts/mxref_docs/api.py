@@ -47,4 +47,9 @@ def _fault(entry: Element) -> str | None:
         outcomes = (".//parameterlist[@kind='retval']", ".//simplesect[@kind='return']")
         if all(entry.find(outcome) is None for outcome in outcomes):
             return "does not say which statuses it returns"
+    # The first parameter is the object, of which there is often nothing to say.
+    described = {name.text for name in entry.iter("parametername")}
+    others = [name.text for name in entry.findall("param/declname")[1:]]
+    if described and (missing := [name for name in others if name not in described]):
+        return f"does not describe its parameter {missing[0]}"
     return None

@@ -123,6 +123,9 @@ static mxr_status borrow(mxr_batch_loader *loader, size_t filled) {
 }
 
 /**
+ * `pad_num` is taken before the tail is dealt with, so it counts the filler whatever that is. The
+ * tail `discard` needs no code: its rows are read into a batch that is never delivered.
+ *
  * \meets{BATCH-EPOCH}
  * \meets{BATCH-DISCARD}
  */
@@ -169,7 +172,12 @@ mxr_status mxr_batch_loader_next(mxr_batch_loader *loader, const mxr_data_batch 
     return MXR_OK;
 }
 
-/** \meets{BATCH-REWIND} */
+/**
+ * An epoch that borrowed has already rewound the source. Doing so again would deliver the borrowed
+ * rows twice, and make a shuffled source skip an order.
+ *
+ * \meets{BATCH-REWIND}
+ */
 mxr_status mxr_batch_loader_before_first(mxr_batch_loader *loader, mxr_error *error) {
     loader->phase = loader->phase == BORROWED ? RESUMING : READING;
     return loader->phase == RESUMING ? MXR_OK : conclude(loader, start_pass(loader), error);

@@ -258,14 +258,14 @@ mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **wr
 /** \brief Tells what has been published. In report.c. */
 void report_written(cli_job *job, const cli_output *output, uint64_t records);
 
-/* The commands. main.c says what each does. */
-mxr_status run_info(cli_job *job);    /**< \brief In inspect.c. */
-mxr_status run_verify(cli_job *job);  /**< \brief In inspect.c. */
-mxr_status run_index(cli_job *job);   /**< \brief In rebuild.c. */
-mxr_status run_repair(cli_job *job);  /**< \brief In rebuild.c. */
-mxr_status run_cat(cli_job *job);     /**< \brief In parts.c. */
-mxr_status run_plan(cli_job *job);    /**< \brief In parts.c. */
-mxr_status run_pack(cli_job *job);    /**< \brief In pack.c. */
-mxr_status run_extract(cli_job *job); /**< \brief In extract.c. */
+/* The commands, in inspect.c, rebuild.c, parts.c, pack.c and extract.c. main.c describes them. */
+mxr_status run_info(cli_job *job);
+mxr_status run_verify(cli_job *job);
+mxr_status run_index(cli_job *job);
+mxr_status run_repair(cli_job *job);
+mxr_status run_cat(cli_job *job);
+mxr_status run_plan(cli_job *job);
+mxr_status run_pack(cli_job *job);
+mxr_status run_extract(cli_job *job);
 
 #endif

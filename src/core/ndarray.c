@@ -32,7 +32,11 @@ size_t mxr_dtype_size(mxr_dtype dtype) {
     return 0;
 }
 
-/** \meets{NDARRAY-CREATE} */
+/**
+ * The array is made in a local and handed over whole, so a failure leaves the caller's untouched.
+ *
+ * \meets{NDARRAY-CREATE}
+ */
 mxr_status mxr_ndarray_create(const mxr_shape *shape, mxr_dtype dtype,
                               const mxr_allocator *allocator, mxr_ndarray *array,
                               mxr_error *error) {

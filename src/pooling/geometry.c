@@ -21,7 +21,12 @@
 
 #include <inttypes.h>
 
-/** \meets{POOL-LAST-WINDOW} */
+/**
+ * Both sides count from the start of the padding: where the last window begins, and where the input
+ * ends.
+ *
+ * \meets{POOL-LAST-WINDOW}
+ */
 static bool last_window_is_empty(const mxr_pool_axis *axis) {
     return (axis->output - 1) * axis->stride >= axis->input + axis->before;
 }

@@ -35,7 +35,6 @@ MXR_MUST_USE mxr_status mxr_pool_geometry(const mxr_tensor_shape *src,
                                           mxr_pool_axis *y, mxr_tensor_shape *dst,
                                           mxr_error *error);
 
-/** \brief Returns the smaller of two positions or lengths. */
 static inline int64_t mxr_pool_least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

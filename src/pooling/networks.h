@@ -24,7 +24,7 @@ typedef struct mxr_network_layer {
 /** \brief A network's pooling layers, in order. */
 typedef struct mxr_network {
     const char *name;                /**< Upstream's class name, less `PoolingLayerDataset`. */
-    const mxr_network_layer *layers; /**< The layers. */
+    const mxr_network_layer *layers; /**< Static, as is the name. */
     size_t count;                    /**< Their number. */
 } mxr_network;
 

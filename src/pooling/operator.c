@@ -39,7 +39,11 @@ static mxr_status count_elements(const mxr_tensor_shape *shape, const char *role
     return MXR_OK;
 }
 
-/** \meets{POOL-LIMITS} */
+/**
+ * Padding is never visited, so a window costs at most the plane, however large it is said to be.
+ *
+ * \meets{POOL-LIMITS}
+ */
 static mxr_status check(const mxr_pool_config *config, job *checked, mxr_error *error) {
     mxr_pool_sizes *sizes = &checked->sizes;
     MXR_TRY(mxr_pool_geometry(&config->src, &config->info, &checked->x, &checked->y, &sizes->dst,

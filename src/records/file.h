@@ -45,7 +45,7 @@ MXR_MUST_USE mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uin
                                       size_t needed, size_t wanted, size_t *count,
                                       mxr_error *error);
 
-/** \brief Closes the file if it is open. */
+/** \brief Closes the file if it is open. It cannot fail, since nothing was written. */
 void mxr_file_close(mxr_file *file);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct mxr_file_list {
 MXR_MUST_USE mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, uint64_t size,
                                           mxr_error *error);
 
-/** \brief Counts the files. */
+/** \brief Gives the position that the next file will have. Empty files have none. */
 size_t mxr_file_list_count(const mxr_file_list *list);
 
 /** \brief Sorts the files from position `first` on by the bytes of their paths. */
@@ -35,7 +35,7 @@ void mxr_file_list_sort_from(mxr_file_list *list, size_t first);
 /** \brief Finds the file that holds a global offset, which is below the total size. */
 const mxr_listed_file *mxr_file_list_find(const mxr_file_list *list, uint64_t offset);
 
-/** \brief Frees the paths and the array. */
+/** \brief Ends the life of every path, and so of each location that was handed out. */
 void mxr_file_list_destroy(mxr_file_list *list);
 
 #endif

@@ -50,7 +50,11 @@ static mxr_status check_label(double label, mxr_error *error) {
                     label, MXR_IMAGE_MAX_SAFE_LABEL);
 }
 
-/** \meets{IMAGE-PACK} */
+/**
+ * Every label is checked before the first byte is written, so a refusal leaves the record alone.
+ *
+ * \meets{IMAGE-PACK}
+ */
 mxr_status mxr_image_record_pack(const mxr_image_header *header, mxr_blob payload, void *record,
                                  size_t capacity, mxr_error *error) {
     size_t size;
@@ -75,7 +79,12 @@ mxr_status mxr_image_record_pack(const mxr_image_header *header, mxr_blob payloa
     return MXR_OK;
 }
 
-/** \meets{IMAGE-UNPACK} */
+/**
+ * The flag comes from the file, so the room is divided by the size of a label. Multiplying the flag
+ * instead could wrap on a 32-bit host.
+ *
+ * \meets{IMAGE-UNPACK}
+ */
 mxr_status mxr_image_record_unpack(mxr_blob record, mxr_image_record *image, mxr_error *error) {
     if (record.size < MXR_IMAGE_HEADER_SIZE)
         return mxr_fail(error, MXR_CORRUPT,

@@ -47,7 +47,11 @@ struct mxr_input_split {
     mxr_itinerary plan;            /**< The ranges of this epoch. */
 };
 
-/** \brief Tells the source where the next jump leads, if that is within the open file. */
+/**
+ * \brief Tells the source where the next jump leads, if that is within the open file.
+ *
+ * A range in an earlier file wraps to a huge offset, so one comparison rules out both sides.
+ */
 static void announce_next_range(const mxr_input_split *split, const mxr_listed_file *current) {
     const mxr_file *file = &split->segment.window.file;
     if (!split->plan.order || split->next_range == split->plan.num_ranges) return;
@@ -168,7 +172,10 @@ static mxr_status check_shuffle(const mxr_split_config *config, const mxr_shuffl
     return MXR_OK;
 }
 
-/** \param known_size If not 0, the URI is the plain path of one file of this size. */
+/**
+ * With a `known_size`, the URI is the plain path of one file that another split has measured. Both
+ * splits then see the same bytes, even if the file has grown since.
+ */
 static mxr_status set_up(mxr_input_split *split, const mxr_split_config *config,
                          const mxr_shuffle_config *shuffle, uint64_t known_size, mxr_error *error) {
     MXR_TRY(mxr_window_init(&split->segment.window, config->simd, config->allocator, error));

@@ -88,6 +88,9 @@ static void put_in_file_order(mxr_itinerary *plan) {
 }
 
 /**
+ * Upstream's two shuffles differ here. That of the pieces goes on from the last order, and that of
+ * an index starts afresh from file order. Both are fair, but only the right one replays a run.
+ *
  * \meets{SHUFFLE-EPOCH}
  * \meets{INDEXED-SHUFFLE}
  */
@@ -124,7 +127,12 @@ static int compare_offsets(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/** \meets{INDEXED-CHECK} */
+/**
+ * An entry spans up to the next offset, so the order in the file matters and that of the text does
+ * not. A repeated offset would make an empty span: one of its two keys stands for no record.
+ *
+ * \meets{INDEXED-CHECK}
+ */
 static mxr_status sort_entries(mxr_itinerary *plan, const char *path, mxr_error *error) {
     uint64_t *entries = plan->entries;
     uint32_t count = plan->num_entries;
@@ -167,7 +175,12 @@ static mxr_status start_shuffling(mxr_itinerary *plan, uint32_t most_ranges, uin
     return MXR_OK;
 }
 
-/** \meets{SHUFFLE-SEED} */
+/**
+ * The part index is in the seed, so workers that are given one seed still visit their pieces in
+ * different orders. The sum wraps at 32 bits, as it does on its way into `std::mt19937`.
+ *
+ * \meets{SHUFFLE-SEED}
+ */
 mxr_status mxr_itinerary_init(mxr_itinerary *plan, const mxr_split_config *config,
                               const mxr_shuffle_config *shuffle, uint64_t total_size,
                               mxr_error *error) {

@@ -54,7 +54,6 @@ MXR_MUST_USE mxr_status mxr_itinerary_move(mxr_itinerary *plan, uint32_t part_in
 /** \brief Gives the range to read at `position`, which is below `num_ranges`. */
 mxr_range mxr_itinerary_range(const mxr_itinerary *plan, uint32_t position);
 
-/** \brief Frees the arrays. */
 void mxr_itinerary_destroy(mxr_itinerary *plan);
 
 #endif

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief A window and an offset.
+ * \brief The RecordIO reader: a window onto the file, and an offset.
  *
  * The offset changes only after a record is in hand, so there is no failed state to recover from.
  * Reading at a given offset shares nothing with reading in sequence but the open file: it looks

@@ -34,7 +34,7 @@ typedef struct mxr_scanner {
 /** \brief Picks the searches for a level; fails as mxr_simd_resolve() does. */
 MXR_MUST_USE mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *error);
 
-/** \brief Tells whether a byte ends a line. */
+/** \brief CR and LF count alike, so that a cut between the two halves of CRLF needs no rule. */
 static inline bool mxr_is_terminator(uint8_t byte) {
     return byte == '\n' || byte == '\r';
 }

@@ -77,6 +77,7 @@ static mxr_status locate_next(mxr_segment *segment, mxr_record_extent *record, m
     return record->end > segment->cut ? check_crossing(segment, record, error) : MXR_OK;
 }
 
+/** Kept out of line, so that the short cut below does not pay for its stack frame. */
 __attribute__((noinline)) static mxr_status
 next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     mxr_record_extent record;

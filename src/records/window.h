@@ -53,7 +53,7 @@ MXR_MUST_USE mxr_status mxr_window_open(mxr_window *window, const char *path,
 /** \brief Closes the current file, forgets its bytes and turns to another, which is not open. */
 void mxr_window_attach(mxr_window *window, mxr_file file);
 
-/** \brief Closes the file and frees the buffers. */
+/** \brief Ends a window, also a zeroed one or one whose making failed. */
 void mxr_window_destroy(mxr_window *window);
 
 /** \brief Lends `size` bytes of the spill buffer, for the caller to fill. NULL is no memory. */
@@ -71,12 +71,10 @@ MXR_MUST_USE mxr_status mxr_window_load_ahead(mxr_window *window, uint64_t offse
 MXR_MUST_USE mxr_status mxr_window_load_view(mxr_window *window, uint64_t offset, uint64_t size,
                                              const uint8_t **bytes, mxr_error *error);
 
-/** \brief The smaller of two offsets or sizes. */
 static inline uint64_t mxr_min(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-/** \brief The larger of two offsets or sizes. */
 static inline uint64_t mxr_max(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }

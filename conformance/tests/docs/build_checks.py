@@ -69,7 +69,7 @@ FAULTS = {
     "header": (("include/mxref/new.h", "", "void mxr_new(void);\n"), "new.h is not documented"),
     "no group": ((SHAPE_H, "#endif", "/** New. */\nvoid mxr_new(void);\n#endif"), "in no group"),
     "statuses": (declared("/** New. */\nmxr_status mxr_new(void);"), "which statuses"),
-    "parameter": ((SHAPE_H, "\\param ndim", "\\param rank"), "'rank'"),
+    "parameter": ((SHAPE_H, "\\param ndim", "\\param rank"), "its parameter ndim"),
     "reference": (in_tutorial("\\ref nowhere"), "nowhere"),
     "name": (in_tutorial("See #mxr_nothing."), "mxr_nothing"),
     "snippet": (in_tutorial("\\snippet shape.c nothing"), "[nothing]"),

@@ -33,7 +33,7 @@ static mxr_pool_kernel *for_pixels(const mxr_pool_plan *plan) {
     return deep && is_square(plan, 3, 2) ? slide_by_2 : max_of_any;
 }
 
-/** \brief Returns NULL if no kernel fits. */
+/** \brief Returns NULL for the reference. No built-in network uses L2, so it has no kernel. */
 static mxr_pool_kernel *choose_kernel(const mxr_pool_plan *plan) {
     if (plan->type == MXR_POOL_L2) return NULL;
     return plan->depth == 1 ? for_planes(plan) : for_pixels(plan);

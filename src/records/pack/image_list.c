@@ -65,6 +65,7 @@ static bool is_number(const list_reader *reader, size_t field) {
     return parse_number(reader, reader->fields.at[field].value, &value) != MXR_SYNTAX;
 }
 
+/** `7.0` is the id 7, since that is how a table of floats saves it. */
 static mxr_status parse_id(const list_reader *reader, uint64_t *id, mxr_error *error) {
     const char *text = reader->fields.at[0].value, *digits = text + (*text == '+');
     const char *end = digits + strspn(digits, DIGITS);

@@ -46,6 +46,7 @@ typedef struct ballot {
     bool is_telling; /**< Whether one of those is more than a run of zeros, as raw pixels are. */
 } ballot;
 
+/** A small integer, read as float32, is subnormal: such a "label" is some other format's field. */
 static mxr_status vote(void *context, const mxr_pack_place *place, mxr_blob record,
                        mxr_error *error) {
     (void)place, (void)error;

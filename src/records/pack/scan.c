@@ -39,6 +39,7 @@ static int compare_entries(const void *left, const void *right) {
     return (a->position > b->position) - (a->position < b->position);
 }
 
+/** An index that a writer made is in file order already, and is then walked where it lies. */
 static mxr_status sort_entries(scan *state, mxr_error *error) {
     if (!state->pack->index) return MXR_OK;
     const uint64_t *offsets = mxr_record_index_offsets(state->pack->index);
@@ -64,6 +65,7 @@ static mxr_pack_place entry_at(const scan *state, size_t rank) {
                             mxr_record_index_keys(state->pack->index)[position]};
 }
 
+/** Of several entries with one key a lookup finds the last, and no reader can reach the others. */
 static bool is_hidden(const scan *state, const mxr_pack_place *place) {
     uint64_t found;
     return mxr_record_index_find(state->pack->index, place->key, &found, NULL) != MXR_OK ||
@@ -122,6 +124,7 @@ static mxr_status pass_record(scan *state, const mxr_record_extent *record, bool
                          "the index points into the middle of a record", error);
 }
 
+/** A file that was merely cut has nothing after the cut. A later head shows a damaged length. */
 static mxr_status pass_loss(scan *state, mxr_pack_cause cause, const char *why,
                             mxr_pack_place *place, mxr_error *error) {
     uint64_t size = state->window.file.size;
