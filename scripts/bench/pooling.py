@@ -15,12 +15,13 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
+from unittest.mock import patch
 
 from figures import Comparison, Report, Table, in_turn, median_ratio, times
 
-# oneDNN and PyTorch read this as they load, so they must be loaded after it.
-os.environ["OMP_NUM_THREADS"] = "1"
-torch = importlib.import_module("torch")
+# OpenMP reads this once, as it loads. Left set, it would also slow the peers of other groups.
+with patch.dict(os.environ, OMP_NUM_THREADS="1"):
+    torch = importlib.import_module("torch")
 
 ROUNDS = 15
 WARM_UP_SECONDS, SAMPLE_SECONDS = 0.010, 0.005

@@ -21,10 +21,15 @@ from figures import Comparison, Report, times
 def machine(compiler: str) -> str:
     listing = subprocess.getoutput("LC_ALL=C lscpu")
     lscpu = dict(re.findall(r"^(.+?): +(.+)$", listing, re.MULTILINE))
-    caches = [f"{key} {lscpu[key]}" for key in ("L2 cache", "L3 cache") if key in lscpu]
+    parts = [lscpu.get("Model name", "an unnamed processor"), f"{os.cpu_count()} cores"]
+    parts += [f"{key} {lscpu[key]}" for key in ("L2 cache", "L3 cache") if key in lscpu]
+    parts += [
+        flag for flag in ("avx2", "avx512f", "asimd") if flag in lscpu.get("Flags", "").split()
+    ]
+    level = os.environ.get("MXREF_SIMD") or "unset"
     return (
-        f"{', '.join([lscpu.get('Model name', 'an unnamed processor'), *caches])}, "
-        f"{os.cpu_count()} cores; {platform.system()} on {platform.machine()}; {compiler}"
+        f"{', '.join(parts)}; {platform.system()} on {platform.machine()}; {compiler}; "
+        f"`MXREF_SIMD` {level}"
     )
 
 

@@ -2,16 +2,12 @@
  * \file
  * \brief Holds each pooling kernel to the plain C, on seeded odd sizes, borders and special values.
  *
- * Each array lies against a page that may not be touched, at its start in one run and at its end in
- * the next. A stray access thus faults under an emulator too, where valgrind cannot watch.
+ * Each array lies against a forbidden page, at its start in some runs and at its end in others.
  */
-#include "check.h"
+#include "sampling.h"
 
-#include <fcntl.h>
 #include <float.h>
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     CASES_PER_FORM = 300,
@@ -23,15 +19,7 @@ enum {
     SKIPPED = 77
 };
 
-/** A linear congruential generator, so that every C library draws the same cases. */
-static uint32_t draw(uint32_t low, uint32_t high) {
-    static uint64_t state = 1;
-    state = state * UINT64_C(6364136223846793005) + 1;
-    return low + (uint32_t)(state >> 33) % (high - low + 1);
-}
-
-/** Values of very different sizes make a sum depend on its order; most are negative, unlike
- * padding. */
+/** Cancelling giants make a sum depend on its order. Most values are below any padding of 0. */
 static float draw_value(uint32_t special_one_in) {
     static const float special[] = {NAN,     -NAN,     INFINITY, -INFINITY,
                                     FLT_MAX, -FLT_MAX, -0.0F,    1e-44F};
@@ -39,16 +27,6 @@ static float draw_value(uint32_t special_one_in) {
     if (draw(1, special_one_in) == 1) return special[draw(0, 7)];
     if (draw(1, special_one_in) == 1) return cancelling[draw(0, 1)];
     return ((float)draw(0, 1 << 24) - 14e6F) / 4096;
-}
-
-/** Returns #MOST_FLOATS floats between two forbidden pages. */
-static float *fenced_floats(void) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = MOST_FLOATS * sizeof(float);
-    int zeros = open("/dev/zero", O_RDONLY);
-    char *block = mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE, zeros, 0);
-    CHECK(block != MAP_FAILED && close(zeros) == 0);
-    CHECK(mprotect(block + page, bytes, PROT_READ | PROT_WRITE) == 0);
-    return (void *)(block + page);
 }
 
 static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_simd level) {
@@ -121,7 +99,8 @@ int main(void) {
     };
     static const char *const levels[] = {
         [MXR_SIMD_AVX2] = "avx2", [MXR_SIMD_NEON] = "neon", [MXR_SIMD_AVX512] = "avx512"};
-    float *inputs = fenced_floats(), *outputs = fenced_floats();
+    float *inputs = fenced_bytes(MOST_FLOATS * sizeof(float));
+    float *outputs = fenced_bytes(MOST_FLOATS * sizeof(float));
     int status = SKIPPED;
     for (mxr_simd level = MXR_SIMD_AVX2; level <= MXR_SIMD_AVX512; level++) {
         bool present = mxr_simd_resolve(level, &level, NULL) == MXR_OK;
