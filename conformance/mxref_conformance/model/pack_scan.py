@@ -60,6 +60,9 @@ class Pack:
             return "corrupt"
         closed = recordio.MAGIC.startswith(self.data[end : end + 4])
         vouched = offset in self.key_at and not self.entries_in(offset + 1, end)
+        next_entry_is_later = end not in self.key_at and self.entries_in(end, len(self.data))
+        if not closed and vouched and next_entry_is_later:
+            return "bad_length"
         has_stray = False
         while offset < end:
             start, following = offset + 8, self.end_at(offset)
