@@ -41,8 +41,15 @@ mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset, 
     if (mxr_record_index_count(index) == MXR_INDEX_MAX_ENTRIES)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "an index has at most %u entries",
                         MXR_INDEX_MAX_ENTRIES);
-    MXR_TRY(mxr_buffer_append(&index->keys, &key, sizeof key, error));
-    return mxr_buffer_append(&index->offsets, &offset, sizeof offset, error);
+    /* Both arrays have elements of 8 bytes, so they fill up together. */
+    if (index->keys.size == index->keys.capacity) {
+        MXR_TRY(mxr_buffer_reserve(&index->offsets, sizeof offset, error));
+        MXR_TRY(mxr_buffer_reserve(&index->keys, sizeof key, error));
+    }
+    memcpy(index->keys.data + index->keys.size, &key, sizeof key);
+    memcpy(index->offsets.data + index->offsets.size, &offset, sizeof offset);
+    index->offsets.size = index->keys.size += sizeof key;
+    return MXR_OK;
 }
 
 /**
@@ -57,7 +64,7 @@ static uint32_t home_slot(const mxr_record_index *index, int64_t key) {
 }
 
 /** \brief Finds the slot that holds a key, or else the empty one where it belongs. */
-static uint32_t *slot_of(const mxr_record_index *index, int64_t key) {
+static inline uint32_t *slot_of(const mxr_record_index *index, int64_t key) {
     const int64_t *keys = mxr_record_index_keys(index);
     uint32_t at = home_slot(index, key);
     while (index->slots[at] && keys[index->slots[at] - 1] != key)

@@ -27,7 +27,7 @@ static bool is_mark(uint8_t byte) {
     return byte == ',' || byte == ';' || byte == '"';
 }
 
-static bool is_separator(uint8_t byte) {
+static inline bool is_separator(uint8_t byte) {
     return byte == '\t' || byte == ' ' || byte == '\v' || byte == '\f' || is_mark(byte);
 }
 
