@@ -135,7 +135,7 @@ void stream_item(cli_job *job, const char *list, json_t *item);
 void finish_result(cli_job *job);
 
 /** \brief Prints a finding, or streams it into `findings`. A visitor whose context is the job. */
-mxr_status report_finding(void *job, const mxr_pack_finding *finding, mxr_error *error);
+mxr_status report_finding(void *context, const mxr_pack_finding *finding, mxr_error *error);
 
 /* progress.c */
 

@@ -3,13 +3,14 @@
 import os
 import re
 import resource
+import shlex
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from packfiles import JPEG, fragment, image, read, snapshot, write_pack
+from packfiles import JPEG, fragment, image, patch, read, snapshot, write_pack
 
 COMMANDS = ["info", "verify", "index", "repair", "cat", "plan", "pack", "extract"]
 WRITERS = [("index", "a.rec"), ("repair", "a.rec"), ("pack", "a.lst"), ("extract", "a.rec")]
@@ -175,12 +176,26 @@ def test_an_interrupt_leaves_nothing(mxref, command, number):
 
 
 def test_memory_does_not_grow_with_the_file(mxref):
+    if re.search(rb"__[at]san_init", mxref.program.read_bytes()):
+        pytest.skip("a sanitizer reserves more address space than the cap")
     write_long_file("long.rec", 256, 1 << 20)
     with Path("long.rec").open("r+b") as file:
         file.seek(4)
         file.write((200 << 20).to_bytes(4, "little"))
     done = mxref("verify", "long.rec", status=1, **limit(resource.RLIMIT_AS, 32 << 20))
     assert b"255 whole records, 1 fault" in done.stdout
+
+
+@pytest.mark.skipif(not os.environ["VALGRIND"], reason="configured --without-valgrind")
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("pack a.lst -o b.rec", 0), ("repair a.rec -o b.rec --json", 0), ("extract a.rec -o b", 1)],
+)
+def test_no_memory_is_misused(mxref, line, status):
+    patch(600, bytes(100))
+    check = [*shlex.split(os.environ["VALGRIND"]), "-q", "--leak-check=full", "--error-exitcode=9"]
+    done = subprocess.run(check + mxref.line(line.split()), capture_output=True, check=False)
+    assert done.returncode == status, done.stderr
 
 
 def test_progress_is_shown_on_a_terminal_only(mxref):

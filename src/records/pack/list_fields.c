@@ -28,7 +28,8 @@ static const char *skip_spaces(const char *at) {
 static char find_separator(const char *line) {
     if (strchr(line, '\t')) return '\t';
     const char *word = skip_spaces(line), *after = skip_spaces(word + strcspn(word, " " MARKS));
-    return strspn(after, MARKS) ? *after : (char)' ';
+    if (strspn(after, MARKS)) return *after;
+    return ' ';
 }
 
 /** \brief Gives the closing quote of a quoted field, or NULL if the field is not one. */
