@@ -10,7 +10,9 @@
 #define PATH "test-pack.rec"
 
 /** Larger than the scan's buffer, so that each record needs a read of its own. */
-enum { RECORD_SIZE = 300 * 1024 };
+enum {
+    RECORD_SIZE = 300 * 1024
+};
 
 static void write_three_records(void) {
     static char record[RECORD_SIZE];
