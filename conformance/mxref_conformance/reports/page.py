@@ -15,6 +15,7 @@ _STYLE = """
 body { max-width: 68rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 table { border-collapse: collapse; margin: 1rem 0 }
 th, td { text-align: left; vertical-align: top; padding: .25rem .75rem }
+th { white-space: nowrap }
 tr { border-bottom: 1px solid #8884 }
 pre { white-space: pre-wrap; background: #8881; padding: .75rem; font-size: .85rem }
 summary { cursor: pointer }

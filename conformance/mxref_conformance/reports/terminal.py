@@ -56,6 +56,8 @@ def _differences(run: Run) -> str:
 
 
 def _coverage(run: Run) -> str:
+    if wording.covers_everything(run):
+        return f"Coverage of {wording.title(run)}: every op, feature and clause"
     return _section(f"Coverage of {wording.title(run)}", list(wording.coverage(run).items()))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..driver import DEFAULT_TIMEOUT
+from ..protocol import FEATURES, OPS
 from ..results import Result, Run, Status, Target, tally
 from ..text import brief, counted, printable
 from ..vectors import Vector
@@ -38,6 +39,14 @@ def verdict(run: Run) -> str:
         extent += ", apart from its known differences"
     memory = ", under memcheck" if run.target.valgrind else ""
     return f"{title(run)} conforms{extent}: {score(run.results)}{memory}"
+
+
+def covers_everything(run: Run) -> bool:
+    """Whether the driver ran all of the suite's own vectors, so that no list is called for."""
+    claims, results = run.claims, run.results
+    claims_all = claims.ops == set(OPS) and claims.features == set(FEATURES)
+    own = not any(result.vector.origin for result in results)
+    return claims_all and own and 0 < len(results) == len(run.suite.vectors)
 
 
 def coverage(run: Run) -> dict[str, str]:

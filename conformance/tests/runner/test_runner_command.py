@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 from runner_harness import (
@@ -20,7 +21,9 @@ from runner_harness import (
 )
 
 from mxref_conformance.known import load_known
-from mxref_conformance.protocol import UsageError
+from mxref_conformance.protocol import FEATURES, OPS, Claims, UsageError
+from mxref_conformance.reports import terminal
+from mxref_conformance.results import Result, Run, Status, Target
 from mxref_conformance.spec import load_spec
 from mxref_conformance.suite import load_suite
 
@@ -105,6 +108,19 @@ def test_the_verdict_says_what_was_covered(sample):
     assert re.search(r"ops checked +recordio.read\n", done.stdout)
     assert "aws-join (1), pool.run (1), shuffle (1)" in done.stdout
     assert re.search(r"unknown claims +aws_join\n", done.stdout)
+
+
+def test_only_a_run_of_the_whole_suite_claims_full_coverage():
+    suite = load_suite()
+    everything = Claims("all", ops=frozenset(OPS), features=frozenset(FEATURES))
+    results = [Result(vector, Status.PASSED) for vector in suite.vectors]
+
+    def says_full(claims, results):
+        return "every op" in terminal.render([Run(suite, Target("all"), claims, results)])
+
+    assert says_full(everything, results)
+    assert not says_full(everything, results[1:])
+    assert not says_full(replace(everything, features=frozenset()), results)
 
 
 @pytest.mark.parametrize(
