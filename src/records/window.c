@@ -130,9 +130,8 @@ mxr_status mxr_window_load_view(mxr_window *window, uint64_t offset, uint64_t si
         *bytes = room;
         return room ? mxr_window_copy(window, offset, (size_t)size, room, error) : MXR_NO_MEMORY;
     }
-    uint64_t end = offset + size;
-    uint64_t goal = size >= LARGE_RECORD ? end : mxr_max(end, window->horizon);
-    MXR_TRY(slide(window, offset, (size_t)size, goal, error));
+    MXR_TRY(size >= LARGE_RECORD ? slide(window, offset, (size_t)size, offset + size, error)
+                                 : mxr_window_load_ahead(window, offset, (size_t)size, error));
     *bytes = mxr_window_at(window, offset);
     return MXR_OK;
 }

@@ -20,6 +20,7 @@ typedef struct fake_file {
     bool has_vanished;      /**< Whether opening fails. */
     int num_open;           /**< Handles not yet closed. */
     int most_open;          /**< The peak of that. */
+    uint64_t num_reads;     /**< The successful ones. */
     uint64_t bytes_read;    /**< In all. */
     uint64_t bytes_awaited; /**< Announced through `prefetch`. */
     mxr_byte_source source; /**< Its context is this struct. */
@@ -53,6 +54,7 @@ static inline int fake_read(void *context, intptr_t handle, uint64_t offset, voi
         memset(buffer, 0, *count);
     else if (*count)
         memcpy(buffer, file->content.data + (size_t)(offset - file->hole), *count);
+    file->num_reads++;
     file->bytes_read += *count;
     return 0;
 }

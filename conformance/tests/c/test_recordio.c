@@ -54,6 +54,23 @@ static void seeks_and_reads_past_4_gib(void) {
     fake_destroy(&file);
 }
 
+static void reads_ahead_again_after_a_seek(void) {
+    static const uint8_t zeros[2000];
+    fake_file file;
+    fake_init(&file);
+    for (int i = 0; i < 200; i++)
+        fake_add_records(&file, &(mxr_blob){zeros, sizeof zeros}, 1);
+    mxr_recordio_reader *reader = open_fake(&file);
+    CHECK_OK(mxr_recordio_reader_seek(reader, 8 + sizeof zeros, NULL));
+    for (int i = 1; i < 200; i++) {
+        check_next(reader, (mxr_blob){zeros, sizeof zeros});
+        CHECK(i > 1 || file.bytes_read < 3 * sizeof zeros);
+    }
+    CHECK(file.num_reads < 16);
+    mxr_recordio_reader_destroy(reader);
+    fake_destroy(&file);
+}
+
 static void goes_on_after_damage_only_when_asked(void) {
     fake_file file;
     fake_init(&file);
@@ -213,6 +230,7 @@ static void refuses_what_only_c_can_pass(void) {
 
 int main(void) {
     seeks_and_reads_past_4_gib();
+    reads_ahead_again_after_a_seek();
     goes_on_after_damage_only_when_asked();
     reports_a_file_that_shrinks();
     never_overruns_a_buffer_when_the_file_is_rewritten();
