@@ -58,5 +58,6 @@ include conformance/driver/local.am
 include conformance/adapters/local.am
 include conformance/tests/c/local.am
 include docs/examples/local.am
+include src/python/local.am
 include scripts/bench/local.am
 include docs/local.am

@@ -1,0 +1,257 @@
+"""mxref.recordio on sound and damaged files."""
+
+import io
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import MAGIC, face_set, frame, image_record, run_python, write_pack, zero_magic
+
+import mxref
+from mxref.recordio import IRHeader, MXIndexedRecordIO, MXRecordIO, pack, unpack, unpack_img
+
+
+def read_all(**options):
+    return list(iter(MXRecordIO("a.rec", "r", **options).read, None))
+
+
+def indexed(flag="r", **options):
+    return MXIndexedRecordIO("a.idx", "a.rec", flag, **options)
+
+
+def test_the_magic_inside_a_record_is_restored():
+    Path("a.rec").write_bytes(frame(b"AAAA", 1) + frame(b"BBBB", 3) + frame(b"next"))
+    assert read_all() == [b"AAAA" + MAGIC + b"BBBB", b"next"]
+    assert read_all(join="aws") == [b"AAAABBBB", b"next"]
+
+
+@pytest.mark.parametrize(
+    "record, stored",
+    [
+        (MAGIC + b"tail", frame(b"", 1) + frame(b"tail", 3)),
+        (b"head" + MAGIC, frame(b"head", 1) + frame(b"", 3)),
+        (MAGIC * 2, frame(b"", 1) + frame(b"", 2) + frame(b"", 3)),
+        (b"x" + MAGIC, frame(b"x" + MAGIC)),
+        (pack((0, 0, 0xCED7230A, 0), b""), frame(bytes(8), 1) + frame(bytes(12), 3)),
+        (
+            pack((0, *struct.unpack("<f", MAGIC), 0, 0), b""),
+            frame(bytes(4), 1) + frame(bytes(16), 3),
+        ),
+    ],
+)
+def test_an_aligned_magic_is_escaped(record, stored):
+    with MXRecordIO("a.rec", "w") as writer:
+        writer.write(record)
+    assert Path("a.rec").read_bytes() == stored
+
+
+def test_a_cut_file_never_ends_cleanly():
+    whole = frame(b"one") + frame(b"AAAA", 1) + frame(b"BBBB", 3)
+    for size in range(13, len(whole)):
+        Path("a.rec").write_bytes(whole[:size])
+        reader = MXRecordIO("a.rec", "r")
+        assert reader.read() == b"one"
+        for _ in range(2):
+            with pytest.raises(mxref.TruncatedError, match=r"a\.rec.*offset (12|24)"):
+                reader.read()
+
+
+def test_damage_is_named_and_spares_the_other_keys():
+    write_pack({5: b"a", 7: b"b", 9: b"c"})
+    zero_magic(12)
+    reader = indexed()
+    with pytest.raises(mxref.CorruptError, match=r"key 7: .*a\.rec.*offset 12"):
+        reader.read_idx(7)
+    assert [reader.read_idx(5), reader.read_idx(9)] == [b"a", b"c"]
+    (finding,) = mxref.survey("a.rec", "a.idx").findings
+    assert finding[:4] == ("corrupt", 7, 12, 24)
+
+
+def test_the_index_has_the_offsets_of_padded_records():
+    with indexed("w") as writer:
+        for key, size in enumerate([1, 4, 5]):
+            writer.write_idx(np.int64(key), bytes(size))
+    assert Path("a.idx").read_bytes() == b"0\t0\n1\t12\n2\t24\n"
+    assert (writer.keys, writer.idx) == ([0, 1, 2], {0: 0, 1: 12, 2: 24})
+
+
+@pytest.mark.parametrize("key_type", [int, str])
+@pytest.mark.parametrize(
+    "text",
+    ["9\t24\n2\t0\n5\t12\n", "\ufeff9\t24\r\n\r\n2\t0\r\n5\t12", "9\t24\n \n2\t0\n5\t12\n\n"],
+)
+def test_keys_keep_the_order_of_an_index_however_it_was_saved(text, key_type):
+    write_pack([b"a", b"b", b"c"])
+    Path("a.idx").write_bytes(text.encode())
+    reader = indexed(key_type=key_type)
+    assert [reader.read_idx(key_type(key)) for key in (9, 2, 5)] == [b"c", b"a", b"b"]
+    assert reader.keys == [key_type(key) for key in (9, 2, 5)]
+    assert list(reader.idx.values()) == [24, 0, 12]
+
+
+@pytest.mark.parametrize("key_type", [int, str])
+def test_a_bad_index_names_its_line(key_type):
+    write_pack([b"a"])
+    Path("a.idx").write_text("0\t0\n1\tx\n")
+    with pytest.raises(mxref.ParseError, match=r"a\.idx.*line 2"):
+        indexed(key_type=key_type)
+
+
+@pytest.mark.parametrize("with_dict", [False, True])
+def test_keys_are_found_as_in_a_dict(with_dict):
+    write_pack({3: b"three"})
+    reader = indexed()
+    if with_dict:
+        assert reader.idx == {3: 0}
+    for key in (3, np.int32(3), np.uint64(3), 3.0, np.float32(3)):
+        assert reader.read_idx(key) == b"three"
+    for key in (4, -3, 3.5, np.float32(3.5), "3", None, 2**64 + 3, float("nan")):
+        with pytest.raises(KeyError):
+            reader.read_idx(key)
+
+
+@pytest.mark.parametrize("key_type, key", [(int, 2**63), (str, "a\tb"), (str, "a\n")])
+def test_a_key_that_could_not_be_read_back_writes_nothing(key_type, key):
+    with indexed("w", key_type=key_type) as writer, pytest.raises((OverflowError, ValueError)):
+        writer.write_idx(key, b"record")
+    assert (os.path.getsize("a.rec"), os.path.getsize("a.idx"), writer.keys) == (0, 0, [])
+
+
+def test_records_of_any_size_and_buffers_of_any_kind():
+    records = [
+        b"",
+        bytearray(b"ab"),
+        memoryview(b"cde"),
+        np.arange(3),
+        os.urandom(20_000_001),
+        b"z",
+    ]
+    with MXRecordIO(Path("a.rec"), "w") as writer:
+        for record in records:
+            writer.write(record)
+    assert read_all() == [bytes(record) for record in records]
+
+
+def test_empty_files_have_no_keys():
+    indexed("w").close()
+    reader = indexed()
+    assert (reader.keys, reader.idx, reader.read()) == ([], {}, None)
+
+
+def test_reset_sees_the_files_as_they_are_now(monkeypatch):
+    write_pack([b"old"])
+    reader = indexed()
+    assert reader.keys == [0]
+    write_pack({4: b"new"})
+    monkeypatch.chdir("/")
+    reader.reset()
+    assert (reader.keys, reader.read(), reader.tell()) == ([4], b"new", 12)
+
+
+def test_a_closed_or_wrong_mode_file_refuses():
+    writer = indexed("w")
+    reader = indexed()
+    for wrong in (writer.read, lambda: writer.read_idx(0), lambda: reader.write(b"")):
+        with pytest.raises(io.UnsupportedOperation):
+            wrong()
+    for file in (reader, writer, reader, writer):
+        file.close()
+    for late in (reader.read, lambda: reader.seek(0), writer.tell, lambda: writer.write(b"")):
+        with pytest.raises(ValueError, match="not open"):
+            late()
+
+
+def test_bad_paths_are_refused():
+    with pytest.raises(FileNotFoundError, match=r"missing\.rec"):
+        MXRecordIO("missing.rec", "r")
+    with pytest.raises(ValueError, match="NUL"):
+        MXRecordIO("a.rec\0.tmp", "w")
+    with pytest.raises(ValueError, match="flag"):
+        MXRecordIO("a.rec", "a")
+    assert os.listdir() == []
+
+
+def test_a_full_disk_is_reported():
+    output = run_python("""
+import resource
+from mxref import FileError, recordio
+resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+writer = recordio.MXRecordIO("a.rec", "w")
+writer.write(b"longer than the limit")
+try:
+    writer.close()
+except FileError as error:
+    print(error)
+""")
+    assert "a.rec" in output
+
+
+@pytest.mark.parametrize("label", [16880353, [1, 16880353], np.int64(16880353)])
+def test_a_label_that_float32_would_change_is_refused(label):
+    with pytest.raises(mxref.OutOfRangeError, match="16880353"):
+        pack(IRHeader(0, label, 0, 0), b"")
+
+
+def test_headers_unpack_to_a_float_or_an_array():
+    header, payload = unpack(image_record(1.5, 7, b"AB"))
+    assert (header, type(header.label), payload) == ((0, 1.5, 7, 0), float, b"AB")
+    header, payload = unpack(image_record((3, 4), 7, b"AB"))
+    assert (header.flag, header.label.dtype, header.label.tolist()) == (2, np.float32, [3, 4])
+    assert payload == b"AB"
+
+
+@pytest.mark.parametrize("record", [b"", bytes(23), struct.pack("<IfQQ", 2**32 - 1, 0, 0, 0)])
+def test_a_short_header_is_corrupt(record):
+    with pytest.raises(mxref.CorruptError):
+        unpack(record)
+
+
+@pytest.mark.parametrize("payload", [b"", b"no image", b"\xff\xd8\xff\xe0"])
+def test_an_undecodable_image_is_named(payload):
+    with pytest.raises(mxref.CorruptError, match="id 7"):
+        unpack_img(image_record(0, 7, payload))
+
+
+def test_images_are_bgr():
+    red = np.tile(np.uint8([0, 0, 255]), (2, 3, 1))
+    assert np.array_equal(unpack_img(image_record(0, 0, b"P6 3 2 255 " + b"\xff\0\0" * 6))[1], red)
+    record = mxref.recordio.pack_img((0, 0, 0, 0), red, img_fmt=".png")
+    assert np.array_equal(unpack_img(record)[1], red)
+
+
+@pytest.mark.parametrize(
+    "records, expected",
+    [
+        (face_set(b"jpeg"), ("insightface", 4, 2, 2)),
+        ([image_record((3, 4), key, b"jpeg") for key in range(4)], ("image", 4, 4, 0)),
+        ([b"\x0a\x20\x0a\x06values\x12\x16" + bytes(range(22))] * 3, ("plain", 3, 3, 0)),
+    ],
+)
+def test_a_survey_tells_samples_from_metadata(records, expected):
+    write_pack(records)
+    assert mxref.survey("a.rec", "a.idx")[:4] == mxref.survey("a.rec")[:4] == expected
+
+
+def test_ten_million_keys_open_in_two_seconds_and_300_megabytes():
+    count = 10_000_000
+    with open("a.idx", "w") as index:  # Keys that are neither dense nor in order.
+        index.writelines(f"{n * 7919 % 100_000_007}\t{n * 5000}\n" for n in range(count))
+    with open("a.rec", "wb") as sparse:
+        sparse.seek((count - 1) * 5000)
+        sparse.write(frame(b"last"))
+    # Processor time, so that a busy machine is no failure. VmHWM starts afresh at exec.
+    seconds, kibibytes = run_python(f"""
+import pathlib, re, time
+from mxref import recordio
+start = time.process_time()
+reader = recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
+assert reader.read_idx({(count - 1) * 7919 % 100_000_007}) == b"last"
+print(time.process_time() - start)
+print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+""").split()
+    os.remove("a.idx")
+    os.remove("a.rec")
+    assert float(seconds) < 2
+    assert int(kibibytes) * 1024 < 300e6

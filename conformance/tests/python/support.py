@@ -1,0 +1,75 @@
+"""Makes input files from the specification, without the package that is under test."""
+
+import os
+import signal
+import struct
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+MAGIC = bytes.fromhex("0a23d7ce")
+
+
+def frame(payload, flag=0):
+    return MAGIC + struct.pack("<I", flag << 29 | len(payload)) + payload + bytes(-len(payload) % 4)
+
+
+def image_record(label, record_id, payload=b""):
+    if isinstance(label, tuple):
+        return struct.pack(f"<IfQQ{len(label)}f", len(label), 0, record_id, 0, *label) + payload
+    return struct.pack("<IfQQ", 0, label, record_id, 0) + payload
+
+
+def write_pack(records):
+    """Writes a.rec and a.idx from a list of records, or a dict of them by key."""
+    data, lines = bytearray(), []
+    for key, record in records.items() if isinstance(records, dict) else enumerate(records):
+        lines.append(f"{key}\t{len(data)}\n")
+        data += frame(record)
+    Path("a.rec").write_bytes(data)
+    Path("a.idx").write_text("".join(lines))
+
+
+def face_set(image):
+    """InsightFace's layout: two images, then one identity, and the root written last."""
+    images = {key: image_record((0, 9), key, image) for key in (1, 2)}
+    return {**images, 3: image_record((1, 3), 3), 0: image_record((3, 4), 0)}
+
+
+def zero_magic(offset):
+    with open("a.rec", "r+b") as file:
+        file.seek(offset)
+        file.write(bytes(4))
+
+
+def forked(work):
+    """Starts `work` in a forked child, and gives a function that asserts that it succeeded."""
+    pid = os.fork()
+    if pid == 0:
+        signal.alarm(60)
+        try:
+            work()
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+
+    def wait():
+        assert os.waitpid(pid, 0)[1] == 0
+
+    return wait
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def run_python(code):
+    """Runs a program to its very end, where finalizers must stay silent, and gives its output."""
+    done = run(sys.executable, "-c", code)
+    assert done.stderr == ""
+    return done.stdout

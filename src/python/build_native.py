@@ -1,0 +1,60 @@
+"""Describes the extension `mxref._native` to cffi: the whole C library, compiled in.
+
+Nothing is listed here. The sources and flags are read from the Automake files, as plain text, and
+the declarations from the public headers. So pip needs no Autotools, and yet cannot build other
+kernels, or with other floating-point rules, than `make` does. Paths start at the project's root.
+"""
+
+import re
+from pathlib import Path
+
+from cffi import FFI
+
+HEADERS = sorted(Path("include/mxref").glob("*.h"))
+
+
+def joined_lines(path: Path) -> str:
+    """Reads a file in which a backslash continues a line, as in both C and make."""
+    return path.read_text("utf-8").replace("\\\n", " ")
+
+
+def make_variable(name: str) -> list[str]:
+    """Gives the words that the library's Automake files assign or append to a variable."""
+    files = [Path("Makefile.am"), *sorted(Path("src").rglob("local.am"))]
+    values = re.findall(rf"^{name} \+?=(.*)", "\n".join(map(joined_lines, files)), re.MULTILINE)
+    return " ".join(values).replace("$(srcdir)", ".").split()
+
+
+def declarations(header: Path, seen: set[Path]) -> str:
+    """Reduces a header, after those it includes, to what cffi parses.
+
+    That is C without the marks of api.h, and without directives other than those that name a
+    plain number. The compiler then checks every one of these declarations against the real header.
+    """
+    if header in seen:
+        return ""
+    seen.add(header)
+    text = re.sub(r"/\*.*?\*/", "", joined_lines(header), flags=re.DOTALL)
+    included = re.findall(r"#include <mxref/(.*)>", text)
+    text = re.sub(r"^#(?!define \w+ +\d\w* *$).*", "", text, flags=re.MULTILINE)
+    text = re.sub(r"\bMXR_(API|MUST_USE|BEGIN_DECLS|END_DECLS)\b", "", text)
+    return "".join(declarations(header.with_name(name), seen) for name in included) + text
+
+
+files = make_variable("libmxref_la_SOURCES")
+flags = make_variable("AM_CPPFLAGS") + make_variable("AM_CFLAGS")
+
+builder = FFI()
+builder.cdef(declarations(Path("include/mxref/mxref.h"), set()))
+builder.cdef(
+    'extern "Python" mxr_status on_finding(void *, const mxr_pack_finding *, mxr_error *);'
+)
+builder.set_source(
+    "mxref._native",
+    "#include <mxref/mxref.h>",
+    sources=[name for name in files if name.endswith(".c")],
+    depends=["Makefile.am", *files, *map(str, HEADERS)],
+    # -O2 is configure's default. The warnings are meant for our code, not for what cffi generates.
+    extra_compile_args=["-O2", *(flag for flag in flags if not flag.startswith(("-W", "$")))],
+    libraries=["m"],
+)

@@ -1,0 +1,64 @@
+"""MXNet's data path and Arm Compute Library's pooling, from the mxref C library.
+
+`mxref.recordio` stands in for `mxnet.recordio`. `mxref.torch`, which needs PyTorch and is imported
+only on request, has the datasets.
+"""
+
+import importlib.metadata
+
+from . import recordio
+from ._batch_loader import ArrayLoader, BatchLoader, CSVLoader, DataBatch, RecordLoader
+from ._input_split import InputSplit, SplitOptions
+from ._packs import Finding, Survey, survey
+from ._pooling import (
+    PoolingLayer,
+    PoolingRow,
+    pool2d,
+    pooling_dataset,
+    pooling_networks,
+    simd_level,
+)
+from .errors import (
+    CorruptError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    NoMemoryError,
+    NotFoundError,
+    OutOfRangeError,
+    ParseError,
+    SizeOverflowError,
+    TruncatedError,
+)
+
+__version__ = importlib.metadata.version("mxref")
+
+__all__ = [
+    "ArrayLoader",
+    "BatchLoader",
+    "CSVLoader",
+    "CorruptError",
+    "DataBatch",
+    "Error",
+    "FileError",
+    "Finding",
+    "InputSplit",
+    "InvalidArgumentError",
+    "NoMemoryError",
+    "NotFoundError",
+    "OutOfRangeError",
+    "ParseError",
+    "PoolingLayer",
+    "PoolingRow",
+    "RecordLoader",
+    "SizeOverflowError",
+    "SplitOptions",
+    "Survey",
+    "TruncatedError",
+    "pool2d",
+    "pooling_dataset",
+    "pooling_networks",
+    "recordio",
+    "simd_level",
+    "survey",
+]

@@ -1,0 +1,209 @@
+"""DataBatch and its loaders, with NumPy arrays in place of NDArray."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._calls import CData, StrPath, call, choice, create, uint32
+from ._input_split import SplitOptions, SplitType, create_split
+from ._native import ffi, lib
+from ._resource import Resource, exclusive
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Tail = Literal["pad", "round", "discard"]
+
+_TAILS = {"pad": lib.MXR_TAIL_PAD, "round": lib.MXR_TAIL_ROUND, "discard": lib.MXR_TAIL_DISCARD}
+_LABEL_COLUMNS = {"first": lib.MXR_CSV_LABELS_FIRST, "last": lib.MXR_CSV_LABELS_LAST}
+_DECIMAL_MARKS = {"point": lib.MXR_DECIMAL_POINT, "comma": lib.MXR_DECIMAL_COMMA}
+
+# The library's element types have NumPy's names: MXR_FLOAT32 is float32.
+_DTYPE_NAMES = {
+    constant: name.removeprefix("MXR_").lower()
+    for constant, name in ffi.typeof("mxr_dtype").elements.items()
+}
+_DTYPES = {name: constant for constant, name in sorted(_DTYPE_NAMES.items())}
+
+
+@dataclass(frozen=True, eq=False)
+class DataBatch:
+    """The rows of one step. The arrays are the batch's own: no later call changes them."""
+
+    data: NDArray[Any]
+    """The examples, along the first axis."""
+    label: NDArray[Any]
+    """Their labels; one-dimensional if a label is a single number."""
+    pad_num: int
+    """How many of the last rows only fill the batch. Leave them out of every score."""
+    index: NDArray[np.int64]
+    """Each row's number or record id, and -1 for a row of zeros."""
+
+
+def _dtype(dtype: DTypeLike) -> int:
+    return choice("the element type", np.dtype(dtype).name, _DTYPES)
+
+
+@contextlib.contextmanager
+def _assigned(shape: CData, extents: Sequence[int]) -> Iterator[CData]:
+    """Fills an `mxr_shape` for the length of a block, since a long one owns memory."""
+    values = [uint32("an extent", extent) for extent in extents]
+    call(lib.mxr_shape_assign, shape, values, len(values))
+    try:
+        yield shape
+    finally:
+        lib.mxr_shape_destroy(shape)
+
+
+def _copy_array(array: CData) -> NDArray[Any]:
+    shape = ffi.unpack(lib.mxr_shape_data(ffi.addressof(array.shape)), array.shape.ndim)
+    elements = np.frombuffer(ffi.buffer(array.data, array.num_bytes), _DTYPE_NAMES[array.dtype])
+    return elements.reshape(shape).copy()
+
+
+def _create_loader(
+    function: Callable[..., int], source: CData, batch_size: int, tail: Tail, borrows: object
+) -> CData:
+    config = ffi.new("mxr_batch_config *")
+    config.batch_size, config.tail = uint32("batch_size", batch_size), choice("tail", tail, _TAILS)
+    return create("mxr_batch_loader", function, config, source, borrows=borrows)
+
+
+@contextlib.contextmanager
+def _described(
+    row: CData,
+    data_shape: Sequence[int],
+    dtype: DTypeLike,
+    label_shape: Sequence[int],
+    label_dtype: DTypeLike,
+) -> Iterator[None]:
+    """Fills an `mxr_row_format` for the length of a block."""
+    row.data_type, row.label_type = _dtype(dtype), _dtype(label_dtype)
+    with (
+        _assigned(ffi.addressof(row, "data_shape"), data_shape),
+        _assigned(ffi.addressof(row, "label_shape"), label_shape),
+    ):
+        yield
+
+
+class BatchLoader(Resource):
+    """Iterates over the batches of an epoch; `before_first` starts the next.
+
+    `tail` says what completes the last batch: zeros (`pad`), or the first rows of the next epoch
+    (`round`, MXNet's `round_batch`); `discard` drops it. Threads and `fork` are as for InputSplit.
+    """
+
+    def __iter__(self) -> BatchLoader:
+        return self
+
+    @exclusive
+    def __next__(self) -> DataBatch:
+        loader, lent = self._open_pointer(), ffi.new("const mxr_data_batch **")
+        if not call(lib.mxr_batch_loader_next, loader, lent):
+            raise StopIteration
+        batch = lent[0]
+        index = np.frombuffer(ffi.buffer(batch.index, 8 * batch.size), np.int64).copy()
+        return DataBatch(_copy_array(batch.data), _copy_array(batch.label), batch.pad_num, index)
+
+    @exclusive
+    def before_first(self) -> None:
+        """Starts the next epoch, at any time and also after a failure."""
+        call(lib.mxr_batch_loader_before_first, self._open_pointer())
+
+
+class ArrayLoader(BatchLoader):
+    """Batches the rows of an array, with those of `label`. Contiguous arrays are not copied."""
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        label: ArrayLike | None = None,
+        *,
+        batch_size: int,
+        tail: Tail = "pad",
+    ) -> None:
+        source = ffi.new("mxr_array_source *")
+        given = [(source.data, data)] + ([] if label is None else [(source.label, label)])
+        buffers = []
+        with contextlib.ExitStack() as shapes:
+            for view, values in given:
+                array = np.asarray(values)
+                view.dtype = _dtype(array.dtype)
+                view.shape = shapes.enter_context(_assigned(ffi.new("mxr_shape *"), array.shape))
+                buffers.append(ffi.from_buffer(np.ascontiguousarray(array, array.dtype.name)))
+                view.data = buffers[-1]
+            function = lib.mxr_batch_loader_create_from_arrays
+            super().__init__(_create_loader(function, source, batch_size, tail, buffers))
+
+
+class CSVLoader(BatchLoader):
+    """Batches lines of numbers, in any of the dialects that spreadsheets save.
+
+    The labels are the `first` or `last` values of each line (`label_columns`), or the lines of
+    `label_uri`, or else zeros. `decimal_mark` settles numbers such as 1,234, which are otherwise
+    refused. The remaining options are those of InputSplit.
+    """
+
+    def __init__(
+        self,
+        uri: StrPath,
+        data_shape: Sequence[int],
+        *,
+        batch_size: int,
+        tail: Tail = "pad",
+        dtype: DTypeLike = np.float32,
+        label_shape: Sequence[int] = (),
+        label_dtype: DTypeLike = np.float32,
+        label_columns: Literal["first", "last"] | None = None,
+        label_uri: StrPath | None = None,
+        decimal_mark: Literal["point", "comma"] | None = None,
+        **options: Unpack[SplitOptions],
+    ) -> None:
+        source = ffi.new("mxr_csv_source *")
+        splits = (
+            create_split(uri, "text", options),
+            ffi.NULL if label_uri is None else create_split(label_uri, "text", options),
+        )
+        source.split, source.label_split = splits
+        if label_columns is not None:
+            source.label_columns = choice("label_columns", label_columns, _LABEL_COLUMNS)
+        if decimal_mark is not None:
+            source.decimal_mark = choice("decimal_mark", decimal_mark, _DECIMAL_MARKS)
+        with _described(source.format, data_shape, dtype, label_shape, label_dtype):
+            function = lib.mxr_batch_loader_create_from_csv
+            super().__init__(_create_loader(function, source, batch_size, tail, splits))
+
+
+class RecordLoader(BatchLoader):
+    """Batches image records whose payload is raw elements; for JPEG and PNG, see `mxref.torch`.
+
+    `payload_dtype` is uint8, which is converted without scaling, or `dtype`. A row's index is its
+    record's id. The remaining options are those of InputSplit.
+    """
+
+    def __init__(
+        self,
+        uri: StrPath,
+        data_shape: Sequence[int],
+        *,
+        batch_size: int,
+        tail: Tail = "pad",
+        dtype: DTypeLike = np.float32,
+        label_shape: Sequence[int] = (),
+        label_dtype: DTypeLike = np.float32,
+        payload_dtype: DTypeLike = np.uint8,
+        **options: Unpack[SplitOptions],
+    ) -> None:
+        kind: SplitType = "indexed_recordio" if options.get("index") else "recordio"
+        split = create_split(uri, kind, options)
+        source = ffi.new("mxr_image_source *")
+        source.split, source.payload_type = split, _dtype(payload_dtype)
+        with _described(source.format, data_shape, dtype, label_shape, label_dtype):
+            function = lib.mxr_batch_loader_create_from_images
+            super().__init__(_create_loader(function, source, batch_size, tail, split))

@@ -1,0 +1,122 @@
+"""InputSplit and InputSplitShuffle as one iterator."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from ._calls import JOINS, CData, Join, StrPath, c_string, call, choice, copy_of, create, uint32
+from ._native import ffi, lib
+from ._resource import Resource, exclusive
+from .errors import InvalidArgumentError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+SplitType = Literal["text", "recordio", "indexed_recordio"]
+Stdlib = Literal["libstdc++-11", "libstdc++-7", "libc++"]
+
+_TYPES = {
+    "text": lib.MXR_SPLIT_TEXT,
+    "recordio": lib.MXR_SPLIT_RECORDIO,
+    "indexed_recordio": lib.MXR_SPLIT_INDEXED_RECORDIO,
+}
+_STDLIBS = {
+    "libstdc++-11": lib.MXR_STDLIB_LIBSTDCXX_11,
+    "libstdc++-7": lib.MXR_STDLIB_LIBSTDCXX_7,
+    "libc++": lib.MXR_STDLIB_LIBCXX,
+}
+
+
+class SplitOptions(TypedDict, total=False):
+    """Which part of an input to read, and in what order. The default is all of it, in order."""
+
+    part_index: int
+    """Which part, counted from 0."""
+    num_parts: int
+    """How many parts there are. Give both or neither."""
+    shuffle_parts: int | None
+    """Cuts the part into this many pieces, and visits them in a new order in each epoch."""
+    index: StrPath | None
+    """The `.idx` file of an `indexed_recordio` split."""
+    shuffle: bool
+    """Visits the records of an `indexed_recordio` split in a new order in each epoch."""
+    seed: int
+    """The seed of either shuffle."""
+    stdlib: Stdlib
+    """The C++ library whose shuffle to reproduce."""
+    recurse: bool
+    """Whether a directory includes its subdirectories."""
+    join: Join
+    """The dialect of multi-part RecordIO records."""
+
+
+def create_split(uri: StrPath, kind: SplitType, options: SplitOptions) -> CData:
+    """Creates a C split."""
+    for name in options.keys() - SplitOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    if ("part_index" in options) != ("num_parts" in options):
+        raise InvalidArgumentError("give both part_index and num_parts, or neither")
+    order = {
+        "seed": operator.index(options.get("seed", 0)),
+        "stdlib": choice("stdlib", options.get("stdlib", "libstdc++-11"), _STDLIBS),
+    }
+    config = ffi.new("mxr_split_config *")
+    # A struct does not keep what it points to alive; these two names do.
+    c_uri, c_index = c_string(uri), c_string(options.get("index") or "")
+    config.uri = c_uri
+    config.type = choice("type", kind, _TYPES)
+    config.part_index = uint32("part_index", options.get("part_index", 0))
+    config.num_parts = uint32("num_parts", options.get("num_parts", 1))
+    config.recurse = bool(options.get("recurse"))
+    config.join = choice("join", options.get("join", "dmlc"), JOINS)
+    if options.get("index"):
+        config.index = {"path": c_index, "shuffle": bool(options.get("shuffle")), **order}
+    elif options.get("shuffle"):
+        raise InvalidArgumentError("shuffle needs an index; without one, give shuffle_parts")
+
+    pieces = options.get("shuffle_parts")
+    if pieces is None:
+        return create("mxr_input_split", lib.mxr_input_split_create, config)
+    shuffle = ffi.new("mxr_shuffle_config *", order)
+    shuffle.num_shuffle_parts = uint32("shuffle_parts", pieces)
+    return create("mxr_input_split", lib.mxr_input_split_shuffle_create, config, shuffle)
+
+
+class InputSplit(Resource):
+    """Iterates over one worker's share of the records in files, directories and patterns.
+
+    Like a file, it stays at its end: `before_first` starts the next epoch. Threads that share it
+    get each record once between them, and a forked process gets an independent copy.
+    """
+
+    def __init__(self, uri: StrPath, type: SplitType, **options: Unpack[SplitOptions]) -> None:
+        super().__init__(create_split(uri, type, options))
+        self._record = ffi.new("mxr_blob *")
+
+    def __iter__(self) -> InputSplit:
+        return self
+
+    @exclusive
+    def __next__(self) -> bytes:
+        split = self._open_pointer()
+        if not call(lib.mxr_input_split_next_record, split, self._record):
+            raise StopIteration
+        return copy_of(self._record)
+
+    @exclusive
+    def before_first(self) -> None:
+        """Starts a new epoch: rewinds and, if the split shuffles, draws a new order."""
+        lib.mxr_input_split_before_first(self._open_pointer())
+
+    @exclusive
+    def reset_partition(self, part_index: int, num_parts: int) -> None:
+        """Moves to the start of another part. With `shuffle_parts`, `num_parts` cannot change."""
+        part = uint32("part_index", part_index), uint32("num_parts", num_parts)
+        call(lib.mxr_input_split_reset_partition, self._open_pointer(), *part)
+
+    @property
+    @exclusive
+    def total_size(self) -> int:
+        """The size in bytes of the whole input, whatever the part."""
+        return int(lib.mxr_input_split_total_size(self._open_pointer()))

@@ -1,0 +1,94 @@
+"""Makes a C object that is meant for one thread safe to use from Python.
+
+cffi releases the interpreter's lock during every call, so three things could reach an object in
+the middle of a change: another thread, which has to wait; a signal handler or finalizer on the same
+thread, which is refused; and `fork`, whose child gives up any object that was in use just then.
+"""
+
+import ctypes
+import functools
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Concatenate, NoReturn, ParamSpec, TypeVar
+
+from ._calls import CData
+
+_Self = TypeVar("_Self", bound="Resource")
+_Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+
+LIVING: "weakref.WeakSet[Resource]" = weakref.WeakSet()
+
+
+def exclusive(
+    method: Callable[Concatenate[_Self, _Arguments], _Result],
+) -> Callable[Concatenate[_Self, _Arguments], _Result]:
+    """Lets a method have its object, and whatever the object lends, to itself."""
+
+    @functools.wraps(method)
+    def guarded(self: _Self, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with self._lock:
+            if self._busy:
+                raise RuntimeError(f"reentrant call on {self!r}")
+            try:
+                self._busy = True
+                return method(self, *args, **kwargs)
+            finally:
+                self._busy = False
+
+    return guarded
+
+
+class Resource:
+    """Owns a pointer from `create`, and is a context manager that closes it."""
+
+    def __init__(self, pointer: CData) -> None:
+        self._pointer = pointer
+        self._why_closed = "it has been closed"
+        self._lock = threading.RLock()
+        self._busy = False
+        LIVING.add(self)
+
+    def _open_pointer(self) -> CData:
+        pointer = self._pointer
+        if pointer is None:
+            raise ValueError(f"cannot use this {type(self).__name__}: {self._why_closed}")
+        return pointer
+
+    def close(self) -> None:
+        """Releases files and memory. A second call does nothing."""
+        self._pointer = None
+
+    def _after_fork(self) -> None:
+        """Runs in the child, where the thread that may have held the lock no longer exists."""
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+        else:
+            self._lock, self._busy = threading.RLock(), False
+            self._abandon()
+
+    def _abandon(self) -> None:
+        """Leaks an object that may be half changed: even destroying it would be unsafe."""
+        if self._pointer is not None:
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._pointer))
+            self._pointer = None
+            self._why_closed = "another thread was using it when this process was forked"
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"cannot pickle or copy a {type(self).__name__}; make one in each process")
+
+
+def _after_fork() -> None:
+    for resource in list(LIVING):
+        resource._after_fork()
+
+
+os.register_at_fork(after_in_child=_after_fork)

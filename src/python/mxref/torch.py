@@ -1,0 +1,120 @@
+"""Map-style PyTorch datasets over an indexed RecordIO file.
+
+They only number the samples. Shuffling, equal steps on every rank and loading in parallel are the
+work of PyTorch's own DistributedSampler and DataLoader, whose workers may be forked or spawned.
+"""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from ._calls import Join, StrPath
+from ._image_records import decode, unpack
+from ._packs import Finding, Pack
+from .errors import CorruptError, InvalidArgumentError
+from .recordio import MXRecordIO
+
+__all__ = ["ImageRecordDataset", "RecordDataset"]
+
+BadRecords = Literal["raise", "skip", "unchecked"]
+
+# These leave the record at a key as usable as any other.
+_HARMLESS = {"large_label", "repeated_key", "repeated_offset", "stray_magic"}
+_MOST_LISTED = 20
+
+
+def _listing(path: StrPath, findings: list[Finding]) -> str:
+    lines = [f"{path}: {len(findings)} of the samples are affected:"]
+    lines += [f"key {f.key}, offset {f.offset}: {f.message}" for f in findings[:_MOST_LISTED]]
+    return "\n  ".join(lines)
+
+
+class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
+    """The samples of a `.rec` file as bytes, in the order of its index, without metadata records.
+
+    The index is by default the `.idx` beside the file. `transform` is applied to each item.
+
+    So that a run cannot fail hours in, the file is read through once. Samples that are damaged or
+    have no image are listed in a CorruptError, or left out if `bad_records` is `skip`. For a file
+    that is known to be sound, `unchecked` saves that pass.
+
+    `keys` holds the key of each item, and `layout` is `plain`, `image` or `insightface`.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        idx_path: StrPath | None = None,
+        *,
+        transform: Callable[[Any], Any] | None = None,
+        bad_records: BadRecords = "raise",
+        join: Join = "dmlc",
+    ) -> None:
+        if bad_records not in ("raise", "skip", "unchecked"):
+            raise InvalidArgumentError(f"bad_records is {bad_records!r}: raise, skip or unchecked?")
+        self.transform = transform
+        self._records = MXRecordIO(path, "r", join=join)
+        pack = Pack(path, idx_path or Path(path).with_suffix(".idx"), join)
+        assert pack.index
+        keys, offsets = pack.index.keys(), pack.index.offsets()
+        self.layout, identities = pack.layout()
+        wanted = np.ones(len(keys), bool)
+        if self.layout == "insightface":
+            wanted = (keys != 0) & ((keys < identities.start) | (keys >= identities.stop))
+
+        if bad_records != "unchecked":
+            findings = pack.survey().findings
+            of_samples = np.isin(np.array([f.offset for f in findings], np.uint64), offsets[wanted])
+            findings = [f for f, counts in zip(findings, of_samples, strict=True) if counts]
+            bad = [f for f in findings if f.cause not in _HARMLESS]
+            if bad and bad_records == "raise":
+                raise CorruptError(f"{_listing(path, bad)}\nbad_records='skip' leaves them out.")
+            wanted &= ~np.isin(offsets, np.array([f.offset for f in bad], np.uint64))
+            if rounded := [f for f in findings if f.cause == "large_label"]:
+                warnings.warn(_listing(path, rounded), stacklevel=2)
+        # Arrays, not lists: reference counts would make each forked worker copy a list's pages.
+        self.keys, self._offsets = keys[wanted], offsets[wanted]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def _record(self, position: int) -> bytes:
+        return self._records._reader().read_at(int(self._offsets[position]), self.keys[position])
+
+    def __getitem__(self, position: int) -> Any:
+        record = self._record(position)
+        return record if self.transform is None else self.transform(record)
+
+
+class ImageRecordDataset(RecordDataset):
+    """The same samples as (image, label), with `transform` applied to the image.
+
+    The image is a uint8 array of shape (H, W, 3) in RGB order, or (H, W) with `grey`. The label is
+    a float32, or an array of them if the record has a list; in InsightFace's layout it is always
+    the identity alone.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        idx_path: StrPath | None = None,
+        *,
+        transform: Callable[[Any], Any] | None = None,
+        grey: bool = False,
+        bad_records: BadRecords = "raise",
+        join: Join = "dmlc",
+    ) -> None:
+        super().__init__(path, idx_path, transform=transform, bad_records=bad_records, join=join)
+        if self.layout == "plain" and len(self):
+            raise InvalidArgumentError(f"{path} has no image headers; use RecordDataset")
+        self._iscolor = 0 if grey else 1
+
+    def __getitem__(self, position: int) -> tuple[Any, Any]:
+        header, payload = unpack(self._record(position))
+        image = decode(header, payload, self._iscolor)
+        label = header.label[0] if header.flag and self.layout == "insightface" else header.label
+        return image if self.transform is None else self.transform(image), np.float32(label)
