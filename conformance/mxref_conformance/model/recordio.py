@@ -77,7 +77,10 @@ def scan(data: bytes, begin: int, end: int, join: str) -> Iterator[tuple[int, by
     if begin % 4:
         raise Refusal("corrupt", f"offset {begin} is not aligned")
     while begin < end:
-        record, following = read_record(data, begin, join)
+        try:
+            record, following = read_record(data, begin, join)
+        except Refusal as fault:
+            raise Refusal(fault.code, f"the record at offset {begin}: {fault.message}") from fault
         if following > end:
             raise Refusal("corrupt", f"the record at offset {begin} runs past offset {end}")
         yield begin, record

@@ -106,7 +106,7 @@ def check_suffix(suffix: str) -> None:
     query, _, cache = suffix.partition("#")
     if cache:
         raise Refusal("invalid_argument", f"the cache #{cache} is not supported")
-    if query[1:] and not all(map(ARGUMENT.fullmatch, query[1:].split("&"))):
+    if query[1:] and not all(map(ARGUMENT.fullmatch, query[1:].removesuffix("&").split("&"))):
         raise Refusal("syntax", f"{query} is not a list of key=value")
 
 
