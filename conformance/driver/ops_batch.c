@@ -143,5 +143,6 @@ const driver_area batch_area = {
         {"batch.load", batch_load},
         {0},
     },
-    (const char *const[]){"arrays", "callback", "csv", "csv-dialects", "images", NULL},
+    (const char *const[]){"arrays", "callback", "csv", "csv-dialects", "images", "discard",
+                          "label-columns", "all-types", NULL},
 };

@@ -123,7 +123,7 @@ def _shuffle_order(draw: Choices) -> Scenario:
 def _batches(draw: Choices) -> Scenario:
     tail = draw.one_of("pad", "round", "discard")
     args: Json = {"rows": draw.number(1, 20), "batch_size": draw.number(1, 9), "tail": tail}
-    return Scenario(args | {"epochs": draw.number(1, 4)})
+    return Scenario(args | {"epochs": draw.number(1, 4)}, _needs({"discard": tail == "discard"}))
 
 
 def _pooling(draw: Choices) -> Scenario:

@@ -9,7 +9,7 @@ import numpy as np
 import mxref
 
 FEATURES = """error-codes avg l2 nhwc global ceil uneven-pad wide-pad wide-stride unit-window
-count-pad exclude-pad overhang non-finite any-tensor wide-sum pool-checks""".split()  # noqa: SIM905
+count-pad exclude-pad overhang non-finite any-tensor wide-sum pool-checks limits""".split()  # noqa: SIM905
 
 
 def hello(_):
