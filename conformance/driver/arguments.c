@@ -143,7 +143,7 @@ mxr_status run_steps(const driver_step *kinds, void *state, const json_t *args, 
         json_t *outcome = NULL;
         mxr_status status = run_step(kinds, state, json_array_get(steps, i), &outcome, error);
         if (outcome || status == MXR_OK)
-            json_array_append_new(results, outcome ? outcome : json_null());
+            MXR_TRY(append(results, outcome ? outcome : json_null(), error));
         MXR_TRY(status);
     }
     return MXR_OK;

@@ -31,7 +31,8 @@ static mxr_status read_config(const json_t *args, mxr_batch_config *config, mxr_
     int tail = MXR_TAIL_PAD;
     MXR_TRY(read_u32(json_object_get(args, "batch_size"), "batch_size", &batch_size, error));
     MXR_TRY(read_option(args, "tail", tails, &tail, error));
-    *config = (mxr_batch_config){.batch_size = batch_size, .tail = (mxr_batch_tail)tail};
+    *config = (mxr_batch_config){
+        .batch_size = batch_size, .tail = (mxr_batch_tail)tail, .allocator = &metered_allocator};
     return MXR_OK;
 }
 
@@ -40,7 +41,7 @@ mxr_status read_zero_array(const json_t *object, mxr_ndarray *array, mxr_error *
     mxr_shape shape = {0};
     MXR_TRY(read_dtype(object, "dtype", &dtype, error));
     MXR_TRY(read_shape(json_object_get(object, "dims"), "dims", &shape, error));
-    mxr_status status = mxr_ndarray_create(&shape, dtype, NULL, array, error);
+    mxr_status status = mxr_ndarray_create(&shape, dtype, &metered_allocator, array, error);
     mxr_shape_destroy(&shape);
     return status;
 }
@@ -123,12 +124,12 @@ static mxr_status open_callback(const json_t *args, const mxr_batch_config *conf
 
 mxr_status open_counting_loader(const json_t *args, batch_scene *on, mxr_error *error) {
     mxr_batch_config config;
-    int64_t count;
+    uint64_t count;
     MXR_TRY(read_config(args, &config, error));
-    MXR_TRY(read_integer(json_object_get(args, "rows"), "rows", 0, 65536, &count, error));
+    MXR_TRY(read_u64(json_object_get(args, "rows"), "rows", &count, error));
     on->passes = json_pack("[[]]");
-    for (int64_t row = 0; row < count; row++)
-        json_array_append_new(json_array_get(on->passes, 0), json_integer(row));
+    for (uint64_t row = 0; row < count; row++)
+        MXR_TRY(append(json_array_get(on->passes, 0), json_integer((json_int_t)row), error));
     return open_script(&config, on, error);
 }
 
@@ -191,7 +192,16 @@ mxr_status open_loader(const json_t *args, batch_scene *on, mxr_error *error) {
     int source;
     MXR_TRY(read_choice(json_object_get(args, "source"), "source", names, &source, error));
     MXR_TRY(read_config(args, &config, error));
-    return openers[source](args, &config, on, error);
+    uint64_t spent_before = budget_spent();
+    MXR_TRY(openers[source](args, &config, on, error));
+    /* To fill its last batch, `round` may shuffle the source once for each row. */
+    mxr_shuffle_config shuffle = {0};
+    MXR_TRY(read_shuffle(args, &shuffle, error));
+    if (config.tail == MXR_TAIL_ROUND)
+        MXR_TRY(
+            spend(shuffle.num_shuffle_parts, (uint64_t)config.batch_size * PRICE_OF_ITEM, error));
+    on->price_of_epoch = budget_spent() - spent_before;
+    return MXR_OK;
 }
 
 void close_scene(batch_scene *on) {

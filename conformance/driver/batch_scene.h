@@ -12,6 +12,7 @@ typedef struct batch_scene {
     mxr_batch_loader *loader;
     const mxr_data_batch *last; /**< What the last call delivered, or NULL. */
     mxr_data_batch kept;        /**< The copy that a `keep` step made. */
+    uint64_t price_of_epoch;    /**< What opening cost, which covers shuffling again. */
 
     mxr_row_format format;
     mxr_ndarray data, label;

@@ -14,6 +14,7 @@
 
 #include <mxref/mxref.h>
 
+#include "budget.h"
 #include "core/fail.h"
 #include "core/memory.h"
 

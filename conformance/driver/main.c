@@ -12,9 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/** The longest request, in bytes. Parsed, a request can take some 40 times its length. */
-#define MAX_REQUEST_SIZE ((size_t)16 << 20)
-
 static const driver_area *const areas[] = {
     &batch_area,   &shape_area,   &static_array_area, &recordio_area, &split_area,
     &shuffle_area, &pooling_area, &packs_area,        NULL,
@@ -71,20 +68,36 @@ static json_t *answer(const json_t *request) {
 static bool read_line(char *line, size_t *length) {
     int byte;
     for (*length = 0; (byte = getchar_unlocked()) != EOF && byte != '\n';)
-        if (*length <= MAX_REQUEST_SIZE) line[(*length)++] = (char)byte;
+        if (*length <= DRIVER_MAX_REQUEST_SIZE) line[(*length)++] = (char)byte;
     return byte != EOF || *length > 0;
 }
 
-static json_t *answer_line(const char *line, size_t length) {
+/** Parsed, a line can take 80 times its length, so the parser gets it a piece at a time. */
+static size_t feed_parser(void *piece, size_t size, void *unread) {
+    mxr_blob *rest = unread;
+    if (spend(size, 1, NULL) != MXR_OK) return 0;
+    if (size > rest->size) size = rest->size;
+    memcpy(piece, rest->data, size);
+    *rest = (mxr_blob){(const char *)rest->data + size, rest->size - size};
+    return size;
+}
+
+static json_t *answer_line(mxr_blob line) {
     json_error_t fault;
     json_t *request = NULL, *reply;
-    if (length > MAX_REQUEST_SIZE)
+    budget_open();
+    if (line.size > DRIVER_MAX_REQUEST_SIZE)
         reply = failure(MXR_OUT_OF_RANGE, "the request is past the limit of 16 MiB");
-    else if ((request = json_loadb(line, length, JSON_ALLOW_NUL, &fault)))
+    else if ((request = json_load_callback(feed_parser, &line, JSON_ALLOW_NUL, &fault)))
         reply = answer(request);
     else
         reply = failure(MXR_SYNTAX, fault.text);
 
+    mxr_error shortage;
+    if (budget_close(&shortage) != MXR_OK) {
+        json_decref(reply);
+        reply = failure(shortage.status, shortage.message);
+    }
     json_t *id = json_object_get(request, "id");
     json_object_set(reply, "id", id ? id : json_null());
     json_decref(request);
@@ -102,9 +115,9 @@ int main(int argc, char **argv) {
     /* The library must work in its host's locale, so the vectors run in the user's. */
     setlocale(LC_ALL, "");
 
-    static char line[MAX_REQUEST_SIZE + 1];
+    static char line[DRIVER_MAX_REQUEST_SIZE + 1];
     for (size_t length; read_line(line, &length);) {
-        json_t *reply = answer_line(line, length);
+        json_t *reply = answer_line((mxr_blob){line, length});
         bool sent =
             json_dumpf(reply, stdout, JSON_COMPACT) == 0 && puts("") >= 0 && !fflush(stdout);
         json_decref(reply);

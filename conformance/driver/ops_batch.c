@@ -19,14 +19,14 @@ static json_t *element_json(const mxr_ndarray *array, size_t i) {
 static json_t *elements_json(const mxr_ndarray *array) {
     json_t *elements = json_array();
     for (size_t i = 0; i < array->num_bytes / mxr_dtype_size(array->dtype); i++)
-        json_array_append_new(elements, element_json(array, i));
+        if (append(elements, element_json(array, i), NULL) != MXR_OK) break;
     return elements;
 }
 
 static json_t *batch_json(const mxr_data_batch *batch) {
     json_t *index = json_array();
     for (size_t row = 0; row < batch->size; row++)
-        json_array_append_new(index, json_integer(batch->index[row]));
+        if (append(index, json_integer(batch->index[row]), NULL) != MXR_OK) break;
     return json_pack("{s:o, s:I, s:o, s:o, s:o, s:o}", "index", index, "pad_num",
                      (json_int_t)batch->pad_num, "data", elements_json(&batch->data), "label",
                      elements_json(&batch->label), "data_shape", shape_json(&batch->data.shape),
@@ -35,13 +35,20 @@ static json_t *batch_json(const mxr_data_batch *batch) {
 
 static mxr_status next_batch(batch_scene *on, mxr_error *error) {
     on->last = NULL;
-    return mxr_batch_loader_next(on->loader, &on->last, error);
+    MXR_TRY(mxr_batch_loader_next(on->loader, &on->last, error));
+    return spend(on->last->size, PRICE_OF_ITEM, error);
+}
+
+static mxr_status start_epoch(batch_scene *on, mxr_error *error) {
+    on->last = NULL;
+    MXR_TRY(spend(on->price_of_epoch, 1, error));
+    return mxr_batch_loader_before_first(on->loader, error);
 }
 
 static mxr_status read_batches(batch_scene *on, uint64_t most, json_t *batches, mxr_error *error) {
     mxr_status status = MXR_OK;
     for (; most > 0 && (status = next_batch(on, error)) == MXR_OK; most--)
-        json_array_append_new(batches, batch_json(on->last));
+        MXR_TRY(append(batches, batch_json(on->last), error));
     return status == MXR_END ? MXR_OK : status;
 }
 
@@ -58,12 +65,10 @@ static mxr_status step_try(void *on, const json_t *step, json_t **outcome, mxr_e
     return MXR_OK;
 }
 
-static mxr_status step_before_first(void *state, const json_t *step, json_t **outcome,
+static mxr_status step_before_first(void *on, const json_t *step, json_t **outcome,
                                     mxr_error *error) {
     (void)step, (void)outcome;
-    batch_scene *on = state;
-    on->last = NULL;
-    return mxr_batch_loader_before_first(on->loader, error);
+    return start_epoch(on, error);
 }
 
 static mxr_status step_keep(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
@@ -96,14 +101,14 @@ static mxr_status batch_load(const json_t *args, json_t *result, mxr_error *erro
 
 static mxr_status run_epochs(const json_t *args, batch_scene *on, json_t *result,
                              mxr_error *error) {
-    int64_t count;
-    MXR_TRY(read_integer(json_object_get(args, "epochs"), "epochs", 0, 65536, &count, error));
+    uint64_t count;
+    MXR_TRY(read_u64(json_object_get(args, "epochs"), "epochs", &count, error));
     MXR_TRY(open_counting_loader(args, on, error));
     json_t *epochs = add_list(result, "epochs");
-    for (int64_t epoch = 0; epoch < count; epoch++) {
-        if (epoch > 0) MXR_TRY(mxr_batch_loader_before_first(on->loader, error));
+    for (uint64_t epoch = 0; epoch < count; epoch++) {
+        if (epoch > 0) MXR_TRY(start_epoch(on, error));
         json_t *batches = json_array();
-        json_array_append_new(epochs, batches);
+        MXR_TRY(append(epochs, batches, error));
         MXR_TRY(read_batches(on, UINT64_MAX, batches, error));
     }
     return MXR_OK;

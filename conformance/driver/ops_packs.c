@@ -72,36 +72,34 @@ static json_t *key_json(const mxr_pack_place *place) {
     return place->has_key ? json_sprintf("%" PRId64, place->key) : json_null();
 }
 
-static mxr_status append(json_t *result, const char *list, json_t *item) {
-    json_array_append_new(json_object_get(result, list), item);
-    return MXR_OK;
+static mxr_status add_to(json_t *result, const char *list, json_t *item, mxr_error *error) {
+    return append(json_object_get(result, list), item, error);
 }
 
 static mxr_status add_record(void *result, const mxr_pack_place *place, mxr_blob record,
                              mxr_error *error) {
-    (void)error;
-    append(result, "offsets", size_json(place->offset));
-    append(result, "keys", key_json(place));
-    return append(result, "records", hex_json(record.data, record.size));
+    MXR_TRY(add_to(result, "offsets", size_json(place->offset), error));
+    MXR_TRY(add_to(result, "keys", key_json(place), error));
+    return add_to(result, "records", hex_json(record.data, record.size), error);
 }
 
 static mxr_status add_finding(void *result, const mxr_pack_finding *finding, mxr_error *error) {
-    (void)error;
-    return append(result, "findings",
+    return add_to(result, "findings",
                   json_pack("{s:s, s:o, s:o, s:o}", "cause", mxr_pack_cause_name(finding->cause),
                             "offset", size_json(finding->place.offset), "end",
-                            size_json(finding->place.end), "key", key_json(&finding->place)));
+                            size_json(finding->place.end), "key", key_json(&finding->place)),
+                  error);
 }
 
 static mxr_status add_row(void *result, const mxr_image_list_row *row, mxr_error *error) {
-    (void)error;
     json_t *labels = json_array();
     for (size_t i = 0; i == 0 || i < row->header.num_labels; i++)
         json_array_append_new(labels, real_json(row->header.labels[i]));
-    return append(result, "rows",
+    return add_to(result, "rows",
                   json_pack("{s:I, s:o, s:o, s:o}", "line", (json_int_t)row->line, "id",
                             size_json(row->header.id), "labels", labels, "path",
-                            hex_json(row->path, strlen(row->path))));
+                            hex_json(row->path, strlen(row->path))),
+                  error);
 }
 
 static mxr_status scan(const mxr_pack *pack, json_t *result, mxr_error *error) {

@@ -4,9 +4,6 @@
  */
 #include "driver.h"
 
-/** A reply holds each value as a JSON object, so a short request must not ask for billions. */
-#define MAX_OUTPUT_VALUES ((size_t)1 << 22)
-
 /* In the order of the library's enums. */
 static const char *const types[] = {"max", "avg", "l2", NULL};
 static const char *const roundings[] = {"floor", "ceil", NULL};
@@ -205,8 +202,17 @@ static mxr_status pool_values(const mxr_pool_config *config, const json_t *value
     MXR_TRY(mxr_pool_run(config, input, json_array_size(values), output, outputs, error));
     json_t *list = add_list(result, "output");
     for (size_t i = 0; i < outputs; i++)
-        json_array_append_new(list, real_json(output[i]));
+        MXR_TRY(append(list, real_json(output[i]), error));
     return MXR_OK;
+}
+
+/** The most cells of the input that one window can cover. */
+static uint64_t window_cells(const mxr_pool_config *config) {
+    const mxr_pooling_layer_info *info = &config->info;
+    uint64_t width = mxr_tensor_shape_extent(&config->src, 0);
+    uint64_t height = mxr_tensor_shape_extent(&config->src, 1);
+    return (info->global || info->size_x > width ? width : info->size_x) *
+           (info->global || info->size_y > height ? height : info->size_y);
 }
 
 /** Both arrays are exactly as long as they must be, so valgrind sees any access past them. */
@@ -220,9 +226,7 @@ static mxr_status pool_run(const json_t *args, json_t *result, mxr_error *error)
 
     /* An input of the wrong length is for the library to refuse, and needs no room for output. */
     size_t outputs = json_array_size(values) == sizes.input_count ? sizes.output_count : 0;
-    if (outputs > MAX_OUTPUT_VALUES)
-        return mxr_fail(error, MXR_OUT_OF_RANGE, "%zu outputs are past the driver's limit of %zu",
-                        outputs, MAX_OUTPUT_VALUES);
+    MXR_TRY(spend(outputs, PRICE_OF_ITEM + PRICE_OF_CELL * window_cells(&config), error));
     float *input = mxr_allocate(NULL, json_array_size(values), sizeof *input, error);
     float *output = mxr_allocate(NULL, outputs, sizeof *output, error);
     mxr_status status = input && output

@@ -83,7 +83,7 @@ static mxr_status read_all(holdings *held, const json_t *args, json_t *result, m
     for (json_t *records = add_list(result, "records");;) {
         mxr_blob record;
         MXR_TRY(mxr_recordio_reader_next(held->reader, &record, error));
-        json_array_append_new(records, hex_json(record.data, record.size));
+        MXR_TRY(append(records, hex_json(record.data, record.size), error));
     }
 }
 
@@ -118,12 +118,13 @@ static mxr_status look_up(holdings *held, const json_t *args, json_t *result, mx
     json_t *records = add_list(result, "records");
     for (size_t i = 0; i < json_array_size(keys); i++) {
         int64_t key;
-        uint64_t offset;
+        uint64_t offset, end;
         MXR_TRY(read_key(json_array_get(keys, i), &key, error));
         MXR_TRY(mxr_record_index_find(held->index, key, &offset, error));
         MXR_TRY(mxr_recordio_reader_read_at(held->reader, offset, record->data, record->capacity,
-                                            &record->size, NULL, error));
-        json_array_append_new(records, hex_json(record->data, record->size));
+                                            &record->size, &end, error));
+        MXR_TRY(spend(end - offset, 1, error));
+        MXR_TRY(append(records, hex_json(record->data, record->size), error));
     }
     return MXR_OK;
 }

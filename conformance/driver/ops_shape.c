@@ -69,7 +69,7 @@ static mxr_status operand(scene *on, const json_t *step, size_t position, mxr_sh
     int choice;
     MXR_TRY(read_choice(json_array_get(step, position), "shape", names, &choice, error));
     *shape = &on->shapes[choice];
-    return MXR_OK;
+    return spend(mxr_shape_ndim(*shape), sizeof(uint32_t), error);
 }
 
 static mxr_status operands(scene *on, const json_t *step, mxr_shape **first, mxr_shape **second,

@@ -9,9 +9,6 @@
 
 #include "core/bytes.h"
 
-/** The most numbers that one request may have drawn. */
-#define MAX_DRAWS (1 << 25)
-
 uint32_t crc32_of_bytes(uint32_t crc, const void *bytes, size_t size) {
     static uint32_t table[256];
     for (uint32_t i = 1; !table[255]; i++) {
@@ -63,7 +60,7 @@ static int make_up_file(void *context, const char *path, mxr_file_info *info) {
 static json_t *order_json(const uint32_t *order, uint32_t count) {
     json_t *list = json_array();
     for (uint32_t i = 0; i < count; i++)
-        json_array_append_new(list, json_integer(order[i]));
+        if (append(list, json_integer(order[i]), NULL) != MXR_OK) break;
     return list;
 }
 
@@ -75,8 +72,7 @@ static json_t *order_digest_json(const uint32_t *order, uint32_t count) {
 }
 
 static mxr_status add_epochs(const json_t *args, json_t *result, const char *key,
-                             json_t *(*describe)(const uint32_t *, uint32_t), uint64_t most_draws,
-                             mxr_error *error) {
+                             json_t *(*describe)(const uint32_t *, uint32_t), mxr_error *error) {
     static const mxr_byte_source source = {.stat = make_up_file};
     mxr_split_config config = {.uri = "unread", .source = &source};
     mxr_shuffle_config shuffle = {0};
@@ -89,24 +85,23 @@ static mxr_status add_epochs(const json_t *args, json_t *result, const char *key
 
     mxr_input_split *split;
     MXR_TRY(mxr_input_split_shuffle_create(&config, &shuffle, &split, error));
-    bool fits = ((uint64_t)shuffle.num_shuffle_parts + 8) * epochs <= most_draws;
-    json_t *list = fits ? add_list(result, key) : NULL;
-    for (uint32_t epoch = 0; fits && epoch < epochs; epoch++) {
+    mxr_status status = spend((uint64_t)shuffle.num_shuffle_parts * epochs, PRICE_OF_ITEM, error);
+    json_t *list = add_list(result, key);
+    for (uint32_t epoch = 0; status == MXR_OK && epoch < epochs; epoch++) {
         if (epoch) mxr_input_split_before_first(split);
-        json_array_append_new(
-            list, describe(mxr_input_split_shuffle_order(split), shuffle.num_shuffle_parts));
+        const uint32_t *order = mxr_input_split_shuffle_order(split);
+        status = append(list, describe(order, shuffle.num_shuffle_parts), error);
     }
     mxr_input_split_destroy(split);
-    return fits ? MXR_OK : mxr_fail(error, MXR_OUT_OF_RANGE, "too many orders for one reply");
+    return status;
 }
 
-/** Listed in a reply, a number takes some 50 bytes of memory. */
 static mxr_status shuffle_order(const json_t *args, json_t *result, mxr_error *error) {
-    return add_epochs(args, result, "orders", order_json, MAX_DRAWS / 8, error);
+    return add_epochs(args, result, "orders", order_json, error);
 }
 
 static mxr_status shuffle_digest(const json_t *args, json_t *result, mxr_error *error) {
-    return add_epochs(args, result, "crc32", order_digest_json, MAX_DRAWS, error);
+    return add_epochs(args, result, "crc32", order_digest_json, error);
 }
 
 static mxr_status mt19937_outputs(const json_t *args, json_t *result, mxr_error *error) {
@@ -115,15 +110,14 @@ static mxr_status mt19937_outputs(const json_t *args, json_t *result, mxr_error 
     MXR_TRY(read_u32(json_object_get(args, "count"), "count", &count, error));
     if (json_object_get(args, "skip"))
         MXR_TRY(read_u32(json_object_get(args, "skip"), "skip", &skip, error));
-    if (count > MAX_DRAWS / 8 || skip > MAX_DRAWS)
-        return mxr_fail(error, MXR_OUT_OF_RANGE, "too many outputs for one reply");
+    MXR_TRY(spend((uint64_t)skip + count, PRICE_OF_ITEM, error));
 
     mxr_mt19937 generator;
     mxr_mt19937_seed(&generator, seed);
     while (skip--)
         mxr_mt19937_next(&generator);
     for (json_t *outputs = add_list(result, "outputs"); count--;)
-        json_array_append_new(outputs, json_integer(mxr_mt19937_next(&generator)));
+        MXR_TRY(append(outputs, json_integer(mxr_mt19937_next(&generator)), error));
     return MXR_OK;
 }
 

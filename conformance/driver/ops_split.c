@@ -11,8 +11,9 @@
 
 /** The scene of a `split.run`. */
 typedef struct scene {
-    mxr_input_split *split; /**< The split under test. */
-    mxr_recordio_join join; /**< For decoding its chunks. */
+    mxr_input_split *split;  /**< The split under test. */
+    mxr_recordio_join join;  /**< For decoding its chunks. */
+    uint64_t price_of_epoch; /**< What opening cost, which covers shuffling again. */
 } scene;
 
 /** The records that a step has read: listed, or only digested. */
@@ -29,37 +30,35 @@ typedef enum manner {
     IN_TURN
 } manner;
 
-static void gather(harvest *into, const void *bytes, size_t size) {
+static mxr_status gather(harvest *into, const void *bytes, size_t size, mxr_error *error) {
     into->count++;
-    if (into->list)
-        json_array_append_new(into->list, hex_json(bytes, size));
-    else
-        into->crc = crc32_of_bytes(crc32_of_word(into->crc, (uint32_t)size), bytes, size);
+    if (into->list) return append(into->list, hex_json(bytes, size), error);
+    into->crc = crc32_of_bytes(crc32_of_word(into->crc, (uint32_t)size), bytes, size);
+    return spend(1, PRICE_OF_ITEM, error);
 }
 
 /** A line without a terminator is not gathered, so a chunk that lacks one fails its vector. */
-static void gather_lines(harvest *into, mxr_blob chunk) {
+static mxr_status gather_lines(harvest *into, mxr_blob chunk, mxr_error *error) {
     const char *text = chunk.data;
     for (size_t start = 0, at = 0; at < chunk.size; at++) {
         if (text[at] != '\n' && text[at] != '\r') continue;
-        if (at > start) gather(into, text + start, at - start);
+        if (at > start) MXR_TRY(gather(into, text + start, at - start, error));
         start = at + 1;
     }
+    return MXR_OK;
 }
 
 static mxr_status gather_chunk(const scene *on, harvest *into, mxr_error *error) {
     mxr_blob chunk, record;
     MXR_TRY(mxr_input_split_next_chunk(on->split, &chunk, error));
-    if (mxr_input_split_type(on->split) == MXR_SPLIT_TEXT) {
-        gather_lines(into, chunk);
-        return MXR_OK;
-    }
+    if (mxr_input_split_type(on->split) == MXR_SPLIT_TEXT) return gather_lines(into, chunk, error);
     mxr_recordio_reader *reader;
     const mxr_recordio_config config = {.join = on->join};
     MXR_TRY(mxr_recordio_reader_open_memory(chunk, &config, &reader, error));
-    mxr_status status;
-    while ((status = mxr_recordio_reader_next(reader, &record, error)) == MXR_OK)
-        gather(into, record.data, record.size);
+    mxr_status status = MXR_OK;
+    while (status == MXR_OK &&
+           (status = mxr_recordio_reader_next(reader, &record, error)) == MXR_OK)
+        status = gather(into, record.data, record.size, error);
     mxr_recordio_reader_destroy(reader);
     return status == MXR_END ? MXR_OK : status;
 }
@@ -67,8 +66,7 @@ static mxr_status gather_chunk(const scene *on, harvest *into, mxr_error *error)
 static mxr_status gather_record(const scene *on, harvest *into, mxr_error *error) {
     mxr_blob record;
     MXR_TRY(mxr_input_split_next_record(on->split, &record, error));
-    gather(into, record.data, record.size);
-    return MXR_OK;
+    return gather(into, record.data, record.size, error);
 }
 
 /** \brief Reads to the end, or for as many turns as the step says, into a list or a digest. */
@@ -116,7 +114,8 @@ static mxr_status step_size(void *on, const json_t *step, json_t **outcome, mxr_
 }
 
 static mxr_status step_rewind(void *on, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)step, (void)outcome, (void)error;
+    (void)step, (void)outcome;
+    MXR_TRY(spend(((scene *)on)->price_of_epoch, 1, error));
     mxr_input_split_before_first(((scene *)on)->split);
     return MXR_OK;
 }
@@ -126,6 +125,7 @@ static mxr_status step_reset(void *on, const json_t *step, json_t **outcome, mxr
     uint32_t part_index, num_parts;
     MXR_TRY(read_part(json_array_get(step, 1), "part_index", &part_index, error));
     MXR_TRY(read_part(json_array_get(step, 2), "num_parts", &num_parts, error));
+    MXR_TRY(spend(((scene *)on)->price_of_epoch, 1, error));
     return mxr_input_split_reset_partition(((scene *)on)->split, part_index, num_parts, error);
 }
 
@@ -158,7 +158,9 @@ mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *er
                                         NULL};
     mxr_split_config config = {.recurse = json_is_true(json_object_get(args, "recurse")),
                                .index.shuffle =
-                                   json_is_true(json_object_get(args, "index_shuffle"))};
+                                   json_is_true(json_object_get(args, "index_shuffle")),
+                               .source = &metered_files,
+                               .allocator = &metered_allocator};
     mxr_shuffle_config shuffle = {0};
     const json_t *index = json_object_get(args, "index_uri");
     const char *dir;
@@ -179,7 +181,10 @@ mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *er
     if (chdir(dir) != 0) return mxr_fail(error, MXR_NOT_FOUND, "cannot enter the folder %s", dir);
     if (!json_object_get(args, "shuffle_parts"))
         return mxr_input_split_create(&config, split, error);
-    return mxr_input_split_shuffle_create(&config, &shuffle, split, error);
+    MXR_TRY(mxr_input_split_shuffle_create(&config, &shuffle, split, error));
+    /* The split is the caller's by now, so a shortage is left for its first step to meet. */
+    spend(shuffle.num_shuffle_parts, PRICE_OF_ITEM, NULL);
+    return MXR_OK;
 }
 
 static mxr_status split_run(const json_t *args, json_t *result, mxr_error *error) {
@@ -198,7 +203,9 @@ static mxr_status split_run(const json_t *args, json_t *result, mxr_error *error
     };
     scene on;
     MXR_TRY(read_join(args, &on.join, error));
+    uint64_t spent_before = budget_spent();
     MXR_TRY(open_split(args, &on.split, error));
+    on.price_of_epoch = budget_spent() - spent_before;
     mxr_status status = run_steps(steps, &on, args, result, error);
     mxr_input_split_destroy(on.split);
     return status;

@@ -20,14 +20,14 @@ json_t *add_list(json_t *object, const char *key) {
 json_t *hex_json(const void *bytes, size_t size) {
     static const char digits[] = "0123456789abcdef";
     const uint8_t *byte = bytes;
-    char *hex = mxr_allocate(NULL, size, 2, NULL);
+    char *hex = mxr_allocate(&metered_allocator, size, 2, NULL);
     if (!hex) return NULL;
     for (size_t i = 0; i < size; i++) {
         hex[2 * i] = digits[byte[i] / 16];
         hex[2 * i + 1] = digits[byte[i] % 16];
     }
     json_t *string = json_stringn_nocheck(hex, 2 * size);
-    mxr_release(NULL, hex);
+    mxr_release(&metered_allocator, hex);
     return string;
 }
 
