@@ -19,10 +19,20 @@ _ID = re.compile(r"(?<![\w`-])(?<!\\ref )[A-Z]+(?:-[A-Z0-9]+)+")
 _SNIPPET = re.compile(r"^ *//! (\[\w+\]).*?//! \1", re.MULTILINE | re.DOTALL)
 # Out of its file, a reference to a local name would not resolve.
 _INTERNAL_LINK = re.compile(r"(?<=[ (])#(?!mxr_|MXR_)([A-Za-z]\w+)")
+_FILE_NAME = re.compile(r"(?<![\w`/])\w+\.[ch]\b")
 _DECLARED = re.compile(r"(\w+)(?:\(|\[| =| \{)")
 
 # The order in which the data flows. A folder that is not named here follows these.
 _FOLDERS = ["src/core", "src/records", "src/batch", "src/pooling"]
+_TOUR = [
+    "records/fragments.c",
+    "records/input_split.c",
+    "records/itinerary.c",
+    "records/segment_recordio.c",
+    "batch/loader.c",
+    "pooling/geometry.c",
+    "pooling/reference.c",
+]
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,8 @@ def write(site: Site) -> dict[str, list[Passage]]:
         "Each file opens with the problem that it solves and the invariant that it keeps. Its "
         "functions follow in reading order, each with the reason why it works."
     )
+    tour = ", ".join(f"\\ref {page_name(Path('src', name))}" for name in _TOUR)
+    site.source.markup(f"To follow a record from the disk to a network, read {tour}.")
     passages: dict[str, list[Passage]] = defaultdict(list)
     others = sorted(str(path.relative_to(site.root)) for path in site.root.glob("src/*"))
     for folder in dict.fromkeys([*_FOLDERS, *others, "include/mxref", "docs/examples"]):
@@ -69,7 +81,7 @@ def _set(page: Page, file: Path, passages: dict[str, list[Passage]]) -> None:
     site = page.site
     opening, *pieces = _COMMENT.split((site.root / file).read_text(encoding="utf-8"))
     if pieces:
-        page.summary = " ".join(_prose(site, pieces[0]).partition("\n\n")[0].split())
+        page.summary = " ".join(_prose(site, file, pieces[0]).partition("\n\n")[0].split())
     _add_code(page, opening)
     for number, (comment, code) in enumerate(zip(pieces[::2], pieces[1::2], strict=True)):
         clauses = _MEETS.findall(comment)
@@ -82,23 +94,31 @@ def _set(page: Page, file: Path, passages: dict[str, list[Passage]]) -> None:
                 if clause not in site.spec.clauses:
                     raise DocsError(f"{file}: {name} meets {clause}, which is no clause")
                 passages[clause].append(passage)
-        page.markup(_prose(site, comment))
+        page.markup(_prose(site, file, comment))
         if clauses:
             page.html(f'<p class="trace"><b>Meets</b> {" ".join(map(site.cite, clauses))}</p>')
         _add_code(page, code)
 
 
-def _prose(site: Site, comment: str) -> str:
+def _prose(site: Site, file: Path, comment: str) -> str:
     """The comment, without the commands that tie it to a declaration."""
 
     def cite(name: re.Match[str]) -> str:
         known = name[0] in site.spec.clauses or name[0] in site.spec.errata
         return f"\\ref {name[0]}" if known else name[0]
 
+    def lead_to_essay(name: re.Match[str]) -> str:
+        neighbour = file.with_name(name[0])
+        exists = (site.root / neighbour).exists()
+        return f'\\ref {page_name(neighbour)} "{name[0]}"' if exists else name[0]
+
+    def linked(line: str) -> str:
+        is_code = line.startswith(("    ", "\\snippet"))
+        return line if is_code else _FILE_NAME.sub(lead_to_essay, _ID.sub(cite, line))
+
     text = _STRUCTURE.sub("", _MEETS.sub("", _MARGIN.sub("", comment)))
     text = _INTERNAL_LINK.sub(r"`\1`", text)
-    lines = text.strip().splitlines()
-    return "\n".join(line if line.startswith("    ") else _ID.sub(cite, line) for line in lines)
+    return "\n".join(map(linked, text.strip().splitlines()))
 
 
 def _add_code(page: Page, code: str) -> None:

@@ -93,7 +93,7 @@ def _value(op: str, value: Any, is_bytes: bool) -> str:
 
 def _items(op: str, items: list[Any], is_bytes: bool) -> str:
     shown = [_value(op, item, is_bytes) for item in items[:_MOST_ITEMS]]
-    nested = any(isinstance(item, dict) and not item.keys() & {"$hex", "$repeat"} for item in items)
+    nested = any('<span class="field">' in html for html in shown)
     return (",<br>" if nested else ", ").join(shown) + _rest(len(items) - _MOST_ITEMS, "items")
 
 

@@ -1,6 +1,8 @@
 """Opens the site that `make docs` built in headless Chromium. `make check-docs` runs this."""
 
 import os
+import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -18,12 +20,15 @@ from mxref_conformance.vectors import load_vectors
 SITE = Path(os.environ["MXREF_BUILD_DIR"], "docs/html")
 SPEC = load_spec()
 
-# Links that a script adds, such as the sidebar's, are seen only here.
+# Every page of prose is opened. Of those that one template makes by the hundred, a few are.
+PROSE = ("index", "group__*", "spec*", "manual*", "conformance", "matrix", "errata", "source")
+SAMPLES = ("vectors-rec-*", "source-src-core-s*", "structmxr__s*", "shape_8h*", "modules", "pages")
+
 SURVEY = """return {
-    links: [...document.querySelectorAll('a[href]')].map(a => new URL(a.getAttribute('href'),
-        location).href),
-    anchors: [...document.querySelectorAll('[id], a[name]')].flatMap(e => [e.id, e.name]),
+    links: [...document.querySelectorAll('a[href]')].map(
+        a => new URL(a.getAttribute('href'), location).href),
     loads: [...document.querySelectorAll('[src], link[href]')].map(e => e.src || e.href),
+    overflow: (e => e.scrollWidth - e.clientWidth)(document.getElementById('doc-content')),
 }"""
 
 
@@ -61,19 +66,36 @@ def follow(browser, link):
     browser.get(link.get_attribute("href"))
 
 
-def test_every_page_loads_offline_and_every_link_leads_somewhere(browser):
-    pages = {}
-    for path in sorted(SITE.glob("*.html")):
+@cache
+def anchors(page):
+    return {"", *re.findall(r'\b(?:id|name)="([^"]*)"', (SITE / page).read_text())}
+
+
+def leads_somewhere(link):
+    page, _, anchor = link.removeprefix(f"{SITE.as_uri()}/").partition("#")
+    return (SITE / page).exists() and anchor in anchors(page)
+
+
+@pytest.mark.parametrize("kind", PROSE + SAMPLES)
+def test_pages_load_offline_fit_a_phone_and_have_no_broken_link(browser, kind):
+    emulate(browser, width=390, scheme="light")
+    paths = sorted(SITE.glob(f"{kind}.html"))
+    assert paths
+    for path in paths:
         visit(browser, path.name)
-        pages[path.as_uri()] = browser.execute_script(SURVEY)
-    assert len(pages) > len(SPEC.clauses)
-    for address, page in pages.items():
+        page = browser.execute_script(SURVEY)
         assert [url for url in page["loads"] if not url.startswith(("file:", "javascript:"))] == []
-        for link in page["links"]:
-            target, _, anchor = link.partition("#")
-            if target.startswith("file:") and target.endswith(".html"):
-                assert target in pages, f"{address} links to {link}"
-                assert not anchor or anchor in pages[target]["anchors"], f"{address}: {link}"
+        local = [link for link in page["links"] if link.startswith("file:")]
+        assert [link for link in local if not leads_somewhere(link)] == [], path.name
+        assert page["overflow"] <= 1, path.name
+
+
+def test_every_entry_of_the_sidebar_and_of_the_search_leads_somewhere():
+    scripts = [*SITE.glob("navtreeindex*.js"), *SITE.glob("search/all_*.js")]
+    text = "".join(path.read_text() for path in scripts)
+    links = re.findall(r"""["'](?:\.\./)?([\w-]+\.html(?:#[^"']*)?)["']""", text)
+    assert len(links) > len(SPEC.clauses)
+    assert [link for link in links if not leads_somewhere(link)] == []
 
 
 @pytest.mark.parametrize(
@@ -144,15 +166,10 @@ def test_dark_mode_follows_the_system_and_the_button(browser):
     browser.execute_script("localStorage.clear()")
 
 
-def test_no_page_of_prose_is_wider_than_a_phone(browser):
-    emulate(browser, width=390, scheme="light")
-    kinds = ("index", "group__*", "spec*", "manual*", "matrix", "errata", "vectors-rec-*")
-    overflow = (
-        "const e = document.getElementById('doc-content'); return e.scrollWidth-e.clientWidth"
-    )
-    wide = []
-    for path in (path for kind in kinds for path in SITE.glob(f"{kind}.html")):
-        visit(browser, path.name)
-        if browser.execute_script(overflow) > 1:
-            wide.append(path.name)
-    assert wide == []
+def test_every_upstream_member_leads_to_its_counterpart_and_its_clause(browser):
+    visit(browser, "manual-upstream.html")
+    rows = "//div[contains(@class, 'sheet')]//tr[td]"
+    assert len(browser.find_elements(By.XPATH, rows)) > 50
+    assert browser.find_elements(By.XPATH, f"{rows}[not(td[3]/a)]") == []
+    c_names = f"{rows}//code[starts-with(., 'mxr_') or starts-with(., 'MXR_')]"
+    assert browser.find_elements(By.XPATH, f"{c_names}[not(a)]") == []
