@@ -1,6 +1,6 @@
 """Runs Doxygen with docs/Doxyfile: first to survey the public headers, then to render the site."""
 
-import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,13 +19,22 @@ WARN_AS_ERROR = NO
 WARN_LOGFILE = "$(STAGE)/survey.log"
 """
 
+# The frame of search results calls into its page, which a browser forbids between local files.
+# Messages are allowed, and docs/site/header.html acts on them.
+_SEARCH_MENDS = {
+    "parent.searchBox.CloseResultsWindow()": 'parent.postMessage("close search", "*")',
+    'parent.document.getElementById("MSearchField").focus()': (
+        'parent.postMessage("focus search", "*")'
+    ),
+}
+
 
 class Doxygen:
     """One source tree, and the folder in which to work."""
 
     def __init__(self, root: Path, stage: Path, theme: Path, version: str) -> None:
         self._root, self._stage = root, stage
-        self._environment = {"STAGE": str(stage), "THEME": str(theme), "VERSION": version}
+        self._variables = {"STAGE": str(stage), "THEME": str(theme), "VERSION": version}
 
     def survey(self) -> Path:
         """Gives a folder of XML that describes the public headers alone."""
@@ -35,15 +44,22 @@ class Doxygen:
     def render(self) -> Path:
         """Gives a folder of HTML. Any warning is a failure."""
         self._run("")
+        script = self._stage / "html/search/search.js"
+        text = script.read_text(encoding="utf-8")
+        for call, message in _SEARCH_MENDS.items():
+            text = text.replace(call, message)
+        script.write_text(text, encoding="utf-8")
         return self._stage / "html"
 
     def _run(self, overrides: str) -> None:
+        # Doxygen could fill these in from the environment, but would split a path at its spaces.
+        settings = (self._root / "docs/Doxyfile").read_text(encoding="utf-8") + overrides
+        settings = re.sub(r"\$\((\w+)\)", lambda name: self._variables[name[1]], settings)
         result = subprocess.run(
             ["doxygen", "-"],
-            input=f"@INCLUDE = docs/Doxyfile\n{overrides}",
+            input=settings,
             text=True,
             cwd=self._root,
-            env=os.environ | self._environment,
             check=False,
         )
         if result.returncode:

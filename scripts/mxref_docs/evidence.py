@@ -88,7 +88,7 @@ class Evidence:
         )
 
     def _write_vectors(self, parent: Page, clause: Clause) -> None:
-        page = parent.child(f"vectors-{label(clause.id)}", f"Vectors of {clause.id}", clause.title)
+        page = parent.child(f"vectors-{label(clause.id)}", f"{clause.id} vectors", clause.title)
         vectors = sorted(self._vectors[clause.id], key=lambda each: each.clauses[0] != clause.id)
         page.html(
             f'<div class="statement"><p><b>{clause.number} {self._site.cite(clause.id)}: '

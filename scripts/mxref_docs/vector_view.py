@@ -38,7 +38,9 @@ def card(site: Site, vector: Vector) -> str:
     if isinstance(args.get("steps"), list):
         steps = _steps(vector.op, args.pop("steps"), outcome.pop("results", []))
 
-    rows = [("File", f"<b>{_code(name)}</b> {_content(c)}") for name, c in (vector.files or {}).items()]
+    rows = [
+        ("File", f"<b>{_code(name)}</b> {_content(c)}") for name, c in (vector.files or {}).items()
+    ]
     rows.append(("Call", f"<b>{_code(vector.op)}</b> {_fields(vector.op, args)}"))
     rows.append(("Steps", steps))
     rows.append(("Result", _fields(vector.op, outcome)))

@@ -104,15 +104,20 @@ def test_every_entry_of_the_sidebar_and_of_the_search_leads_somewhere():
         ("mxr_shape_parse", "Shape", "Reads a tuple"),
         ("InputSplitShuffle", "InputSplitShuffle", "One seed, three orders"),
         ("mxr_input_split", "InputSplit", "A stream of the records"),
+        ("SPLIT-CUT", "SPLIT-CUT vectors", "Cuts are evenly spaced"),
     ],
 )
 def test_search_leads_to_the_right_page(browser, query, page, words):
     visit(browser, "index.html")
-    browser.find_element(By.ID, "MSearchField").send_keys(query)
-    wait = WebDriverWait(browser, 20)
+    field = browser.find_element(By.ID, "MSearchField")
+    field.click()
+    # Pasted but for the last key, so that a slow machine does not search for each prefix in turn.
+    browser.execute_script("arguments[0].value = arguments[1]", field, query[:-1])
+    field.send_keys(query[-1])
+    wait = WebDriverWait(browser, 60)
     wait.until(frame_to_be_available_and_switch_to_it("MSearchResults"))
     first = wait.until(visibility_of_any_elements_located((By.CSS_SELECTOR, "a.SRSymbol")))[0]
-    assert first.text == query
+    assert first.text.startswith(query)
     first.click()
     browser.switch_to.default_content()
     wait.until(lambda _: "index.html" not in browser.current_url)
