@@ -25,6 +25,11 @@
 /** Past this, a written exponent overflows or underflows whatever digits a field can hold. */
 #define EXPONENT_CAP 100000
 
+/** The powers of ten that a double holds exactly. */
+static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
 /** A number as digits times a power of ten. Zero has no digits. */
 typedef struct decimal {
     bool negative; /**< The sign, which zero keeps too. */
@@ -112,9 +117,6 @@ static uint64_t leading_digits(const decimal *number, int length) {
  * step gives the nearest double (Clinger, 1990), unless the processor works in a wider format.
  */
 static bool nearest_double_fast(const decimal *number, double *magnitude) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     if (FLT_EVAL_METHOD > 1 || number->count > 15 || abs(number->exponent) > 22) return false;
     double digits = (double)leading_digits(number, number->count);
     double power = powers[abs(number->exponent)];
@@ -139,13 +141,15 @@ static double nearest_double(decimal *number) {
  * halfway between two floats, and the second no longer knows from which side. Halfway means that
  * the 29 bits which a float lacks are a one and then zeros.
  */
+static bool is_halfway(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits % (1u << 29) == 1u << 28;
+}
+
 static float nearest_float(decimal *number) {
     double magnitude;
-    if (nearest_double_fast(number, &magnitude)) {
-        uint64_t bits;
-        memcpy(&bits, &magnitude, sizeof bits);
-        if (bits % (1u << 29) != 1u << 28) return (float)magnitude;
-    }
+    if (nearest_double_fast(number, &magnitude) && !is_halfway(magnitude)) return (float)magnitude;
     return strtof(spelled_out(number), NULL);
 }
 
@@ -206,4 +210,46 @@ mxr_status mxr_csv_store_number(mxr_span field, const mxr_csv_context *context, 
     return mxr_dtype_is_float(context->dtype)
                ? store_float(&number, context, array, position, cause)
                : store_integer(&number, context->dtype, array, position, cause);
+}
+
+static inline const char *add_digits(const char *at, const char *end, uint64_t *digits) {
+    for (; at < end && mxr_is_digit(*at); at++)
+        *digits = 10 * *digits + (uint64_t)(*at - '0');
+    return at;
+}
+
+/**
+ * Programs write `-12.5` and then the separator. Such a field is cut out and converted in one pass,
+ * by the exact division of nearest_double_fast(). Whatever could need one of the rules above ends
+ * the run. The sign is applied without a branch, since in real data it is as good as random.
+ */
+size_t mxr_csv_store_plain(mxr_csv_fields *fields, const mxr_csv_context *context, void *array,
+                           size_t first, size_t count) {
+    static const double signs[] = {1, -1};
+    const char separator = fields->separator, *end = fields->rest.end;
+    const mxr_dtype dtype = context->dtype;
+    if (FLT_EVAL_METHOD > 1 || separator == ' ' || context->is_label) return first;
+    bool allows_point = context->mark != MXR_DECIMAL_COMMA && separator != ';';
+
+    size_t position = first;
+    for (; position < count && fields->rest.begin < end; position++) {
+        bool negative = *fields->rest.begin == '-';
+        uint64_t digits = 0;
+        const char *start = fields->rest.begin + negative, *at = add_digits(start, end, &digits);
+        ptrdiff_t whole = at - start, fraction = 0;
+        if (allows_point && at < end && *at == '.') {
+            at = add_digits(at + 1, end, &digits);
+            fraction = at - start - whole - 1;
+        }
+        if (whole == 0 || whole + fraction > 15 || (at < end && *at != separator)) break;
+        if (mxr_dtype_is_float(dtype)) {
+            double magnitude = (double)(int64_t)digits / powers[fraction];
+            if (is_halfway(magnitude)) break;
+            mxr_store_real(array, dtype, position, signs[negative] * magnitude);
+        } else if (fraction || !mxr_store_whole(array, dtype, position, negative, digits)) {
+            break;
+        }
+        fields->rest.begin = at < end ? at + 1 : end;
+    }
+    return position;
 }

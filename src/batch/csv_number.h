@@ -24,4 +24,13 @@ typedef struct mxr_csv_context {
 MXR_MUST_USE mxr_status mxr_csv_store_number(mxr_span field, const mxr_csv_context *context,
                                              void *array, size_t position, mxr_error *cause);
 
+/**
+ * \brief Takes and stores fields for as long as they are short, plain numbers.
+ *
+ * It does faster what mxr_csv_take_field() and mxr_csv_store_number() would, for the positions from
+ * `first` up to at most `count`, and returns the position at which it stopped.
+ */
+size_t mxr_csv_store_plain(mxr_csv_fields *fields, const mxr_csv_context *context, void *array,
+                           size_t first, size_t count);
+
 #endif

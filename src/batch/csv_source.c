@@ -55,12 +55,14 @@ static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
 /** \meets{CSV-ROW} */
 static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
     mxr_csv_fields fields = line;
-    size_t number = 0;
-    for (const columns *run = plan->runs; run < plan->runs + 2; run++) {
+    size_t before = 0;
+    for (const columns *run = plan->runs; run < plan->runs + 2; before += run++->count) {
         mxr_csv_context context = {run->dtype, run->is_label, plan->mark, line.separator};
         for (size_t i = 0; i < run->count; i++) {
+            i = mxr_csv_store_plain(&fields, &context, run->array, i, run->count);
+            if (i == run->count) break;
             mxr_span field = mxr_csv_take_field(&fields);
-            number++;
+            size_t number = before + i + 1;
             mxr_status status = mxr_csv_store_number(field, &context, run->array, i, cause);
             if (status == MXR_OK) continue;
             if (mxr_csv_count_fields(line) < number) return wrong_width(line, plan, cause);
