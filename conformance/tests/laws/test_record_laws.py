@@ -7,20 +7,11 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from law_tools import ask_model, made_of, seeded
 
-from mxref_conformance import model
-from mxref_conformance.driver import Driver
 from mxref_conformance.model.recordio import MAGIC, encode
-
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
-
-
-def made_of(*ingredients, max_size):
-    return st.lists(st.sampled_from(ingredients), max_size=max_size).map(b"".join)
-
 
 records = st.lists(made_of(MAGIC, b"a", b"bcde", bytes(4), max_size=5), min_size=1, max_size=6)
 texts = made_of(b"a", b"b" * 15, b"\0", b"\r", b"\n", max_size=16).filter(bool)
@@ -74,32 +65,6 @@ def on_disk(kind, files):
         for number, data in enumerate(files):
             Path(folder, str(number)).write_bytes(data)
         yield {"dir": folder, "uri": ";".join(map(str, range(len(files)))), "type": kind}
-
-
-def asking(answer):
-    """A function that gives the error code of an op, or None, and what the op delivered."""
-
-    def ask(op, **args):
-        reply = answer({"op": op, "args": args})
-        return reply.get("error"), reply.get("ok", reply.get("partial", {}))
-
-    return ask
-
-
-ask_model = asking(model.answer)
-
-
-@pytest.fixture(scope="module")
-def ask_c(build_dir):
-    with Driver([str(build_dir / "mxref-driver")]) as driver:
-        driver.start()
-        yield asking(driver.ask)
-        driver.finish()
-
-
-@pytest.fixture(scope="module", params=["c", "model"])
-def ask(request):
-    return request.getfixturevalue("ask_c") if request.param == "c" else ask_model
 
 
 def read_all_parts(ask, n, rewinds=0, **args):
