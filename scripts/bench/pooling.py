@@ -98,9 +98,9 @@ def timer(pool: Pool) -> Callable[[], float]:
     """A large cache takes several passes to adopt new data, so each sample has a longer run-up."""
 
     def seconds_each(repeats: int) -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         pool(repeats)
-        return (time.perf_counter() - start) / repeats
+        return (time.process_time() - start) / repeats
 
     once = min(seconds_each(1), seconds_each(1))
 
