@@ -40,6 +40,7 @@ mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_err
     static const char *const names[] = {[MXR_STDLIB_LIBSTDCXX_11] = "libstdc++-11",
                                         [MXR_STDLIB_LIBSTDCXX_7] = "libstdc++-7",
                                         [MXR_STDLIB_LIBCXX] = "libc++",
+                                        [MXR_STDLIB_LIBSTDCXX_4] = "libstdc++-4",
                                         NULL};
     const json_t *parts = json_object_get(args, "shuffle_parts");
     const json_t *seed = json_object_get(args, "seed"), *stdlib = json_object_get(args, "stdlib");
@@ -129,5 +130,5 @@ const driver_area shuffle_area = {
         {0},
     },
     (const char *const[]){"shuffle", "shuffle:libstdc++-11", "shuffle:libstdc++-7",
-                          "shuffle:libc++", NULL},
+                          "shuffle:libc++", "shuffle:libstdc++-4", NULL},
 };

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief `std::mt19937`, and `std::shuffle` as three C++ libraries do it.
+ * \brief `std::mt19937`, and `std::shuffle` as four C++ libraries do it.
  * \ingroup shuffle
  */
 #ifndef MXREF_MT19937_H
@@ -24,7 +24,8 @@ MXR_BEGIN_DECLS
 typedef enum mxr_stdlib {
     MXR_STDLIB_LIBSTDCXX_11 = 0, /**< GCC 11 and later. */
     MXR_STDLIB_LIBSTDCXX_7,      /**< GCC 7 to 10. */
-    MXR_STDLIB_LIBCXX            /**< LLVM's libc++, as on macOS. */
+    MXR_STDLIB_LIBCXX,           /**< LLVM's libc++, as on macOS. */
+    MXR_STDLIB_LIBSTDCXX_4       /**< GCC 4.8, which built the MXNet 1.9.1 on PyPI for Linux. */
 } mxr_stdlib;
 
 /**

@@ -39,7 +39,7 @@ static const option_spec specs[OPTION_COUNT] = {
     [OPTION_SEED] = {"seed", "N", "the seed of the shuffle (0)", .min = INT64_MIN,
                      .max = INT64_MAX},
     [OPTION_EPOCH] = {"epoch", "N", "the order after N rewinds (0)", .max = 1000000},
-    [OPTION_STDLIB] = {"stdlib", "libstdc++-11|libstdc++-7|libc++",
+    [OPTION_STDLIB] = {"stdlib", "libstdc++-11|libstdc++-7|libc++|libstdc++-4",
                        .help = "whose shuffle to reproduce (libstdc++-11)"},
     [OPTION_KEY] = {"key", "KEY", "only the record with this key in the index", .min = INT64_MIN,
                     .max = INT64_MAX},

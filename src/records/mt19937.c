@@ -1,11 +1,11 @@
 /**
  * \file
- * \brief The Mersenne Twister, and the three shuffles that C++ libraries build on it.
+ * \brief The Mersenne Twister, and the four shuffles that C++ libraries build on it.
  *
  * The C++ standard fixes every output of `std::mt19937`, but not how `std::shuffle` uses them. Two
  * choices are left to a library: how to turn 32 random bits into a number below a bound, and in
  * what order to swap. To replay the epochs of a training run, both must be those of the library
- * that it was built with. All three shuffles are fair; they only differ.
+ * that it was built with. All four shuffles are fair; they only differ.
  */
 #include "records/permute.h"
 
@@ -83,18 +83,23 @@ static void shuffle_as_libcxx(mxr_mt19937 *generator, uint32_t *values, uint32_t
         swap(values, i, i + draw_by_masking(generator, count - i));
 }
 
-/**
- * libstdc++ inserts each value at a random place among those before it. While the square of the
- * length fits 32 bits, it saves outputs by taking two places from one draw, as two digits of one
- * number; an even length leaves one swap over, which goes first.
- */
-static void shuffle_as_libstdcxx(mxr_mt19937 *generator, draw_below *draw, uint32_t *values,
-                                 uint32_t count) {
-    uint32_t first_pair = count > UINT16_MAX ? count : count % 2 ? 1 : 2;
-    uint32_t i = 1;
-    for (; i < count && i < first_pair; i++)
+/** libstdc++ inserts each value at a random place among those before it. */
+static void insert_singly(mxr_mt19937 *generator, draw_below *draw, uint32_t *values,
+                          uint32_t count) {
+    for (uint32_t i = 1; i < count; i++)
         swap(values, i, draw(generator, i + 1));
-    for (; i < count; i += 2) {
+}
+
+/**
+ * From version 7, while the square of the length fits 32 bits, it saves outputs by taking two
+ * places from one draw, as two digits of one number; an even length leaves one swap over, which
+ * goes first.
+ */
+static void insert_in_pairs(mxr_mt19937 *generator, draw_below *draw, uint32_t *values,
+                            uint32_t count) {
+    uint32_t first_pair = count < 2 || count > UINT16_MAX ? count : 2 - count % 2;
+    insert_singly(generator, draw, values, first_pair);
+    for (uint32_t i = first_pair; i < count; i += 2) {
         uint32_t places = draw(generator, (i + 1) * (i + 2));
         swap(values, i, places / (i + 2));
         swap(values, i + 1, places % (i + 2));
@@ -105,14 +110,16 @@ static void shuffle_as_libstdcxx(mxr_mt19937 *generator, draw_below *draw, uint3
 void mxr_permute(mxr_mt19937 *generator, mxr_stdlib stdlib, uint32_t *values, uint32_t count) {
     if (stdlib == MXR_STDLIB_LIBCXX)
         shuffle_as_libcxx(generator, values, count);
+    else if (stdlib == MXR_STDLIB_LIBSTDCXX_4)
+        insert_singly(generator, draw_by_dividing, values, count);
     else if (stdlib == MXR_STDLIB_LIBSTDCXX_7)
-        shuffle_as_libstdcxx(generator, draw_by_dividing, values, count);
+        insert_in_pairs(generator, draw_by_dividing, values, count);
     else
-        shuffle_as_libstdcxx(generator, draw_by_multiplying, values, count);
+        insert_in_pairs(generator, draw_by_multiplying, values, count);
 }
 
 mxr_status mxr_check_stdlib(mxr_stdlib stdlib, mxr_error *error) {
-    if ((unsigned)stdlib <= MXR_STDLIB_LIBCXX) return MXR_OK;
+    if ((unsigned)stdlib <= MXR_STDLIB_LIBSTDCXX_4) return MXR_OK;
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known C++ library", (int)stdlib);
 }
 

@@ -8,7 +8,7 @@ from ..protocol import Json
 from .choices import Choices
 
 _MAGIC = "0a23d7ce"
-_STDLIBS = ("libstdc++-11", "libstdc++-7", "libc++")
+_STDLIBS = ("libstdc++-11", "libstdc++-7", "libstdc++-4", "libc++")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Chapter 5, random orders: the generator, and the three C++ libraries' ways to shuffle."""
+"""Chapter 5, random orders: the generator, and the four C++ libraries' ways to shuffle."""
 
 import random
 import struct
@@ -43,7 +43,12 @@ def draw_by_mask(generator: Generator, bound: int) -> int:
 
 
 # SHUFFLE-DRAW
-DRAWS = {"libstdc++-11": draw_by_product, "libstdc++-7": draw_by_quotient, "libc++": draw_by_mask}
+DRAWS = {
+    "libstdc++-11": draw_by_product,
+    "libstdc++-7": draw_by_quotient,
+    "libstdc++-4": draw_by_quotient,
+    "libc++": draw_by_mask,
+}
 PAIRED_BELOW = 65536
 
 
@@ -51,7 +56,7 @@ def swaps(stdlib: str, length: int, draw: Callable[[int], int]) -> Iterator[tupl
     """SHUFFLE-ALGORITHM: the pairs of positions to exchange, in order."""
     if stdlib == "libc++":
         yield from ((i, i + draw(length - i)) for i in range(length - 1))
-    elif length >= PAIRED_BELOW:
+    elif stdlib == "libstdc++-4" or length >= PAIRED_BELOW:
         yield from ((i, draw(i + 1)) for i in range(1, length))
     elif length > 1:
         if length % 2 == 0:

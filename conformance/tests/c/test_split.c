@@ -195,7 +195,7 @@ static void refuses_what_only_c_can_pass(void) {
         {.uri = "a", .num_parts = 1, .type = 3},
         {.uri = "a", .num_parts = 1, .join = 2},
         {.uri = "a", .num_parts = 1, .simd = 9},
-        {.uri = "a", .num_parts = 1, .index.stdlib = 3},
+        {.uri = "a", .num_parts = 1, .index.stdlib = 4},
     };
     mxr_input_split *split;
     for (size_t i = 0; i < sizeof configs / sizeof *configs; i++)
@@ -215,7 +215,7 @@ static void shuffles_a_plain_array(void) {
     uint32_t values[] = {0, 1, 2, 3, 4, 5, 6, 7};
     mxr_mt19937 generator;
     mxr_mt19937_seed(&generator, 675);
-    CHECK_STATUS(mxr_mt19937_shuffle(&generator, 3, values, 8, NULL), MXR_INVALID_ARGUMENT);
+    CHECK_STATUS(mxr_mt19937_shuffle(&generator, 4, values, 8, NULL), MXR_INVALID_ARGUMENT);
     CHECK_OK(mxr_mt19937_shuffle(&generator, MXR_STDLIB_LIBCXX, values, 8, NULL));
     CHECK(memcmp(values, (uint32_t[]){1, 0, 4, 2, 6, 5, 3, 7}, sizeof values) == 0);
 }

@@ -34,7 +34,7 @@ def test_the_parts_cover_the_input_as_planned(mxref, options):
     assert [part["records"] for part in plan["parts"]] == [len(part) for part in parts]
 
 
-@pytest.mark.parametrize("stdlib", ["libstdc++-11", "libstdc++-7", "libc++"])
+@pytest.mark.parametrize("stdlib", ["libstdc++-11", "libstdc++-7", "libstdc++-4", "libc++"])
 def test_the_shuffled_order_is_the_models(mxref, tmp_path, stdlib):
     write_pack(RECORDS)
     args = {"dir": str(tmp_path), "uri": "a.rec", "type": "recordio", "part_index": 1}

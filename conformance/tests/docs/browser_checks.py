@@ -102,7 +102,7 @@ def test_every_entry_of_the_sidebar_and_of_the_search_leads_somewhere():
     ("query", "page", "words"),
     [
         ("mxr_shape_parse", "Shape", "Reads a tuple"),
-        ("InputSplitShuffle", "InputSplitShuffle", "One seed, three orders"),
+        ("InputSplitShuffle", "InputSplitShuffle", "One seed, four orders"),
         ("mxr_input_split", "InputSplit", "A stream of the records"),
         ("SPLIT-CUT", "SPLIT-CUT vectors", "Cuts are evenly spaced"),
     ],

@@ -18,7 +18,7 @@ texts = made_of(b"a", b"b" * 15, b"\0", b"\r", b"\n", max_size=16).filter(bool)
 index_texts = made_of(b"0", b"12", b"9" * 19, *(bytes([b]) for b in b" \t,-+x\r\n"), max_size=12)
 uris = made_of(*b"0 1 2 [01] ; ? # = ./".split(), max_size=5).map(bytes.decode)
 part_counts = st.integers(1, 9)
-stdlibs = st.sampled_from(["libstdc++-11", "libstdc++-7", "libc++"])
+stdlibs = st.sampled_from(["libstdc++-11", "libstdc++-7", "libstdc++-4", "libc++"])
 seeds = st.integers(-(2**63), 2**63 - 1)
 shuffles = st.fixed_dictionaries(
     {"shuffle_parts": st.integers(1, 9), "seed": seeds, "stdlib": stdlibs}

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 SplitType = Literal["text", "recordio", "indexed_recordio"]
-Stdlib = Literal["libstdc++-11", "libstdc++-7", "libc++"]
+Stdlib = Literal["libstdc++-11", "libstdc++-7", "libstdc++-4", "libc++"]
 
 _TYPES = {
     "text": lib.MXR_SPLIT_TEXT,
@@ -24,6 +24,7 @@ _TYPES = {
 _STDLIBS = {
     "libstdc++-11": lib.MXR_STDLIB_LIBSTDCXX_11,
     "libstdc++-7": lib.MXR_STDLIB_LIBSTDCXX_7,
+    "libstdc++-4": lib.MXR_STDLIB_LIBSTDCXX_4,
     "libc++": lib.MXR_STDLIB_LIBCXX,
 }
 

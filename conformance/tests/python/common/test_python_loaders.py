@@ -23,7 +23,7 @@ def test_uneven_parts_can_be_seen():
     assert (list(parts[0]), parts[0].total_size) == ([b"x"] * 9, 216)
 
 
-@pytest.mark.parametrize("stdlib", ["libstdc++-11", "libstdc++-7", "libc++"])
+@pytest.mark.parametrize("stdlib", ["libstdc++-11", "libstdc++-7", "libstdc++-4", "libc++"])
 def test_pieces_come_in_the_order_of_the_shuffle_vectors(stdlib):
     files = (ROOT / "conformance/vectors").glob("shuffle*.json")
     cases = [
