@@ -27,6 +27,16 @@ _SEARCH_MENDS = {
         'parent.postMessage("focus search", "*")'
     ),
 }
+# A function is listed for its declaration and for its definition, and so takes a second click.
+_LISTED_TWICE = re.compile(r"\[('[^']*'),1,'[^']*'\],\[\1,1,'[^']*'\]")
+
+
+def _mend_search(folder: Path) -> None:
+    for script in folder.glob("*.js"):
+        text = _LISTED_TWICE.sub(r"[\1,1,'']", script.read_text(encoding="utf-8"))
+        for call, message in _SEARCH_MENDS.items():
+            text = text.replace(call, message)
+        script.write_text(text, encoding="utf-8")
 
 
 class Doxygen:
@@ -44,11 +54,7 @@ class Doxygen:
     def render(self) -> Path:
         """Gives a folder of HTML. Any warning is a failure."""
         self._run("")
-        script = self._stage / "html/search/search.js"
-        text = script.read_text(encoding="utf-8")
-        for call, message in _SEARCH_MENDS.items():
-            text = text.replace(call, message)
-        script.write_text(text, encoding="utf-8")
+        _mend_search(self._stage / "html/search")
         return self._stage / "html"
 
     def _run(self, overrides: str) -> None:
