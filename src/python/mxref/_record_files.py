@@ -15,6 +15,10 @@ from .errors import InvalidArgumentError, ParseError
 
 _LARGEST_KEPT_BUFFER = 1 << 24
 
+# A small record is read so quickly that even looking these names up would show.
+_find, _read_at = lib.mxr_record_index_find, lib.mxr_recordio_reader_read_at
+_NULL, _unpack = ffi.NULL, ffi.unpack
+
 
 class _Scratch:
     """Room for the results of one call. Allocating it would cost as much as reading a record."""
@@ -55,7 +59,7 @@ class Reader(Resource):
         """Gives the record at an offset and moves past it. A failure names `key`, if any."""
         reader, room = self._open_pointer(), _take_scratch()
         while True:
-            if lib.mxr_recordio_reader_read_at(
+            if _read_at(
                 reader, offset, room.buffer, room.capacity, room.size, room.offset, room.error
             ):
                 raise failure(room.error, "" if key is None else f"key {key}: ")
@@ -63,7 +67,7 @@ class Reader(Resource):
             if size <= room.capacity:
                 break
             room.reserve(size + size // 4)
-        record: bytes = ffi.unpack(room.buffer, size)
+        record: bytes = _unpack(room.buffer, size)
         self.position = room.offset[0]
         if room.capacity <= _LARGEST_KEPT_BUFFER:
             _spare.append(room)
@@ -90,10 +94,8 @@ class Index:
         """Finds an offset as a dict would: 3.0 is the key 3, while 3.5 and "3" are absent."""
         room = _take_scratch()
         try:
-            number = int(key)
-            absent = number != key or lib.mxr_record_index_find(
-                self.pointer, number, room.offset, ffi.NULL
-            )
+            number = key if type(key) is int else int(key)
+            absent = number != key or _find(self.pointer, number, room.offset, _NULL)
         except (TypeError, ValueError, OverflowError):
             absent = True
         offset: int = room.offset[0]

@@ -8,7 +8,7 @@ import io
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ._calls import Bytes, Join, StrPath
 from ._image_records import IRHeader, pack, pack_img, unpack, unpack_img
@@ -143,6 +143,7 @@ class MXIndexedRecordIO(MXRecordIO):
         self.key_type = key_type
         self._index_path = _absolute(idx_path)
         self._index: Index | None = None
+        self._offsets: Any = None  # Where lookups go: the flat index, until `idx` replaces it.
         super().__init__(uri, flag, join=join)
 
     def _open_file(self) -> Reader | Writer:
@@ -151,18 +152,16 @@ class MXIndexedRecordIO(MXRecordIO):
             return Writer(self._path, self._index_path)
         reader = super()._open_file()
         if self.key_type is int:
-            self._index = Index(self._index_path)
+            self._offsets = self._index = Index(self._index_path)
             vars(self).pop("keys", None)
-            vars(self).pop("idx", None)
         else:
             entries = [(self.key_type(key), at) for key, at in read_named_entries(self._index_path)]
             self.keys, self.idx = [key for key, _ in entries], dict(entries)
         return reader
 
     def _flat_index(self) -> Index:
-        """Gives the index, which a copy that was pickled while closed has yet to load."""
         if self._index is None:
-            self._index = Index(self._index_path)
+            raise io.UnsupportedOperation(f"this copy has never opened {self._index_path}")
         return self._index
 
     @cached_property
@@ -170,25 +169,26 @@ class MXIndexedRecordIO(MXRecordIO):
         """The keys in the order of the index."""
         return list(self._flat_index().keys().tolist())
 
-    @cached_property
+    @property
     def idx(self) -> dict[Any, int]:
         """The offset of each key. Once it has been asked for, lookups go by it, as in MXNet."""
-        index = self._flat_index()
-        return dict(zip(index.keys().tolist(), index.offsets().tolist(), strict=True))
+        if self._offsets is self._index:
+            index = self._flat_index()
+            self._offsets = dict(zip(index.keys().tolist(), index.offsets().tolist(), strict=True))
+        return cast("dict[Any, int]", self._offsets)
 
-    def _offset(self, key: Any) -> int:
-        offsets: Any = self.__dict__.get("idx", self._index)
-        offset: int = offsets[key]
-        return offset
+    @idx.setter
+    def idx(self, offsets: dict[Any, int]) -> None:
+        self._offsets = offsets
 
     def seek(self, idx: Any) -> None:
         """Makes the record with this key the next that `read` gives."""
         reader = self._reader()
-        reader.position = self._offset(idx)
+        reader.position = self._offsets[idx]
 
     def read_idx(self, idx: Any) -> bytes:
         """Gives the record with this key, or raises KeyError. `read` then goes on after it."""
-        return self._reader().read_at(self._offset(idx), idx)
+        return self._reader().read_at(self._offsets[idx], idx)
 
     def write_idx(self, idx: Any, buf: Bytes) -> None:
         """Appends a record, and its key to the index."""
@@ -198,7 +198,7 @@ class MXIndexedRecordIO(MXRecordIO):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {**super().__getstate__(), "_index": None}
-        if state["_reopen"]:
+        if not self.writable:  # A reader's copy gets these from the index file.
             state.pop("keys", None)
-            state.pop("idx", None)
+            state["_offsets"] = None
         return state
