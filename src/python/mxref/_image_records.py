@@ -126,6 +126,8 @@ def decode(header: IRHeader, payload: bytes, iscolor: int) -> NDArray[Any]:
         raise CorruptError(f"the image with id {header.id} cannot be decoded: {error}") from error
     if not iscolor & _IGNORE_ORIENTATION:
         image = ImageOps.exif_transpose(image) or image
+    if mode != "RGBA":
+        image.info.pop("transparency", None)  # Pillow would warn that it is about to be lost.
     if not image.mode.startswith("I"):
         return np.array(image if image.mode == mode else image.convert(mode))
     deep = np.array(image, np.uint16)  # Pillow would clip these 16 bits where OpenCV scales them.

@@ -14,8 +14,6 @@ from support import MAGIC, image_record, write_pack
 
 from mxref import recordio as ours
 
-pytestmark = pytest.mark.filterwarnings("ignore:tostring:DeprecationWarning")
-
 HEADER = (0, 1.0, 2, 3)
 RECORDS = [b"", b"a", b"four", MAGIC, MAGIC * 2 + b"x", b"AAAA" + MAGIC + b"BBBB", bytes(300_001)]
 ROWS, COLUMNS = np.mgrid[:24, :40]
