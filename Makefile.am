@@ -57,6 +57,8 @@ include src/cli/local.am
 include conformance/driver/local.am
 include conformance/adapters/local.am
 include conformance/tests/c/local.am
+include conformance/instrumented.am
+include conformance/fuzz/local.am
 include docs/examples/local.am
 include src/python/local.am
 include scripts/bench/local.am
