@@ -196,8 +196,12 @@ static mxr_status synchronise(FILE *stream, const char *target, mxr_error *error
     return fail_system(error, "write", target);
 }
 
-/** Renames in turn, and undoes them all if one fails. A lone file is replaced in a single step. */
-static mxr_status swap_in(const cli_output *output, mxr_error *error) {
+/**
+ * Renames in turn, and undoes them all if one fails. A lone file is replaced in a single step.
+ *
+ * If undoing fails too, the stage holds the only copy of the old output, and so is left in place.
+ */
+static mxr_status swap_in(cli_output *output, mxr_error *error) {
     const char *from[4], *to[4];
     int moves = 0;
     for (int i = output->count - 1; i >= 0; i--) {
@@ -213,8 +217,13 @@ static mxr_status swap_in(const cli_output *output, mxr_error *error) {
     for (int done = 0; done < moves; done++) {
         if (rename(from[done], to[done]) == 0) continue;
         mxr_status status = fail_system(error, "create", output->target[0]);
-        while (done-- > 0)
-            rename(to[done], from[done]);
+        while (done > 0 && rename(to[done - 1], from[done - 1]) == 0)
+            done--;
+        if (done > 0) {
+            warn("cannot restore %s; what is missing of it is in %s", output->target[0],
+                 output->stage);
+            output->stage[0] = '\0';
+        }
         return status;
     }
     return MXR_OK;
