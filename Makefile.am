@@ -45,7 +45,7 @@ check-prerequisites:
 # The tarball gets the generated script, so that it builds without the Autotools.
 dist-hook:
 	if test -f $(srcdir)/build-aux/configure; then \
-	  rm -f $(distdir)/configure && cp $(srcdir)/build-aux/configure $(distdir)/configure; fi
+	  rm -f $(distdir)/configure && cp -p $(srcdir)/build-aux/configure $(distdir)/configure; fi
 
 include src/core/local.am
 include src/records/local.am

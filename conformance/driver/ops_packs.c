@@ -11,7 +11,7 @@
 
 static int stat_bytes(void *bytes, const char *path, mxr_file_info *info) {
     (void)path;
-    *info = (mxr_file_info){MXR_FILE_REGULAR, ((const mxr_buffer *)bytes)->size};
+    *info = (mxr_file_info){.kind = MXR_FILE_REGULAR, .size = ((const mxr_buffer *)bytes)->size};
     return 0;
 }
 

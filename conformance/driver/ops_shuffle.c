@@ -54,7 +54,7 @@ mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_err
 
 static int make_up_file(void *context, const char *path, mxr_file_info *info) {
     (void)context, (void)path;
-    *info = (mxr_file_info){MXR_FILE_REGULAR, 1};
+    *info = (mxr_file_info){.kind = MXR_FILE_REGULAR, .size = 1};
     return 0;
 }
 

@@ -28,6 +28,12 @@ typedef enum mxr_file_kind {
 typedef struct mxr_file_info {
     mxr_file_kind kind; /**< What the path names. */
     uint64_t size;      /**< Its length in bytes, if it is a regular file. */
+    /**
+     * Tells this file from any other that the path may come to name, and stays the same as the file
+     * grows. A reader that opens the path and finds another value gives #MXR_NOT_FOUND. 0 if the
+     * source cannot tell.
+     */
+    uint64_t identity;
 } mxr_file_info;
 
 /**

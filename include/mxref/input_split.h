@@ -31,6 +31,17 @@ MXR_BEGIN_DECLS
 /** \brief The most bytes in a pattern, once repetitions such as `{5}` are written out. */
 #define MXR_SPLIT_MAX_PATTERN_SIZE 4096u
 
+/** \brief The most groups that may be open at once in a pattern. */
+#define MXR_SPLIT_MAX_PATTERN_DEPTH 32u
+
+/**
+ * \brief The most *voids* in a pattern, once its repetitions are written out.
+ *
+ * A void is an anchor, an alternative that can match nothing, or a repetition of something that
+ * can. `^part-(.*)-(|old)$` has four.
+ */
+#define MXR_SPLIT_MAX_PATTERN_VOIDS 8u
+
 /** \brief What a record is, and how the input is divided. */
 typedef enum mxr_split_type {
     MXR_SPLIT_TEXT = 0,        /**< Lines, in parts of about equal size. */
@@ -117,7 +128,8 @@ MXR_API void mxr_input_split_destroy(mxr_input_split *split);
  * \retval MXR_TRUNCATED A file ends inside a record, or has shrunk.
  * \retval MXR_CORRUPT A record is damaged, or the index does not match the data.
  * \retval MXR_OUT_OF_RANGE The record is larger than #MXR_RECORD_MAX_SIZE.
- * \retval MXR_NOT_FOUND A file has vanished.
+ * \retval MXR_NOT_FOUND A file has vanished, or its path now names another: it was replaced, or
+ *         the path is relative and the working directory has changed.
  * \retval MXR_IO A file cannot be opened or read.
  * \retval MXR_NO_MEMORY There is no room for the record.
  */
@@ -204,7 +216,7 @@ MXR_API mxr_record_location mxr_input_split_location(const mxr_input_split *spli
  * \param[out] error May be NULL.
  * \retval MXR_OK `*line` is set.
  * \retval MXR_INVALID_ARGUMENT Nothing was delivered since the last rewind.
- * \retval MXR_NOT_FOUND The file has vanished.
+ * \retval MXR_NOT_FOUND The file has vanished or been replaced.
  * \retval MXR_TRUNCATED It has shrunk.
  * \retval MXR_IO It cannot be opened or read.
  * \retval MXR_NO_MEMORY An allocation failed.

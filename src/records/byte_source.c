@@ -5,6 +5,9 @@
  * Each function is one system call and its `errno`. Trying again, finishing a short read and
  * wording a failure are left to file.c, so that a caller's own source gets them for free.
  */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): glibc declares `statx` only on this request. */
+#define _GNU_SOURCE
+
 #include <mxref/byte_source.h>
 
 #include <dirent.h>
@@ -14,6 +17,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/** A file that is deleted and made anew often gets its old inode. Only Linux can tell them apart.
+ */
+static uint64_t time_of_birth(const char *path) {
+#ifdef STATX_BTIME
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 && status.stx_mask & STATX_BTIME)
+        return (uint64_t)status.stx_btime.tv_sec << 30 | status.stx_btime.tv_nsec;
+#endif
+    (void)path;
+    return 0;
+}
+
+/** The factor is odd, so a change in any one of the three numbers always changes the result. */
+static uint64_t identify(const char *path, const struct stat *status) {
+    const uint64_t factor = UINT64_C(0x9e3779b97f4a7c15);
+    return (time_of_birth(path) * factor + status->st_dev) * factor + status->st_ino;
+}
+
 static int describe_path(void *context, const char *path, mxr_file_info *info) {
     (void)context;
     struct stat status;
@@ -22,6 +43,7 @@ static int describe_path(void *context, const char *path, mxr_file_info *info) {
                  : S_ISDIR(status.st_mode) ? MXR_FILE_DIRECTORY
                                            : MXR_FILE_OTHER;
     info->size = (uint64_t)status.st_size;
+    info->identity = identify(path, &status);
     return 0;
 }
 

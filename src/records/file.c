@@ -37,22 +37,42 @@ char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error 
 mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source, const char *path,
                             mxr_error *error) {
     source = mxr_source_or_default(source);
-    mxr_file_info info;
+    mxr_file_info info = {0};
     int code = source->stat(source->context, path, &info);
     if (code) return mxr_fail_system(error, code, path);
     if (info.kind != MXR_FILE_REGULAR)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s: not a regular file", path);
-    *file = (mxr_file){.source = source, .path = path, .size = info.size};
+    *file =
+        (mxr_file){.source = source, .path = path, .size = info.size, .identity = info.identity};
     return MXR_OK;
 }
 
+/**
+ * A split opens each file long after it took the size, and again in every epoch. Another file, cut
+ * at the old size, would give records that nobody wrote.
+ */
+static mxr_status check_identity(const mxr_file *file, mxr_error *error) {
+    mxr_file now;
+    MXR_TRY(mxr_file_examine(&now, file->source, file->path, error));
+    if (now.identity == file->identity) return MXR_OK;
+    return mxr_fail(error, MXR_NOT_FOUND,
+                    "%s: this is now another file; it was replaced, or the working directory has "
+                    "changed",
+                    file->path);
+}
+
+/** The identity is checked after the opening, so that a file swapped in between is noticed too. */
 mxr_status mxr_file_open(mxr_file *file, mxr_error *error) {
-    while (!file->is_open) {
-        int code = file->source->open(file->source->context, file->path, &file->handle);
-        if (code && code != EINTR) return mxr_fail_system(error, code, file->path);
-        file->is_open = code == 0;
-    }
-    return MXR_OK;
+    if (file->is_open) return MXR_OK;
+    int code;
+    do
+        code = file->source->open(file->source->context, file->path, &file->handle);
+    while (code == EINTR);
+    if (code) return mxr_fail_system(error, code, file->path);
+    file->is_open = true;
+    mxr_status status = file->identity ? check_identity(file, error) : MXR_OK;
+    if (status != MXR_OK) mxr_file_close(file);
+    return status;
 }
 
 mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer, size_t needed,

@@ -16,6 +16,7 @@ typedef struct mxr_file {
     const mxr_byte_source *source; /**< Never NULL once the file is to be opened. */
     const char *path;              /**< Borrowed. */
     uint64_t size;                 /**< As it was when examined. No byte past it is ever read. */
+    uint64_t identity;             /**< As it was when examined; 0 if unknown. */
     intptr_t handle;               /**< Valid while `is_open`. */
     bool is_open;                  /**< Whether there is a handle to close. */
 } mxr_file;
@@ -33,7 +34,7 @@ char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error 
 MXR_MUST_USE mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source,
                                          const char *path, mxr_error *error);
 
-/** \brief Opens the file unless it is open already. */
+/** \brief Opens the file unless it is open already. No other file at its path will do. */
 MXR_MUST_USE mxr_status mxr_file_open(mxr_file *file, mxr_error *error);
 
 /**

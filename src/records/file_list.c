@@ -23,19 +23,20 @@ size_t mxr_file_list_count(const mxr_file_list *list) {
 }
 
 /** \meets{SPLIT-SIZE} */
-mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, uint64_t size,
+mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, mxr_file_info info,
                              mxr_error *error) {
-    if (size == 0) return MXR_OK;
-    if (mxr_file_list_count(list) == MXR_SPLIT_MAX_FILES || size > INT64_MAX - list->total_size)
+    if (info.size == 0) return MXR_OK;
+    if (mxr_file_list_count(list) == MXR_SPLIT_MAX_FILES ||
+        info.size > INT64_MAX - list->total_size)
         return mxr_fail(error, MXR_OUT_OF_RANGE,
                         "%s: a split has at most %u files and 2^63 - 1 bytes", path,
                         MXR_SPLIT_MAX_FILES);
-    mxr_listed_file file = {mxr_copy_path(list->entries.allocator, path, error), size,
+    mxr_listed_file file = {mxr_copy_path(list->entries.allocator, path, error), info,
                             list->total_size};
     if (!file.path) return MXR_NO_MEMORY;
     mxr_status status = mxr_buffer_append(&list->entries, &file, sizeof file, error);
     if (status == MXR_OK)
-        list->total_size += size;
+        list->total_size += info.size;
     else
         mxr_release(list->entries.allocator, file.path);
     return status;
@@ -52,7 +53,7 @@ void mxr_file_list_sort_from(mxr_file_list *list, size_t first) {
     mxr_listed_file *files = files_of(list);
     uint64_t start = files[first].start;
     qsort(files + first, count - first, sizeof *files, compare_paths);
-    for (size_t i = first; i < count; start += files[i++].size)
+    for (size_t i = first; i < count; start += files[i++].info.size)
         files[i].start = start;
 }
 

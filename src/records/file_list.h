@@ -10,9 +10,9 @@
 
 /** A file that is not empty. */
 typedef struct mxr_listed_file {
-    char *path;     /**< Owned by the list. */
-    uint64_t size;  /**< At least 1. */
-    uint64_t start; /**< The global offset of its first byte. */
+    char *path;         /**< Owned by the list. */
+    mxr_file_info info; /**< As it was when listed. The size is at least 1. */
+    uint64_t start;     /**< The global offset of its first byte. */
 } mxr_listed_file;
 
 /** Start from `{.source = ..., .entries.allocator = ...}`, and destroy it in any case. */
@@ -23,7 +23,7 @@ typedef struct mxr_file_list {
 } mxr_file_list;
 
 /** \brief Appends a regular file, or does nothing if it is empty. */
-MXR_MUST_USE mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, uint64_t size,
+MXR_MUST_USE mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, mxr_file_info info,
                                           mxr_error *error);
 
 /** \brief Gives the position that the next file will have. Empty files have none. */

@@ -34,18 +34,25 @@ enum {
 };
 
 struct mxr_input_split {
-    mxr_segment segment;           /**< The innermost loop. */
-    mxr_segment_read *next_record; /**< For this type of split. */
-    mxr_segment_read *next_chunk;  /**< Likewise. */
-    const char *last_path;         /**< The file of the last delivery, or NULL. */
-    uint64_t last_file_size;       /**< The size of that file. */
-    mxr_range rest;                /**< What is left of the range after the current segment. */
-    uint32_t next_range;           /**< The position of the next range in the itinerary. */
-    mxr_split_type type;           /**< As configured. */
-    mxr_simd simd;                 /**< As configured. */
-    mxr_file_list files;           /**< Also holds the source and the allocator. */
-    mxr_itinerary plan;            /**< The ranges of this epoch. */
+    mxr_segment segment;            /**< The innermost loop. */
+    mxr_segment_read *next_record;  /**< For this type of split. */
+    mxr_segment_read *next_chunk;   /**< Likewise. */
+    const mxr_listed_file *current; /**< The file of the segment. */
+    const mxr_listed_file *last;    /**< The file of the last delivery, or NULL. */
+    mxr_range rest;                 /**< What is left of the range after the current segment. */
+    uint32_t next_range;            /**< The position of the next range in the itinerary. */
+    mxr_split_type type;            /**< As configured. */
+    mxr_simd simd;                  /**< As configured. */
+    mxr_file_list files;            /**< Also holds the source and the allocator. */
+    mxr_itinerary plan;             /**< The ranges of this epoch. */
 };
+
+static mxr_file unopened(const mxr_input_split *split, const mxr_listed_file *file) {
+    return (mxr_file){.source = split->files.source,
+                      .path = file->path,
+                      .size = file->info.size,
+                      .identity = file->info.identity};
+}
 
 /**
  * \brief Tells the source where the next jump leads, if that is within the open file.
@@ -58,7 +65,7 @@ static void announce_next_range(const mxr_input_split *split, const mxr_listed_f
     if (!file->is_open || !file->source->prefetch) return;
     mxr_range next = mxr_itinerary_range(&split->plan, split->next_range);
     uint64_t offset = next.begin - current->start, size = next.end - next.begin;
-    if (offset < current->size && size >= MIN_PREFETCH)
+    if (offset < current->info.size && size >= MIN_PREFETCH)
         file->source->prefetch(file->source->context, file->handle, offset,
                                mxr_min(size, MAX_PREFETCH));
 }
@@ -76,11 +83,10 @@ __attribute__((noinline)) static bool enter_next_segment(mxr_input_split *split)
     const mxr_listed_file *file = mxr_file_list_find(&split->files, rest->begin);
     mxr_segment *segment = &split->segment;
     if (segment->window.file.path != file->path)
-        mxr_window_attach(
-            &segment->window,
-            (mxr_file){.source = split->files.source, .path = file->path, .size = file->size});
+        mxr_window_attach(&segment->window, unopened(split, file));
+    split->current = file;
     segment->cursor = rest->begin - file->start;
-    segment->cut = mxr_min(rest->end - file->start, file->size);
+    segment->cut = mxr_min(rest->end - file->start, file->info.size);
     segment->must_slide = segment->cursor > 0 && !segment->cuts_are_exact;
     segment->window.horizon = rest->horizon - file->start;
     rest->begin = file->start + segment->cut;
@@ -96,8 +102,7 @@ static inline mxr_status deliver(mxr_input_split *split, mxr_segment_read *read,
         status = read(&split->segment, blob, error);
     while (status == MXR_END && enter_next_segment(split));
     if (status != MXR_OK) return status;
-    split->last_path = split->segment.window.file.path;
-    split->last_file_size = split->segment.window.file.size;
+    split->last = split->current;
     return MXR_OK;
 }
 
@@ -124,7 +129,7 @@ static void rewind_split(mxr_input_split *split) {
     mxr_segment_finish(&split->segment);
     split->rest = (mxr_range){0};
     split->next_range = 0;
-    split->last_path = NULL;
+    split->last = NULL;
 }
 
 void mxr_input_split_before_first(mxr_input_split *split) {
@@ -173,20 +178,21 @@ static mxr_status check_shuffle(const mxr_split_config *config, const mxr_shuffl
 }
 
 /**
- * With a `known_size`, the URI is the plain path of one file that another split has measured. Both
+ * If `known` is given, the URI is the plain path of one file that another split has measured. Both
  * splits then see the same bytes, even if the file has grown since.
  */
 static mxr_status set_up(mxr_input_split *split, const mxr_split_config *config,
-                         const mxr_shuffle_config *shuffle, uint64_t known_size, mxr_error *error) {
+                         const mxr_shuffle_config *shuffle, const mxr_file_info *known,
+                         mxr_error *error) {
     MXR_TRY(mxr_window_init(&split->segment.window, config->simd, config->allocator, error));
-    MXR_TRY(known_size ? mxr_file_list_add(&split->files, config->uri, known_size, error)
-                       : mxr_add_uri(&split->files, config->uri, config->recurse, error));
+    MXR_TRY(known ? mxr_file_list_add(&split->files, config->uri, *known, error)
+                  : mxr_add_uri(&split->files, config->uri, config->recurse, error));
     return mxr_itinerary_init(&split->plan, config, shuffle, split->files.total_size, error);
 }
 
 /** A zeroed segment and range are both finished, so the first read enters the first segment. */
 static mxr_status create(const mxr_split_config *config, const mxr_shuffle_config *shuffle,
-                         uint64_t known_size, mxr_input_split **created, mxr_error *error) {
+                         const mxr_file_info *known, mxr_input_split **created, mxr_error *error) {
     MXR_TRY(check_config(config, error));
     mxr_input_split *split = mxr_allocate(config->allocator, 1, sizeof *split, error);
     if (!split) return MXR_NO_MEMORY;
@@ -202,7 +208,7 @@ static mxr_status create(const mxr_split_config *config, const mxr_shuffle_confi
                           .files = {.source = mxr_source_or_default(config->source),
                                     .entries.allocator = config->allocator},
                           .plan.allocator = config->allocator};
-    mxr_status status = set_up(split, config, shuffle, known_size, error);
+    mxr_status status = set_up(split, config, shuffle, known, error);
     if (status == MXR_OK)
         *created = split;
     else
@@ -212,14 +218,14 @@ static mxr_status create(const mxr_split_config *config, const mxr_shuffle_confi
 
 mxr_status mxr_input_split_create(const mxr_split_config *config, mxr_input_split **split,
                                   mxr_error *error) {
-    return create(config, NULL, 0, split, error);
+    return create(config, NULL, NULL, split, error);
 }
 
 mxr_status mxr_input_split_shuffle_create(const mxr_split_config *config,
                                           const mxr_shuffle_config *shuffle,
                                           mxr_input_split **split, mxr_error *error) {
     MXR_TRY(check_shuffle(config, shuffle, error));
-    return create(config, shuffle, 0, split, error);
+    return create(config, shuffle, NULL, split, error);
 }
 
 void mxr_input_split_destroy(mxr_input_split *split) {
@@ -248,11 +254,11 @@ const uint32_t *mxr_input_split_shuffle_order(const mxr_input_split *split) {
 
 /** \meets{SPLIT-WHERE} */
 mxr_record_location mxr_input_split_location(const mxr_input_split *split) {
-    return (mxr_record_location){split->last_path, split->segment.last_start};
+    return (mxr_record_location){split->last ? split->last->path : NULL, split->segment.last_start};
 }
 
 static mxr_status check_has_location(const mxr_input_split *split, mxr_error *error) {
-    if (split->last_path) return MXR_OK;
+    if (split->last) return MXR_OK;
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "the split has delivered no record yet");
 }
 
@@ -262,9 +268,7 @@ mxr_status mxr_input_split_line_number(const mxr_input_split *split, uint64_t *l
     MXR_TRY(check_has_location(split, error));
     mxr_window window;
     mxr_status status = mxr_window_init(&window, split->simd, split->plan.allocator, error);
-    mxr_window_attach(&window, (mxr_file){.source = split->files.source,
-                                          .path = split->last_path,
-                                          .size = split->last_file_size});
+    mxr_window_attach(&window, unopened(split, split->last));
     if (status == MXR_OK) status = mxr_count_lines(&window, split->segment.last_start, line, error);
     mxr_window_destroy(&window);
     return status;
@@ -273,7 +277,7 @@ mxr_status mxr_input_split_line_number(const mxr_input_split *split, uint64_t *l
 mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
                                            mxr_input_split **file_split, mxr_error *error) {
     MXR_TRY(check_has_location(split, error));
-    mxr_split_config config = {.uri = split->last_path,
+    mxr_split_config config = {.uri = split->last->path,
                                .type = split->type == MXR_SPLIT_TEXT ? MXR_SPLIT_TEXT
                                                                      : MXR_SPLIT_RECORDIO,
                                .num_parts = 1,
@@ -281,5 +285,5 @@ mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
                                .simd = split->simd,
                                .source = split->files.source,
                                .allocator = split->plan.allocator};
-    return create(&config, NULL, split->last_file_size, file_split, error);
+    return create(&config, NULL, &split->last->info, file_split, error);
 }

@@ -57,7 +57,7 @@ static mxr_status find_literal(const mxr_byte_source *source, char *path, litera
     char *at = path + strcspn(path, ";?#");
     for (const char *component = at; at - component <= MAX_NAME_LENGTH; at++) {
         if (at > path && strchr(";?#/", *at)) {
-            mxr_file_info info;
+            mxr_file_info info = {0};
             mxr_status status = look_up(source, path, at, &info, error);
             if (status != MXR_OK && status != MXR_END) return status;
             if (*at == '/' && status == MXR_END) break;
@@ -73,7 +73,7 @@ static mxr_status find_literal(const mxr_byte_source *source, char *path, litera
 
 static mxr_status add_literal(mxr_file_list *list, const char *path, mxr_file_info info,
                               bool recurse, mxr_error *error) {
-    if (info.kind == MXR_FILE_REGULAR) return mxr_file_list_add(list, path, info.size, error);
+    if (info.kind == MXR_FILE_REGULAR) return mxr_file_list_add(list, path, info, error);
     if (info.kind == MXR_FILE_DIRECTORY) return mxr_add_directory(list, path, recurse, error);
     return mxr_fail(error, MXR_INVALID_ARGUMENT,
                     "%s: a pipe or a device cannot be cut into parts or read twice", path);

@@ -15,6 +15,9 @@ MXR_MUST_USE mxr_status mxr_add_uri(mxr_file_list *list, const char *uri, bool r
 MXR_MUST_USE mxr_status mxr_add_directory(mxr_file_list *list, const char *path, bool recurse,
                                           mxr_error *error);
 
+/** \brief Refuses `pattern`, the last component of `item`, if compiling it could cost too much. */
+MXR_MUST_USE mxr_status mxr_check_pattern(const char *item, const char *pattern, mxr_error *error);
+
 /** \brief Appends, sorted, the files that match `pattern`, the last component of `item`. */
 MXR_MUST_USE mxr_status mxr_add_matches(mxr_file_list *list, const char *item, const char *pattern,
                                         mxr_error *error);

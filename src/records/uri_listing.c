@@ -10,14 +10,11 @@
  */
 #include "records/uri.h"
 
-#include <mxref/input_split.h>
-
 #include "core/fail.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <regex.h>
-#include <stdlib.h>
 #include <string.h>
 
 /** A visit to a directory, and to those below it. */
@@ -57,13 +54,13 @@ static mxr_status add_entries(walk *visit, mxr_error *error);
 static mxr_status add_entry(walk *visit, mxr_error *error) {
     const mxr_byte_source *source = visit->list->source;
     const char *path = (const char *)visit->path.data;
-    mxr_file_info info;
+    mxr_file_info info = {0};
     int code = source->stat(source->context, path, &info);
     if (code) return mxr_fail_system(error, code, path);
     if (info.kind == MXR_FILE_DIRECTORY && visit->recurse) return add_entries(visit, error);
     if (info.kind != MXR_FILE_REGULAR) return MXR_OK;
     visit->num_found++;
-    return mxr_file_list_add(visit->list, path, info.size, error);
+    return mxr_file_list_add(visit->list, path, info, error);
 }
 
 static mxr_status add_names(walk *visit, const mxr_buffer *names, mxr_error *error) {
@@ -108,28 +105,6 @@ mxr_status mxr_add_directory(mxr_file_list *list, const char *path, bool recurse
     return add_sorted(&(walk){.list = list, .recurse = recurse}, path, strlen(path), error);
 }
 
-/**
- * \brief Tells whether a pattern stays small once its repetitions are written out.
- *
- * `regcomp` does write them out, and takes gigabytes for `(a{9999}){9999}`. The estimate errs on
- * the large side: a repeated group or repetition is taken to hold everything before it.
- */
-static bool is_modest(const char *pattern) {
-    uint64_t size = 0;
-    for (const char *at = pattern; *at && size <= MXR_SPLIT_MAX_PATTERN_SIZE; at++) {
-        uint64_t copies = *at == '+' ? 2 : 1;
-        for (const char *bound = at; *at == '{' && (bound == at || *bound == ',');) {
-            char *end;
-            unsigned long long count = strtoull(bound + 1, &end, 10);
-            if (count > MXR_SPLIT_MAX_PATTERN_SIZE) return false;
-            if (count >= copies) copies = count + 1;
-            bound = end;
-        }
-        size = at > pattern && strchr(")}*+", at[-1]) ? size * copies + 1 : size + copies;
-    }
-    return size <= MXR_SPLIT_MAX_PATTERN_SIZE;
-}
-
 static mxr_status add_matches(mxr_file_list *list, const char *item, const char *pattern,
                               mxr_error *error) {
     static const char advice[] = "a pattern is a regular expression, where .* means any text";
@@ -158,10 +133,7 @@ static mxr_status add_matches(mxr_file_list *list, const char *item, const char 
  */
 mxr_status mxr_add_matches(mxr_file_list *list, const char *item, const char *pattern,
                            mxr_error *error) {
-    if (!is_modest(pattern))
-        return mxr_fail(error, MXR_OUT_OF_RANGE,
-                        "%s: with its repetitions written out, a pattern has at most %u bytes",
-                        item, MXR_SPLIT_MAX_PATTERN_SIZE);
+    MXR_TRY(mxr_check_pattern(item, pattern, error));
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return mxr_fail_system(error, ENOMEM, item);
     locale_t callers = uselocale(plain);

@@ -15,9 +15,15 @@
 #include "records/file.h"
 #include "records/scan.h"
 
+#ifndef MXR_WINDOW_CAPACITY
+/**
+ * The buffer: large enough to make system calls rare, small enough to stay in the L2 cache. The
+ * fuzzers set a tiny one, so that their short inputs cross its edges.
+ */
+#define MXR_WINDOW_CAPACITY (1 << 18)
+#endif
+
 enum {
-    /** The buffer: large enough to make system calls rare, small enough to stay in the L2 cache. */
-    MXR_WINDOW_CAPACITY = 256 * 1024,
     /** The buffer starts at a multiple of this in the file. */
     MXR_WINDOW_ALIGNMENT = 64,
     /** The most bytes that fit the buffer wherever they start. */

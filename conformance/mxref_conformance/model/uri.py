@@ -5,30 +5,15 @@ Paths stay as the URI spells them. Relative ones start from `folder`.
 
 import os
 import re
-import string
 from collections.abc import Iterator
 
 from .errors import Refusal
+from .pattern import compile_pattern
 
 ITEM_END = re.compile(r"[;?#]|\Z")
 FILE_SCHEME = re.compile(r"\Afile://[^/]*")
 PATTERN_CHARACTER = re.compile(r"[][(){}*+|^$\\]")
 ARGUMENT = re.compile(r"[^=?]*=[^?]+")
-PATTERN_TOKEN = re.compile(r"\[(\^?)(\]?(?:\[:\w+:\]|[^]])*)\]|\{\d+,?\d*\}|\\.|.", re.DOTALL)
-CHARACTER_CLASSES = {
-    "alnum": "0-9A-Za-z",
-    "alpha": "A-Za-z",
-    "blank": r" \t",
-    "cntrl": r"\x00-\x1f\x7f",
-    "digit": "0-9",
-    "graph": "!-~",
-    "lower": "a-z",
-    "print": " -~",
-    "punct": re.escape(string.punctuation),
-    "space": r"\s",
-    "upper": "A-Z",
-    "xdigit": "0-9A-Fa-f",
-}
 
 
 def in_order(names: list[str]) -> list[str]:
@@ -56,20 +41,6 @@ def existing(folder: str, path: str, recurse: bool) -> list[str]:
     return [path]
 
 
-def _python_token(token: re.Match[str]) -> str:
-    """Respells one token of a POSIX extended expression for `re`."""
-    if token[0] == "{":
-        raise re.error("a brace without a count")
-    if token[2] is None:
-        return r"\Z" if token[0] == "$" else token[0]
-    members = re.sub(
-        r"\[:(\w+):\]|[^-]",
-        lambda member: CHARACTER_CLASSES[member[1]] if member[1] else re.escape(member[0]),
-        token[2],
-    )
-    return f"[{token[1]}{members}]"
-
-
 def matching(folder: str, path: str) -> list[str]:
     """URI-SCHEME and URI-PATTERN, for an item that does not exist."""
     if path == "stdin" or "://" in path:
@@ -77,10 +48,7 @@ def matching(folder: str, path: str) -> list[str]:
     directory, slash, component = path.rpartition("/")
     if not PATTERN_CHARACTER.search(component):
         raise Refusal("not_found", f"{path} does not exist")
-    try:
-        pattern = re.compile(os.fsencode(PATTERN_TOKEN.sub(_python_token, component)), re.DOTALL)
-    except (re.error, KeyError) as fault:
-        raise Refusal("syntax", f"{component} is not a regular expression") from fault
+    pattern = compile_pattern(component)
     place = os.path.join(folder, directory + slash)
     found = [
         directory + slash + name

@@ -28,7 +28,7 @@ typedef struct fake_file {
 
 static inline int fake_stat(void *context, const char *path, mxr_file_info *info) {
     const fake_file *file = context;
-    *info = (mxr_file_info){MXR_FILE_REGULAR, file->hole + file->content.size};
+    *info = (mxr_file_info){.kind = MXR_FILE_REGULAR, .size = file->hole + file->content.size};
     return strchr(path, ';') ? ENOENT : 0;
 }
 

@@ -73,12 +73,14 @@ static inline const fake_node *tree_find(const fake_tree *tree, const char *path
     return NULL;
 }
 
-static inline int tree_stat(void *tree, const char *path, mxr_file_info *info) {
+static inline int tree_stat(void *context, const char *path, mxr_file_info *info) {
+    fake_tree *tree = context;
     const fake_node *node = tree_find(tree, path);
     int code = tree_fault(tree, false);
     if (code || !node) return code ? code : ENOENT;
     *info = (mxr_file_info){.kind = node->content.data ? MXR_FILE_REGULAR : MXR_FILE_DIRECTORY,
-                            .size = node->content.size};
+                            .size = node->content.size,
+                            .identity = (uint64_t)(node - tree->nodes)};
     return 0;
 }
 
