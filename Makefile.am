@@ -56,6 +56,7 @@ include src/pooling/local.am
 include src/cli/local.am
 include conformance/driver/local.am
 include conformance/adapters/local.am
+include conformance/adapters/peers.am
 include conformance/tests/c/local.am
 include conformance/instrumented.am
 include conformance/fuzz/local.am

@@ -1,0 +1,122 @@
+"""A driver for MXNet's Python package: `recordio` and `Pooling` here, iterators next door."""
+
+import os
+import struct
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import mxnet
+import mxnet_batches
+from layers import Floats, Layer, run_op, size_op
+from mxnet import recordio
+from serving import Peer
+
+from mxref_conformance.model.wire import Json, float_to_json
+
+
+def stored(name: str, content: str) -> str:
+    """MXNet reads only files, so hex becomes a file in the scratch folder."""
+    Path(name).write_bytes(bytes.fromhex(content))
+    return name
+
+
+def read(args: Json, result: Json) -> None:
+    result["records"] = []
+    with closing(recordio.MXRecordIO(stored("a.rec", args["bytes"]), "r")) as reader:
+        for record in iter(reader.read, None):
+            result["records"].append(record.hex())
+
+
+def write(args: Json, result: Json) -> None:
+    with closing(recordio.MXRecordIO("a.rec", "w")) as writer:
+        for record in args["records"]:
+            writer.write(bytes.fromhex(record))
+    result["bytes"] = Path("a.rec").read_bytes().hex()
+
+
+def indexed(index: str, data: str) -> Any:
+    return closing(recordio.MXIndexedRecordIO(stored("a.idx", index), stored("a.rec", data), "r"))
+
+
+def lookup(args: Json, result: Json) -> None:
+    with indexed(args["index"], args["bytes"]) as reader:
+        result["records"] = []
+        for key in args["keys"]:
+            record = reader.read_idx(int(key))
+            result["records"].append(None if record is None else record.hex())
+
+
+def parse_index(args: Json, result: Json) -> None:
+    with indexed(args["bytes"], "") as reader:
+        result["keys"] = [str(key) for key in reader.keys]
+        result["offsets"] = [str(reader.idx[key]) for key in reader.keys]
+
+
+def pack(args: Json, result: Json) -> None:
+    given = args["label"]
+    label = [*map(float, given)] if isinstance(given, list) else float(given)
+    header = recordio.IRHeader(0, label, int(args["id"]), int(args["id2"]))
+    result["bytes"] = recordio.pack(header, bytes.fromhex(args["payload"])).hex()
+
+
+def unpack(args: Json, result: Json) -> None:
+    header, payload = recordio.unpack(bytes.fromhex(args["bytes"]))
+    labels = header.label.tolist() if header.flag else [header.label]
+    result.update(flag=header.flag, labels=[*map(float_to_json, labels)], payload=payload.hex())
+    result.update(id=str(header.id), id2=str(header.id2))
+
+
+def parameters(layer: Layer) -> Json:
+    return {
+        "pool_type": "lp" if layer.type == "l2" else layer.type,
+        "p_value": 2,
+        "kernel": layer.window,
+        "stride": layer.stride,
+        "pad": layer.before,
+        "pooling_convention": "full" if layer.ceil else "valid",
+        "count_include_pad": not layer.exclude_padding,
+        "global_pool": layer.is_global,
+        "layout": "NHWC" if layer.nhwc else "NCHW",
+    }
+
+
+def pool(layer: Layer, values: Floats) -> Any:
+    x = mxnet.nd.array(values).reshape(layer.stored(layer.src))
+    return mxnet.nd.Pooling(x, **parameters(layer)).asnumpy()
+
+
+def measure(layer: Layer) -> Sequence[int]:
+    symbol = mxnet.sym.Pooling(mxnet.sym.var("x"), **parameters(layer))
+    try:
+        return list(symbol.infer_shape(x=tuple(layer.src))[1][0])
+    except Exception as refusal:  # A tensor that is too large gets this very class.
+        raise ValueError(refusal) from refusal
+
+
+with tempfile.TemporaryDirectory(prefix="mxref-mxnet-") as scratch:
+    os.chdir(scratch)
+    Peer(
+        name="MXNet",
+        version=mxnet.__version__,
+        ops={
+            "recordio.read": read,
+            "recordio.write": write,
+            "recordio.lookup": lookup,
+            "index.parse": parse_index,
+            "image.pack": pack,
+            "image.unpack": unpack,
+            "batch.run": mxnet_batches.run,
+            "batch.load": mxnet_batches.load,
+            "pool.run": run_op(pool),
+            "pool.output_size": size_op(measure),
+        },
+        features=[
+            *("csv", "images", "avg", "l2", "nhwc", "global", "ceil", "wide-pad", "wide-stride"),
+            *("unit-window", "count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),
+        ],
+        # Its Python half lets the standard library's exceptions through.
+        refusals=(mxnet.MXNetError, LookupError, ValueError, struct.error),
+    ).serve()
