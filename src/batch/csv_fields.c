@@ -12,6 +12,8 @@
  */
 #include "batch/csv_fields.h"
 
+#include "core/ascii.h"
+
 #include <string.h>
 
 static bool is_blank(char byte) {
@@ -89,15 +91,10 @@ size_t mxr_csv_count_fields(mxr_csv_fields fields) {
     return count;
 }
 
-/** `tolower` would ask the locale, and in a Turkish one `INF` is not `inf`. */
-static int ascii_lower(char byte) {
-    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
-}
-
 bool mxr_span_is_word(mxr_span text, const char *word) {
     if ((size_t)(text.end - text.begin) != strlen(word)) return false;
     for (; *word; word++, text.begin++)
-        if (ascii_lower(*text.begin) != *word) return false;
+        if (mxr_ascii_lower(*text.begin) != *word) return false;
     return true;
 }
 
@@ -112,7 +109,7 @@ static bool looks_like_value(mxr_span field) {
         if (mxr_span_is_word(mxr_span_unsigned(field), *word)) return true;
     for (const char *at = field.begin; at < field.end; at++) {
         if (mxr_is_digit(*at)) return true;
-        if (ascii_lower(*at) >= 'a' && ascii_lower(*at) <= 'z') break;
+        if (mxr_ascii_lower(*at) >= 'a' && mxr_ascii_lower(*at) <= 'z') break;
     }
     return false;
 }

@@ -7,11 +7,11 @@
  */
 #include "core/simd.h"
 
+#include "core/ascii.h"
 #include "core/fail.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static mxr_simd fastest_level(void) {
 #if defined MXR_HAVE_AVX2
@@ -34,13 +34,13 @@ static mxr_status level_from_environment(mxr_simd *level, mxr_error *error) {
     const char *name = getenv("MXREF_SIMD");
     if (!name || !*name)
         *level = fastest_level();
-    else if (strcasecmp(name, "plain") == 0)
+    else if (mxr_same_name(name, "plain"))
         *level = MXR_SIMD_PLAIN;
-    else if (strcasecmp(name, "avx2") == 0)
+    else if (mxr_same_name(name, "avx2"))
         *level = MXR_SIMD_AVX2;
-    else if (strcasecmp(name, "avx512") == 0)
+    else if (mxr_same_name(name, "avx512"))
         *level = MXR_SIMD_AVX512;
-    else if (strcasecmp(name, "neon") == 0)
+    else if (mxr_same_name(name, "neon"))
         *level = MXR_SIMD_NEON;
     else
         return mxr_fail(error, MXR_INVALID_ARGUMENT,

@@ -14,6 +14,7 @@
 
 #include <mxref/pooling.h>
 
+#include "core/ascii.h"
 #include "core/fail.h"
 #include "core/memory.h"
 #include "pooling/networks.h"
@@ -27,17 +28,6 @@ struct mxr_pooling_dataset {
 const char *mxr_pooling_network_name(size_t index) {
     const mxr_network *network = mxr_network_at(index);
     return network ? network->name : NULL;
-}
-
-/** The C library's case folding follows the locale, and in Turkish `I` and `i` are no pair. */
-static int ascii_lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-static bool same_name(const char *a, const char *b) {
-    for (; ascii_lower(*a) == ascii_lower(*b); a++, b++)
-        if (!*a) return true;
-    return false;
 }
 
 static mxr_status add_layers(mxr_pooling_dataset *dataset, const mxr_network *network,
@@ -58,7 +48,7 @@ static mxr_status add_layers(mxr_pooling_dataset *dataset, const mxr_network *ne
 static mxr_status add_network(mxr_pooling_dataset *dataset, const char *name, mxr_error *error) {
     const mxr_network *network;
     for (size_t i = 0; (network = mxr_network_at(i)); i++)
-        if (same_name(name, network->name)) return add_layers(dataset, network, error);
+        if (mxr_same_name(name, network->name)) return add_layers(dataset, network, error);
     return mxr_fail(error, MXR_NOT_FOUND,
                     "there is no pooling dataset \"%s\"; there are YOLOV2, AlexNet, LeNet5, "
                     "GoogLeNetInceptionV1, GoogLeNetInceptionV4, SqueezeNet and VGG16",
