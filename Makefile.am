@@ -42,11 +42,6 @@ check-prerequisites:
 	  exit 1; } >&2; done
 	@$(REQUIRE) --modules $(PYTHON_MODULES)
 
-# The tarball gets the generated script, so that it builds without the Autotools.
-dist-hook:
-	if test -f $(srcdir)/build-aux/configure; then \
-	  rm -f $(distdir)/configure && cp -p $(srcdir)/build-aux/configure $(distdir)/configure; fi
-
 include src/core/local.am
 include src/records/local.am
 include src/records/pack/local.am
@@ -60,6 +55,8 @@ include conformance/adapters/peers.am
 include conformance/tests/c/local.am
 include conformance/instrumented.am
 include conformance/fuzz/local.am
+include conformance/tests/limits/local.am
+include conformance/tests/release/local.am
 include docs/examples/local.am
 include src/python/local.am
 include scripts/bench/local.am

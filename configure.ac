@@ -12,6 +12,8 @@ AUTOCONF='$(SHELL) $(abs_top_srcdir)/scripts/bootstrap'
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT
+AC_SUBST([enable_shared])
+AC_SUBST([enable_static])
 
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [make compiler warnings errors, as CI does])])

@@ -6,6 +6,7 @@
  */
 #include "records.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,6 +26,7 @@ static int open_bytes(void *bytes, const char *path, intptr_t *handle) {
 static int read_bytes(void *bytes, intptr_t handle, uint64_t offset, void *buffer, size_t size,
                       size_t *count) {
     (void)handle;
+    if (spend(size, 1, NULL) != MXR_OK) return ECANCELED;
     memcpy(buffer, ((const mxr_buffer *)bytes)->data + offset, size);
     *count = size;
     return 0;

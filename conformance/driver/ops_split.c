@@ -141,13 +141,15 @@ static mxr_status step_hint(void *on, const json_t *step, json_t **outcome, mxr_
 static mxr_status step_where(void *on, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step;
     const mxr_input_split *split = ((scene *)on)->split;
-    uint64_t line;
-    MXR_TRY(mxr_input_split_line_number(split, &line, error));
     mxr_record_location location = mxr_input_split_location(split);
+    bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT;
+    /* Counting lines reads the file up to here. Without a location, it gives the library's error.
+     */
+    uint64_t line = 0;
+    if (is_text || !location.path) MXR_TRY(mxr_input_split_line_number(split, &line, error));
     *outcome = json_pack("{s:o, s:o}", "file", text_json(location.path), "offset",
                          size_json(location.offset));
-    if (mxr_input_split_type(split) == MXR_SPLIT_TEXT)
-        json_object_set_new(*outcome, "line", size_json(line));
+    if (is_text) json_object_set_new(*outcome, "line", size_json(line));
     return MXR_OK;
 }
 

@@ -1,6 +1,7 @@
 """Makes the tests use this checkout's package and the programs built from it."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -33,3 +34,11 @@ def source_dir():
 @pytest.fixture(scope="session")
 def build_dir():
     return Path(os.environ["MXREF_BUILD_DIR"])
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    """Becomes the current folder. It is emptied at once, since some tests leave large files."""
+    monkeypatch.chdir(tmp_path)
+    yield
+    shutil.rmtree(tmp_path)

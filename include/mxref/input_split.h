@@ -26,7 +26,7 @@ MXR_BEGIN_DECLS
  */
 
 /** \brief The most files that a URI may name. */
-#define MXR_SPLIT_MAX_FILES 0x1000000u
+#define MXR_SPLIT_MAX_FILES 0x400000u
 
 /** \brief The most bytes in a pattern, once repetitions such as `{5}` are written out. */
 #define MXR_SPLIT_MAX_PATTERN_SIZE 4096u

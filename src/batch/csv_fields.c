@@ -67,7 +67,7 @@ mxr_csv_fields mxr_csv_fields_of(mxr_blob line, mxr_decimal_mark mark) {
 }
 
 mxr_span mxr_csv_take_field(mxr_csv_fields *fields) {
-    const char separator = fields->separator, twin = separator == ' ' ? '\t' : separator;
+    const char separator = fields->separator, twin = (char)(separator == ' ' ? '\t' : separator);
     const char *at = fields->rest.begin, *end = fields->rest.end;
     for (bool quoted = false; at < end && (quoted || (*at != separator && *at != twin)); at++)
         quoted ^= *at == '"';

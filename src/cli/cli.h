@@ -29,6 +29,15 @@
 
 /* options.c */
 
+/** The most workers. `plan` prints a line for each. */
+#define CLI_MAX_PARTS 0x100000
+
+/** The latest epoch. Its order is reached through all the orders before it. */
+#define CLI_MAX_EPOCH 1000000
+
+/** The most shuffle parts in all the workers or epochs of a job. Even an empty one takes time. */
+#define CLI_MAX_PIECES 0x10000000
+
 /** The options, in the order of the help text. */
 typedef enum cli_option {
     OPTION_OUTPUT,

@@ -63,6 +63,12 @@ static mxr_status open_split(cli_job *job, mxr_input_split **split) {
     mxr_shuffle_config shuffle = {
         given[OPTION_SHUFFLE_PARTS] ? (uint32_t)value[OPTION_SHUFFLE_PARTS] : DEFAULT_SHUFFLE_PARTS,
         value[OPTION_SEED], (mxr_stdlib)value[OPTION_STDLIB]};
+    int64_t passes =
+        given[OPTION_PART] || !given[OPTION_PARTS] ? value[OPTION_EPOCH] : value[OPTION_PARTS];
+    if (passes * value[OPTION_SHUFFLE_PARTS] > CLI_MAX_PIECES)
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "too many shuffle parts: the workers or epochs may have %d pieces in all",
+                    CLI_MAX_PIECES);
 
     if (given[OPTION_INDEX]) {
         if (given[OPTION_SHUFFLE_PARTS] || (given[OPTION_TYPE] && config.type == MXR_SPLIT_TEXT))

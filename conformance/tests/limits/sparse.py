@@ -1,0 +1,19 @@
+"""Files that are mostly holes, so that gigabytes take no time and no disk."""
+
+import struct
+from pathlib import Path
+
+from cli.packfiles import M
+
+
+def header(length, flag=0):
+    return M + struct.pack("<I", flag << 29 | length)
+
+
+def write_sparse(name, size, pieces=None):
+    """Zeros, but for `pieces`, which maps offsets to bytes."""
+    with Path(name).open("wb") as file:
+        file.truncate(size)
+        for offset, piece in (pieces or {}).items():
+            file.seek(offset)
+            file.write(piece)
