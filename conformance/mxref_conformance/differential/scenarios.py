@@ -66,18 +66,55 @@ def _recordio_write(draw: Choices) -> Scenario:
     return Scenario({"records": _records(draw)})
 
 
-def _recordio_read(draw: Choices) -> Scenario:
-    data = bytearray.fromhex(_packed(_records(draw)))
+def _damaged(draw: Choices, packed: str) -> str:
+    """The file, now and then with one bit flipped or its end cut off."""
+    data = bytearray.fromhex(packed)
     if data and draw.sometimes(4):
         data[draw.number(0, len(data) - 1)] ^= 1 << draw.number(0, 7)
     if data and draw.sometimes(4):
         del data[draw.number(0, len(data) - 1) :]
-    return Scenario({"bytes": data.hex()})
+    return data.hex()
 
 
-def _split(draw: Choices, kind: str, content: Callable[[], Json]) -> Scenario:
-    contents = [content(), *draw.several(content, mean=1)]
-    files = {f"f{i}": piece for i, piece in enumerate(contents)}
+def _recordio_read(draw: Choices) -> Scenario:
+    return Scenario({"bytes": _damaged(draw, _packed(_records(draw)))})
+
+
+def _saved(draw: Choices, lines: list[str]) -> str:
+    """The lines as one editor or another would save them."""
+    end = draw.one_of("\n", "\r\n", "\r", "\n\n")
+    return draw.one_of("", "", "\ufeff") + end.join(lines) + draw.one_of(end, "")
+
+
+def _index_text(draw: Choices) -> Scenario:
+    def token() -> str:
+        if draw.sometimes(12):
+            return draw.one_of("x", "", "-1", "1.0", str(2**63), '"4"', "4 8")
+        return draw.one_of("0", "12", "007", "+5", str(2**32), str(2**63 - 1))
+
+    between = draw.one_of("\t", " ", ",", "; ")
+    lines = draw.several(lambda: token() + between + token())
+    return Scenario({"bytes": _saved(draw, lines).encode().hex()})
+
+
+def _indexed(draw: Choices) -> tuple[str, list[int], str]:
+    """A RecordIO file, its keys, and an index in which neither keys nor offsets need ascend."""
+    records = [*_records(draw), "7a"]
+    entries = [(draw.number(0, 30), len(_packed(records[:i])) // 2) for i in range(len(records))]
+    if draw.sometimes(2):
+        entries.sort()
+    index = "".join(f"{key}\t{offset}\n" for key, offset in entries)
+    return _packed(records), [key for key, _ in entries], index
+
+
+def _lookup(draw: Choices) -> Scenario:
+    data, keys, index = _indexed(draw)
+    asked = [str(draw.one_of(*keys, *keys, 31)) for _ in range(draw.number(1, 3))]
+    return Scenario({"bytes": _damaged(draw, data), "index": index.encode().hex(), "keys": asked})
+
+
+def _walk(draw: Choices) -> Json:
+    """The part that a split starts in, and its steps."""
     parts = draw.number(1, 6)
 
     def step() -> list[object]:
@@ -86,8 +123,14 @@ def _split(draw: Choices, kind: str, content: Callable[[], Json]) -> Scenario:
             ["read"], ["read", part], ["before_first"], ["reset_partition", part, parts]
         )
 
-    args: Json = {"uri": ";".join(files), "type": kind, "num_parts": parts}
-    args |= {"part_index": draw.number(0, parts - 1), "steps": [*draw.several(step, 1), ["read"]]}
+    steps = [*draw.several(step, 1), ["read"]]
+    return {"part_index": draw.number(0, parts - 1), "num_parts": parts, "steps": steps}
+
+
+def _split(draw: Choices, kind: str, content: Callable[[], Json]) -> Scenario:
+    contents = [content(), *draw.several(content, mean=1)]
+    files = {f"f{i}": piece for i, piece in enumerate(contents)}
+    args: Json = {"uri": ";".join(files), "type": kind} | _walk(draw)
     needs = _needs({kind: True, "uri": len(files) > 1})
     if draw.sometimes(3):
         args |= {"shuffle_parts": draw.number(1, 5), "seed": draw.number(0, 99)}
@@ -107,6 +150,17 @@ def _recordio_split(draw: Choices) -> Scenario:
     return _split(draw, "recordio", lambda: {"hex": _packed([*_records(draw), "7a"])})
 
 
+def _indexed_split(draw: Choices) -> Scenario:
+    data, _, index = _indexed(draw)
+    args: Json = {"uri": "f.rec", "type": "indexed_recordio", "index_uri": "f.idx"} | _walk(draw)
+    needs = ["index"]
+    if draw.sometimes(3):
+        args |= {"index_shuffle": True, "seed": draw.number(0, 99)}
+        args["stdlib"] = draw.one_of(*_STDLIBS)
+        needs += ["index-shuffle", f"shuffle:{args['stdlib']}"]
+    return Scenario(args, needs, {"f.rec": {"hex": data}, "f.idx": {"text": index}})
+
+
 def _shuffle_order(draw: Choices) -> Scenario:
     stdlib, parts = draw.one_of(*_STDLIBS), draw.number(1, 8)
     args = {
@@ -124,6 +178,29 @@ def _batches(draw: Choices) -> Scenario:
     tail = draw.one_of("pad", "round", "discard")
     args: Json = {"rows": draw.number(1, 20), "batch_size": draw.number(1, 9), "tail": tail}
     return Scenario(args | {"epochs": draw.number(1, 4)}, _needs({"discard": tail == "discard"}))
+
+
+def _csv(draw: Choices) -> Scenario:
+    width, parts, dialect = draw.number(1, 3), draw.number(1, 3), draw.sometimes(2)
+    between = draw.one_of(",", ";", "\t", " ", "|") if dialect else draw.one_of(",", ", ")
+
+    def value() -> str:
+        if dialect and draw.sometimes(8):
+            return draw.one_of('"2"', "x", "", "1,5", "1.250", "1,2,3")
+        if draw.sometimes(8):
+            return draw.one_of("1e50", "1e-50", "nan", "-inf", "3-", "16777217")
+        return draw.one_of("1", "0", "-7", "010", "0.1", "+2.5e3", ".5")
+
+    def line() -> str:
+        count = draw.number(1, 4) if draw.sometimes(12) else width
+        return between.join(value() for _ in range(count))
+
+    header = [between.join("abc"[:width])] if dialect and draw.sometimes(3) else []
+    text = _saved(draw, [*header, line(), *draw.several(line)])
+    args: Json = {"source": "csv", "uri": "f.csv", "data_shape": [width], "steps": [["read"]]}
+    args |= {"batch_size": draw.number(1, 3), "tail": "pad"}
+    args |= {"part_index": draw.number(0, parts - 1), "num_parts": parts}
+    return Scenario(args, _needs({"csv": True, "csv-dialects": dialect}), {"f.csv": {"text": text}})
 
 
 def _pooling(draw: Choices) -> Scenario:
@@ -182,9 +259,13 @@ FAMILIES = (
     Family("shape-size", "shape.size", ("SHAPE-SIZE",), _dims),
     Family("recordio-read", "recordio.read", ("REC-READ", "REC-FAULT"), _recordio_read),
     Family("recordio-write", "recordio.write", ("REC-WRITE",), _recordio_write),
+    Family("index-parse", "index.parse", ("INDEX-PARSE",), _index_text),
+    Family("index-lookup", "recordio.lookup", ("INDEX-LOOKUP",), _lookup),
     Family("text-split", "split.run", ("SPLIT-BOUNDARY", "TEXT-RECORD"), _text_split),
     Family("recordio-split", "split.run", ("SPLIT-BOUNDARY", "SPLIT-RECORDIO"), _recordio_split),
+    Family("indexed-split", "split.run", ("INDEXED-PART", "INDEXED-SPAN"), _indexed_split),
     Family("shuffle-order", "shuffle.order", ("SHUFFLE-ALGORITHM", "SHUFFLE-SEED"), _shuffle_order),
     Family("batches", "batch.run", ("BATCH-PAD", "BATCH-ROUND", "BATCH-DISCARD"), _batches),
+    Family("csv", "batch.load", ("CSV-ROW", "CSV-FIELDS", "CSV-NUMBER"), _csv),
     Family("pooling", "pool.run", ("POOL-SIZE", "POOL-WINDOW", "POOL-DIVISOR"), _pooling),
 )
