@@ -121,8 +121,8 @@ static mxr_status look_up(holdings *held, const json_t *args, json_t *result, mx
         uint64_t offset, end;
         MXR_TRY(read_key(json_array_get(keys, i), &key, error));
         MXR_TRY(mxr_record_index_find(held->index, key, &offset, error));
-        MXR_TRY(mxr_recordio_reader_read_at(held->reader, offset, record->data, record->capacity,
-                                            &record->size, &end, error));
+        MXR_TRY(mxr_record_index_read(held->index, key, held->reader, record->data,
+                                      record->capacity, &record->size, &end, error));
         MXR_TRY(spend(end - offset, 1, error));
         MXR_TRY(append(records, hex_json(record->data, record->size), error));
     }

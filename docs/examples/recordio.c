@@ -65,14 +65,12 @@ static int read_by_key(void) {
     mxr_record_index *index = NULL; /* mxr_record_index_load() would read an .idx file */
     mxr_status status = mxr_record_index_build(reader, MXR_KEYS_BY_ID, NULL, &index, &error);
 
-    uint64_t offset;
     unsigned char record[256];
     size_t size;
     mxr_image_record image;
-    if (status == MXR_OK) status = mxr_record_index_find(index, 101, &offset, &error);
     if (status == MXR_OK)
         status =
-            mxr_recordio_reader_read_at(reader, offset, record, sizeof record, &size, NULL, &error);
+            mxr_record_index_read(index, 101, reader, record, sizeof record, &size, NULL, &error);
     if (status == MXR_OK && size <= sizeof record) {
         status = mxr_image_record_unpack((mxr_blob){record, size}, &image, &error);
         assert(status == MXR_OK && image.id == 101 && mxr_image_record_label(&image, 0) == 7);
@@ -81,7 +79,7 @@ static int read_by_key(void) {
     //! [lookup]
     mxr_recordio_reader_destroy(reader);
     if (status != MXR_OK) return fail(error.message);
-    assert(offset == 40 && size == 30 && memcmp(record + 24, "pixels", 6) == 0);
+    assert(size == 30 && memcmp(record + 24, "pixels", 6) == 0);
     return 0;
 }
 

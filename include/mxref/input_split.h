@@ -122,7 +122,7 @@ MXR_API void mxr_input_split_destroy(mxr_input_split *split);
 /**
  * \brief Delivers the next record: a line without its terminator, or a RecordIO payload.
  * \param[out] record Valid until the next call that takes the split without `const`.
- * \param[out] error May be NULL. The message names the file and the offset.
+ * \param[out] error May be NULL. The message names the file, the offset and any index key.
  * \retval MXR_OK A record was delivered.
  * \retval MXR_END The part has no more; this is repeated until the split is reset.
  * \retval MXR_TRUNCATED A file ends inside a record, or has shrunk.

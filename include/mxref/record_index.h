@@ -140,6 +140,29 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_find(const mxr_record_index *in
                                                       uint64_t *offset, mxr_error *error);
 
 /**
+ * \brief Copies the record that has a key: mxr_record_index_find(), then
+ *        mxr_recordio_reader_read_at(), and like them safe across threads and `fork`.
+ * \param key As the index spells it.
+ * \param reader The file that the index describes.
+ * \param[out] buffer Receives the record if it fits. May be NULL if `capacity` is 0. Its content
+ *                    is unspecified after a failure.
+ * \param capacity The size of `buffer`.
+ * \param[out] size The size of the record, whether it fitted or not.
+ * \param[out] end May be NULL. The offset just past the record.
+ * \param[out] error May be NULL. The message names the key, and for damage the file and the offset.
+ * \retval MXR_OK The record is whole; it was copied if `*size <= capacity`.
+ * \retval MXR_NOT_FOUND The index has no such key.
+ * \retval MXR_TRUNCATED The file ends inside the record, or has shrunk.
+ * \retval MXR_CORRUPT No record starts at the key's offset, or it is damaged.
+ * \retval MXR_OUT_OF_RANGE The fragments add up to more than #MXR_RECORD_MAX_SIZE.
+ * \retval MXR_IO A read failed.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_record_index_read(const mxr_record_index *index, int64_t key,
+                                                      const mxr_recordio_reader *reader,
+                                                      void *buffer, size_t capacity, size_t *size,
+                                                      uint64_t *end, mxr_error *error);
+
+/**
  * \brief Spells one entry as MXNet's tools do. An index file is such lines, one after another.
  * \param key Any value; keys need be neither ascending nor positive.
  * \param offset The offset of its record.

@@ -108,11 +108,9 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_next(mxr_recordio_reader *re
 /**
  * \brief Copies the record at an offset, leaving the position alone.
  *
- * This is reading by key: mxr_record_index_find() gives the offset. It allocates nothing and
- * shares no state, so it is safe across threads and `fork`. As with `snprintf`, a record that does
- * not fit is only measured: call again with room for `*size` bytes.
- *
- * \snippet recordio.c lookup
+ * It allocates nothing and shares no state, so it is safe across threads and `fork`. As with
+ * `snprintf`, a record that does not fit is only measured: call again with room for `*size` bytes.
+ * To read by key, see mxr_record_index_read().
  *
  * \param offset Where the record starts.
  * \param[out] buffer Receives the record if it fits. May be NULL if `capacity` is 0. Its content

@@ -147,7 +147,10 @@ static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *
     return status == MXR_END ? MXR_OK : status;
 }
 
-static mxr_status print_at(cli_job *job, const printer *out, uint64_t offset) {
+static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record_index *index) {
+    int64_t key = job->value[OPTION_KEY];
+    uint64_t offset;
+    TRY(mxr_record_index_find(index, key, &offset, &job->error));
     mxr_recordio_config config = reader_config(job);
     mxr_recordio_reader *reader;
     TRY(mxr_recordio_reader_open(job->input, &config, &reader, &job->error));
@@ -155,7 +158,7 @@ static mxr_status print_at(cli_job *job, const printer *out, uint64_t offset) {
     mxr_blob record;
     /* Measuring first makes an offset at the end of the file a fault, not a clean end. */
     mxr_status status =
-        mxr_recordio_reader_read_at(reader, offset, NULL, 0, &size, NULL, &job->error);
+        mxr_record_index_read(index, key, reader, NULL, 0, &size, NULL, &job->error);
     if (status == MXR_OK) status = mxr_recordio_reader_seek(reader, offset, &job->error);
     if (status == MXR_OK) status = mxr_recordio_reader_next(reader, &record, &job->error);
     if (status == MXR_OK)
@@ -174,11 +177,9 @@ static mxr_status print_key(cli_job *job, const printer *out) {
     mxr_record_index *index;
     TRY(mxr_record_index_load(job->text[OPTION_INDEX] ? job->text[OPTION_INDEX] : beside, NULL,
                               NULL, &index, &job->error));
-    uint64_t offset;
-    mxr_status status = mxr_record_index_find(index, job->value[OPTION_KEY], &offset, &job->error);
+    mxr_status status = print_entry(job, out, index);
     mxr_record_index_destroy(index);
-    TRY(status);
-    return print_at(job, out, offset);
+    return status;
 }
 
 mxr_status run_cat(cli_job *job) {

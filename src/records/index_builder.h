@@ -19,4 +19,7 @@ MXR_MUST_USE mxr_status mxr_index_create(mxr_index_filler *fill, void *input,
 MXR_MUST_USE mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset,
                                       mxr_error *error);
 
+/** \brief Puts a key before the message of a failure to read its record, and gives `status`. */
+mxr_status mxr_blame_key(int64_t key, mxr_status status, mxr_error *error);
+
 #endif

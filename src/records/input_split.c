@@ -101,7 +101,9 @@ static inline mxr_status deliver(mxr_input_split *split, mxr_segment_read *read,
     do
         status = read(&split->segment, blob, error);
     while (status == MXR_END && enter_next_segment(split));
-    if (status != MXR_OK) return status;
+    if (status == MXR_END) return MXR_END;
+    if (status != MXR_OK)
+        return mxr_itinerary_blame(&split->plan, split->next_range - 1, status, error);
     split->last = split->current;
     return MXR_OK;
 }

@@ -18,12 +18,12 @@
 
 #include <mxref/record_index.h>
 
+#include "records/index_builder.h"
 #include "records/permute.h"
 #include "records/window.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /** What upstream adds to the caller's seed. */
 enum {
@@ -71,15 +71,26 @@ static void select_part(mxr_itinerary *plan, uint32_t part_index, uint32_t num_p
 /** \brief Gives the cut before a sub-part or an entry, counted over all parts. */
 static uint64_t cut_before(const mxr_itinerary *plan, uint64_t number) {
     if (!plan->entries) return mxr_min(number * plan->step, plan->total_size);
-    return number < plan->num_entries ? plan->entries[number] : plan->total_size;
+    return number < plan->num_entries ? plan->entries[number].offset : plan->total_size;
+}
+
+static uint64_t number_at(const mxr_itinerary *plan, uint32_t position) {
+    return plan->first + (plan->order ? plan->order[position] : position);
 }
 
 /** \meets{INDEXED-SPAN} */
 mxr_range mxr_itinerary_range(const mxr_itinerary *plan, uint32_t position) {
-    uint64_t number = plan->first + (plan->order ? plan->order[position] : position);
+    uint64_t number = number_at(plan, position);
     uint64_t next_jump = plan->order ? number + 1 : plan->first + plan->num_ranges;
     return (mxr_range){cut_before(plan, number), cut_before(plan, number + 1),
                        cut_before(plan, next_jump)};
+}
+
+/** \meets{INDEXED-SPAN} */
+mxr_status mxr_itinerary_blame(const mxr_itinerary *plan, uint32_t position, mxr_status status,
+                               mxr_error *error) {
+    if (!plan->entries) return status;
+    return mxr_blame_key(plan->entries[number_at(plan, position)].key, status, error);
 }
 
 static void put_in_file_order(mxr_itinerary *plan) {
@@ -123,7 +134,7 @@ mxr_status mxr_itinerary_move(mxr_itinerary *plan, uint32_t part_index, uint32_t
 }
 
 static int compare_offsets(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    uint64_t a = ((const mxr_entry *)left)->offset, b = ((const mxr_entry *)right)->offset;
     return (a > b) - (a < b);
 }
 
@@ -134,18 +145,18 @@ static int compare_offsets(const void *left, const void *right) {
  * \meets{INDEXED-CHECK}
  */
 static mxr_status sort_entries(mxr_itinerary *plan, const char *path, mxr_error *error) {
-    uint64_t *entries = plan->entries;
+    mxr_entry *entries = plan->entries;
     uint32_t count = plan->num_entries;
     if (count == 0) return mxr_fail(error, MXR_CORRUPT, "%s: the index is empty", path);
     qsort(entries, count, sizeof *entries, compare_offsets);
-    if (entries[count - 1] >= plan->total_size)
+    if (entries[count - 1].offset >= plan->total_size)
         return mxr_fail(error, MXR_CORRUPT,
                         "%s: offset %" PRIu64 " is past the %" PRIu64 " bytes of the data", path,
-                        entries[count - 1], plan->total_size);
+                        entries[count - 1].offset, plan->total_size);
     for (uint32_t i = 1; i < count; i++)
-        if (entries[i] == entries[i - 1])
+        if (entries[i].offset == entries[i - 1].offset)
             return mxr_fail(error, MXR_CORRUPT, "%s: offset %" PRIu64 " is listed twice", path,
-                            entries[i]);
+                            entries[i].offset);
     return MXR_OK;
 }
 
@@ -155,10 +166,10 @@ static mxr_status load_entries(mxr_itinerary *plan, const mxr_split_config *conf
     MXR_TRY(
         mxr_record_index_load(config->index.path, config->source, plan->allocator, &index, error));
     plan->num_entries = (uint32_t)mxr_record_index_count(index);
-    plan->entries = mxr_allocate(plan->allocator, plan->num_entries, sizeof(uint64_t), error);
-    if (plan->entries && plan->num_entries)
-        memcpy(plan->entries, mxr_record_index_offsets(index),
-               plan->num_entries * sizeof(uint64_t));
+    plan->entries = mxr_allocate(plan->allocator, plan->num_entries, sizeof(mxr_entry), error);
+    for (uint32_t i = 0; plan->entries && i < plan->num_entries; i++)
+        plan->entries[i] =
+            (mxr_entry){mxr_record_index_offsets(index)[i], mxr_record_index_keys(index)[i]};
     mxr_record_index_destroy(index);
     return plan->entries ? sort_entries(plan, config->index.path, error) : MXR_NO_MEMORY;
 }

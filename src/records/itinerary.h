@@ -14,6 +14,12 @@ typedef struct mxr_range {
     uint64_t horizon; /**< How far reading goes on from here without a jump; at least `end`. */
 } mxr_range;
 
+/** An entry of an index. Its key serves only to name it in a message. */
+typedef struct mxr_entry {
+    uint64_t offset; /**< Global. */
+    int64_t key;     /**< As the index spells it. */
+} mxr_entry;
+
 /** Start from `{.allocator = ...}`, and destroy it in any case. */
 typedef struct mxr_itinerary {
     uint64_t total_size; /**< The end of the last range of the last part. */
@@ -26,7 +32,7 @@ typedef struct mxr_itinerary {
     uint64_t step;       /**< Without an index, the distance between cuts. */
 
     uint32_t num_shuffle_parts; /**< Of an InputSplitShuffle, else 0. */
-    uint64_t *entries;          /**< The offsets of an index in ascending order, else NULL. */
+    mxr_entry *entries;         /**< Those of an index, by ascending offset; else NULL. */
     uint32_t num_entries;       /**< Their number. */
 
     uint32_t *order;       /**< A permutation of the part's ranges, or NULL for file order. */
@@ -53,6 +59,10 @@ MXR_MUST_USE mxr_status mxr_itinerary_move(mxr_itinerary *plan, uint32_t part_in
 
 /** \brief Gives the range to read at `position`, which is below `num_ranges`. */
 mxr_range mxr_itinerary_range(const mxr_itinerary *plan, uint32_t position);
+
+/** \brief Gives `status`, a failure in the range at `position`, after naming its key if any. */
+mxr_status mxr_itinerary_blame(const mxr_itinerary *plan, uint32_t position, mxr_status status,
+                               mxr_error *error);
 
 void mxr_itinerary_destroy(mxr_itinerary *plan);
 

@@ -124,6 +124,22 @@ mxr_status mxr_record_index_find(const mxr_record_index *index, int64_t key, uin
     return MXR_OK;
 }
 
+mxr_status mxr_blame_key(int64_t key, mxr_status status, mxr_error *error) {
+    if (error) mxr_describe(error, status, "key %" PRId64 ": %s", key, error->message);
+    return status;
+}
+
+/** \meets{INDEX-LOOKUP} */
+mxr_status mxr_record_index_read(const mxr_record_index *index, int64_t key,
+                                 const mxr_recordio_reader *reader, void *buffer, size_t capacity,
+                                 size_t *size, uint64_t *end, mxr_error *error) {
+    uint64_t offset;
+    MXR_TRY(mxr_record_index_find(index, key, &offset, error));
+    mxr_status status =
+        mxr_recordio_reader_read_at(reader, offset, buffer, capacity, size, end, error);
+    return status == MXR_OK ? MXR_OK : mxr_blame_key(key, status, error);
+}
+
 /** What mxr_record_index_build() was asked for. */
 typedef struct rebuilding {
     mxr_recordio_reader *reader; /**< The records. */

@@ -7,7 +7,7 @@ of their files they visit, and in what order.
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +68,10 @@ class ShuffledSplit(Split):
 
 class IndexedSplit(Split):
     def __init__(
-        self, files: Files, k: int, n: int, offsets: list[int], shuffler: shuffle.Shuffler | None
+        self, files: Files, k: int, n: int, keys: dict[int, int], shuffler: shuffle.Shuffler | None
     ) -> None:
-        self.spans = list(zip(offsets, [*offsets[1:], files.size], strict=True))
-        self.shuffler = shuffler
+        self.spans = list(pairwise([*sorted(keys), files.size]))
+        self.keys, self.shuffler = keys, shuffler
         super().__init__(files, k, n)
 
     def entries(self) -> range:
@@ -79,25 +79,33 @@ class IndexedSplit(Split):
         step = ceil_div(len(self.spans), self.n)
         return range(len(self.spans))[self.k * step : (self.k + 1) * step]
 
+    def span(self, begin: int, end: int) -> Iterator[Record]:
+        """INDEXED-SPAN."""
+        try:
+            yield from self.files.between(begin, end)
+        except Refusal as fault:
+            raise Refusal(fault.code, f"key {self.keys[begin]}: {fault.message}") from fault
+
     def before_first(self) -> None:
-        """INDEXED-SPAN and INDEXED-SHUFFLE."""
+        """INDEXED-SHUFFLE."""
         order = self.shuffler.shuffled(self.entries()) if self.shuffler else self.entries()
-        self.start(self.files.between(*self.spans[entry]) for entry in order)
+        self.start(self.span(*self.spans[entry]) for entry in order)
 
     def reset_partition(self, k: int, n: int) -> None:
         super().reset_partition(k, n)
         self.before_first()
 
 
-def checked_offsets(path: Path, size: int) -> list[int]:
+def keys_by_offset(path: Path, size: int) -> dict[int, int]:
     """INDEXED-CHECK."""
     if not path.is_file():
         code = "invalid_argument" if path.exists() else "not_found"
         raise Refusal(code, f"the index {path} is not a file")
-    offsets = sorted(offset for _, offset in index.parse(path.read_bytes()))
-    if not offsets or offsets[-1] >= size or len(set(offsets)) < len(offsets):
+    entries = index.parse(path.read_bytes())
+    keys = {offset: key for key, offset in entries}
+    if not keys or max(keys) >= size or len(keys) < len(entries):
         raise Refusal("corrupt", f"the index {path} does not fit the data")
-    return offsets
+    return keys
 
 
 def create(args: Json) -> Split:
@@ -117,8 +125,8 @@ def create(args: Json) -> Split:
     names = uri.resolve(args["dir"], args["uri"], args.get("recurse", False))
     files = Files(args["dir"], names, kind == "text", args.get("join", "dmlc"))
     if indexed:
-        offsets = checked_offsets(Path(args["dir"], args["index_uri"]), files.size)
-        return IndexedSplit(files, k, n, offsets, shuffler)
+        keys = keys_by_offset(Path(args["dir"], args["index_uri"]), files.size)
+        return IndexedSplit(files, k, n, keys, shuffler)
     return ShuffledSplit(files, k, n, orders) if orders else Split(files, k, n)
 
 

@@ -75,6 +75,15 @@ def test_formats(mxref):
     assert "key 6" in mxref.refusal("cat", "a.rec", "--key", 6, status=1)
 
 
+def test_a_damaged_record_is_named_by_file_key_and_offset(mxref):
+    write_pack([b"a", b"b", b"c"], [70, 71, 72])
+    data = Path("a.rec").read_bytes()
+    Path("a.rec").write_bytes(data[:12] + bytes(4) + data[16:])
+    for options in (["--key", 71], ["--index", "a.idx"], ["--index", "a.idx", "--shuffle"]):
+        message = mxref.refusal("cat", "a.rec", *options, status=1)
+        assert "key 71: a.rec: " in message and "offset 12" in message
+
+
 def test_json_gives_a_line_as_text_if_it_is_utf8(mxref):
     Path("a.txt").write_bytes("é\n".encode() + b"\xe9\n")
     lines = [json.loads(line) for line in mxref("cat", "a.txt", "--json").stdout.splitlines()]
