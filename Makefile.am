@@ -28,6 +28,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = LICENSE scripts/bootstrap scripts/install-packages scripts/lint scripts/require \
 	scripts/setup
 
+INSTALL_PACKAGES = $(srcdir)/scripts/install-packages
 REQUIRE = $(PYTHON) $(srcdir)/scripts/require
 MEMCHECK = $(VALGRIND) --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=all \
 	--show-leak-kinds=all

@@ -68,7 +68,8 @@ static void refuse_record(uint32_t limit) {
 
 static int stat_made_up(void *context, const char *path, mxr_file_info *info) {
     (void)context;
-    *info = (mxr_file_info){strchr(path, '/') ? MXR_FILE_REGULAR : MXR_FILE_DIRECTORY, 1};
+    *info = (mxr_file_info){.kind = strchr(path, '/') ? MXR_FILE_REGULAR : MXR_FILE_DIRECTORY,
+                            .size = 1};
     return 0;
 }
 
