@@ -17,13 +17,16 @@ static mxr_status must_be(const char *what, const char *kind, mxr_error *error) 
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be %s", what, kind);
 }
 
-static bool is_made_of(const json_t *value, const char *alphabet) {
+/** \brief Tells whether a value is a string that has only these bytes, after `skipped` others. */
+static bool is_made_of(const json_t *value, size_t skipped, const char *alphabet) {
     return json_is_string(value) &&
-           strspn(json_string_value(value), alphabet) == json_string_length(value);
+           skipped + strspn(json_string_value(value) + skipped, alphabet) ==
+               json_string_length(value);
 }
 
-static bool is_decimal(const json_t *value) {
-    return is_made_of(value, "0123456789") && json_string_length(value) > 0;
+static bool is_decimal(const json_t *value, bool may_be_negative) {
+    size_t sign = may_be_negative && json_is_string(value) && *json_string_value(value) == '-';
+    return is_made_of(value, sign, "0123456789") && json_string_length(value) > sign;
 }
 
 mxr_status read_u64(const json_t *value, const char *what, uint64_t *number, mxr_error *error) {
@@ -31,7 +34,7 @@ mxr_status read_u64(const json_t *value, const char *what, uint64_t *number, mxr
         *number = (uint64_t)json_integer_value(value);
         return MXR_OK;
     }
-    if (is_decimal(value)) {
+    if (is_decimal(value, false)) {
         errno = 0;
         *number = strtoull(json_string_value(value), NULL, 10);
         if (errno == 0) return MXR_OK;
@@ -43,7 +46,7 @@ mxr_status read_integer(const json_t *value, const char *what, int64_t min, int6
                         int64_t *number, mxr_error *error) {
     int64_t read = json_integer_value(value);
     bool valid = json_is_integer(value);
-    if (is_decimal(value)) {
+    if (is_decimal(value, true)) {
         errno = 0;
         read = strtoll(json_string_value(value), NULL, 10);
         valid = errno == 0;
@@ -96,12 +99,26 @@ mxr_status read_choice(const json_t *value, const char *what, const char *const 
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "\"%s\" is no known %s", name, what);
 }
 
+mxr_status read_option(const json_t *object, const char *key, const char *const *names, int *choice,
+                       mxr_error *error) {
+    const json_t *value = json_object_get(object, key);
+    return value ? read_choice(value, key, names, choice, error) : MXR_OK;
+}
+
+mxr_status read_flag(const json_t *object, const char *key, bool *flag, mxr_error *error) {
+    const json_t *value = json_object_get(object, key);
+    if (value && !json_is_boolean(value))
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be true or false", key);
+    *flag = json_is_true(value);
+    return MXR_OK;
+}
+
 static int digit_value(char hex) {
     return hex <= '9' ? hex - '0' : hex - 'a' + 10;
 }
 
 mxr_status read_hex(const json_t *value, const char *what, mxr_buffer *bytes, mxr_error *error) {
-    if (!is_made_of(value, "0123456789abcdef") || json_string_length(value) % 2)
+    if (!is_made_of(value, 0, "0123456789abcdef") || json_string_length(value) % 2)
         return must_be(what, "pairs of lower-case hex digits", error);
     MXR_TRY(mxr_buffer_reserve(bytes, json_string_length(value) / 2, error));
     for (const char *hex = json_string_value(value); *hex; hex += 2)
@@ -122,6 +139,17 @@ mxr_status read_shape(const json_t *value, const char *what, mxr_shape *shape, m
         status = read_u32(json_array_get(value, axis), what, &extents[axis], error);
     if (status == MXR_OK) status = mxr_shape_assign(shape, extents, ndim, error);
     mxr_release(NULL, extents);
+    return status;
+}
+
+mxr_status read_tensor_shape(const json_t *value, const char *what, mxr_tensor_shape *shape,
+                             mxr_error *error) {
+    mxr_shape extents = {0};
+    mxr_status status = read_shape(value, what, &extents, error);
+    if (status == MXR_OK)
+        status =
+            mxr_tensor_shape_make(mxr_shape_data(&extents), mxr_shape_ndim(&extents), shape, error);
+    mxr_shape_destroy(&extents);
     return status;
 }
 

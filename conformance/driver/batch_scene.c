@@ -10,13 +10,6 @@
 
 const char *const dtype_names[] = {"float32", "float64", "uint8", "int32", "int64", NULL};
 
-/** Leaves `*choice` at its default if the key is absent. */
-static mxr_status read_option(const json_t *object, const char *key, const char *const *names,
-                              int *choice, mxr_error *error) {
-    const json_t *value = json_object_get(object, key);
-    return value ? read_choice(value, key, names, choice, error) : MXR_OK;
-}
-
 static mxr_status read_dtype(const json_t *object, const char *key, mxr_dtype *dtype,
                              mxr_error *error) {
     int choice = (int)*dtype;
@@ -48,12 +41,16 @@ mxr_status read_zero_array(const json_t *object, mxr_ndarray *array, mxr_error *
 
 static mxr_status read_element(const json_t *value, mxr_ndarray *array, size_t i,
                                mxr_error *error) {
+    static const int64_t least[] = {[MXR_INT32] = INT32_MIN, [MXR_INT64] = INT64_MIN};
+    static const int64_t most[] = {
+        [MXR_UINT8] = UINT8_MAX, [MXR_INT32] = INT32_MAX, [MXR_INT64] = INT64_MAX};
     double real;
     int64_t whole;
     if (array->dtype == MXR_FLOAT32 || array->dtype == MXR_FLOAT64)
         MXR_TRY(read_real(value, "a value", &real, error));
     else
-        MXR_TRY(read_integer(value, "a value", INT64_MIN, INT64_MAX, &whole, error));
+        MXR_TRY(
+            read_integer(value, "a value", least[array->dtype], most[array->dtype], &whole, error));
     switch (array->dtype) {
     case MXR_FLOAT32: ((float *)array->data)[i] = (float)real; break;
     case MXR_FLOAT64: ((double *)array->data)[i] = real; break;

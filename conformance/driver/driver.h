@@ -6,8 +6,8 @@
  * sees an expected value and holds no logic of the spec's.
  *
  * Every reader below takes a JSON value, which may be NULL for an absent one, and fails with
- * #MXR_INVALID_ARGUMENT if that is not of the right kind. An optional argument is read with
- * `if (json_object_get(...))` around it.
+ * #MXR_INVALID_ARGUMENT if that is not of the right kind. Those for optional arguments take
+ * the object and a key instead.
  */
 #ifndef MXREF_DRIVER_H
 #define MXREF_DRIVER_H
@@ -48,6 +48,7 @@ extern const driver_area shape_area;
 extern const driver_area shuffle_area;
 extern const driver_area split_area;
 extern const driver_area static_array_area;
+extern const driver_area tensor_area;
 
 /** \brief Reads an integer, or a decimal string, within `min` to `max`. */
 mxr_status read_integer(const json_t *value, const char *what, int64_t min, int64_t max,
@@ -70,11 +71,22 @@ mxr_status read_string(const json_t *value, const char *what, const char **strin
 mxr_status read_choice(const json_t *value, const char *what, const char *const *names, int *choice,
                        mxr_error *error);
 
+/** \brief As read_choice(), for the word under `key`. Without one, `choice` is left alone. */
+mxr_status read_option(const json_t *object, const char *key, const char *const *names, int *choice,
+                       mxr_error *error);
+
+/** \brief Reads the boolean under `key`, which is false without that key. */
+mxr_status read_flag(const json_t *object, const char *key, bool *flag, mxr_error *error);
+
 /** \brief Appends the bytes of a hex string to a buffer, which the caller destroys in any case. */
 mxr_status read_hex(const json_t *value, const char *what, mxr_buffer *bytes, mxr_error *error);
 
 /** \brief Assigns a list of extents to a shape, which the caller destroys in any case. */
 mxr_status read_shape(const json_t *value, const char *what, mxr_shape *shape, mxr_error *error);
+
+/** \brief Reads a list of up to six extents. */
+mxr_status read_tensor_shape(const json_t *value, const char *what, mxr_tensor_shape *shape,
+                             mxr_error *error);
 
 /** \brief Fails unless the value is a list. */
 mxr_status expect_list(const json_t *value, const char *what, mxr_error *error);
@@ -88,11 +100,17 @@ json_t *hex_json(const void *bytes, size_t size);
 /** \brief A 64-bit size as a decimal string, since JSON numbers are safe only up to 2^53. */
 json_t *size_json(uint64_t size);
 
+/** \brief The same for a key or another signed number. */
+json_t *int64_json(int64_t number);
+
 /** \brief A number, or the string `nan`, `inf` or `-inf`. */
 json_t *real_json(double number);
 
 /** \brief A shape as a list of extents. */
 json_t *shape_json(const mxr_shape *shape);
+
+/** \brief The first `count` extents of a tensor, as a list. */
+json_t *extents_json(const mxr_tensor_shape *shape, size_t count);
 
 /** \brief Any bytes as a string. If they are not UTF-8, those outside ASCII become `?`. */
 json_t *text_json(const char *text);

@@ -12,9 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/** In the order of the spec's chapters. */
 static const driver_area *const areas[] = {
-    &batch_area,   &shape_area,   &static_array_area, &recordio_area, &split_area,
-    &shuffle_area, &pooling_area, &packs_area,        NULL,
+    &shape_area, &static_array_area, &recordio_area, &split_area, &shuffle_area,
+    &batch_area, &tensor_area,       &pooling_area,  &packs_area, NULL,
 };
 
 static mxr_status hello(const json_t *args, json_t *result, mxr_error *error) {

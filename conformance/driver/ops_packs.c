@@ -1,13 +1,12 @@
 /**
  * \file
- * \brief The operations of chapter 8: the scan, the layout, the survey and lists.
+ * \brief The `pack.*` and `list.*` operations.
  *
  * These calls take a path, and requests carry bytes; a byte source of one file joins the two.
  */
 #include "records.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
 static int stat_bytes(void *bytes, const char *path, mxr_file_info *info) {
@@ -71,7 +70,7 @@ static mxr_status serve(operation *run, const json_t *args, json_t *result, mxr_
 }
 
 static json_t *key_json(const mxr_pack_place *place) {
-    return place->has_key ? json_sprintf("%" PRId64, place->key) : json_null();
+    return place->has_key ? int64_json(place->key) : json_null();
 }
 
 static mxr_status add_to(json_t *result, const char *list, json_t *item, mxr_error *error) {
@@ -159,12 +158,13 @@ static mxr_status list_parse(const json_t *args, json_t *result, mxr_error *erro
     return serve(parse_list, args, result, error);
 }
 
-static const driver_op ops[] = {
-    {"pack.scan", pack_scan},
-    {"pack.layout", pack_layout},
-    {"pack.survey", pack_survey},
-    {"list.parse", list_parse},
-    {NULL, NULL},
+const driver_area packs_area = {
+    (const driver_op[]){
+        {"pack.scan", pack_scan},
+        {"pack.layout", pack_layout},
+        {"pack.survey", pack_survey},
+        {"list.parse", list_parse},
+        {0},
+    },
+    (const char *const[]){NULL},
 };
-
-const driver_area packs_area = {ops, (const char *const[]){NULL}};

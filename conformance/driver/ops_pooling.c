@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief The `tensor.*` and `pool.*` operations.
+ * \brief The `pool.*` operations.
  */
 #include "driver.h"
 
@@ -8,24 +8,6 @@
 static const char *const types[] = {"max", "avg", "l2", NULL};
 static const char *const roundings[] = {"floor", "ceil", NULL};
 static const char *const layouts[] = {"nchw", "nhwc", NULL};
-
-static mxr_status read_tensor_shape(const json_t *value, const char *what, mxr_tensor_shape *shape,
-                                    mxr_error *error) {
-    mxr_shape extents = {0};
-    mxr_status status = read_shape(value, what, &extents, error);
-    if (status == MXR_OK)
-        status =
-            mxr_tensor_shape_make(mxr_shape_data(&extents), mxr_shape_ndim(&extents), shape, error);
-    mxr_shape_destroy(&extents);
-    return status;
-}
-
-static json_t *extents_json(const mxr_tensor_shape *shape, size_t count) {
-    json_t *list = json_array();
-    for (size_t axis = 0; axis < count; axis++)
-        json_array_append_new(list, json_integer(mxr_tensor_shape_extent(shape, axis)));
-    return list;
-}
 
 /** Reads the list under `key` into `count` fields. Without that key they keep their defaults. */
 static mxr_status read_fields(const json_t *layer, const char *key, uint32_t *const *fields,
@@ -40,24 +22,9 @@ static mxr_status read_fields(const json_t *layer, const char *key, uint32_t *co
     return MXR_OK;
 }
 
-/** Reads the word under `key`. Without that key, `choice` keeps its default. */
-static mxr_status read_word(const json_t *object, const char *key, const char *const *names,
-                            int *choice, mxr_error *error) {
-    const json_t *word = json_object_get(object, key);
-    return word ? read_choice(word, key, names, choice, error) : MXR_OK;
-}
-
-static mxr_status read_flag(const json_t *object, const char *key, bool *flag, mxr_error *error) {
-    const json_t *value = json_object_get(object, key);
-    if (value && !json_is_boolean(value))
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s must be true or false", key);
-    *flag = json_is_true(value);
-    return MXR_OK;
-}
-
 static mxr_status read_pad_stride(const json_t *layer, mxr_pad_stride_info *at, mxr_error *error) {
     int round = (int)at->round;
-    MXR_TRY(read_word(layer, "round", roundings, &round, error));
+    MXR_TRY(read_option(layer, "round", roundings, &round, error));
     at->round = (mxr_pool_rounding)round;
     MXR_TRY(read_fields(layer, "stride", (uint32_t *[]){&at->stride_x, &at->stride_y}, 2, error));
     if (json_array_size(json_object_get(layer, "pad")) != 2) {
@@ -73,7 +40,7 @@ static mxr_status read_pad_stride(const json_t *layer, mxr_pad_stride_info *at, 
 static mxr_status read_layer(const json_t *layer, mxr_pooling_layer_info *info, mxr_error *error) {
     *info = mxr_pooling_layer_info_default();
     int type = (int)info->type;
-    MXR_TRY(read_word(layer, "type", types, &type, error));
+    MXR_TRY(read_option(layer, "type", types, &type, error));
     info->type = (mxr_pool_type)type;
     MXR_TRY(read_fields(layer, "size", (uint32_t *[]){&info->size_x, &info->size_y}, 2, error));
     MXR_TRY(read_pad_stride(layer, &info->pad_stride, error));
@@ -91,78 +58,6 @@ static json_t *layer_json(const mxr_pooling_layer_info *info) {
                      info->exclude_padding, "global", info->global);
 }
 
-/* The steps of tensor.run, whose state is an mxr_tensor_shape. */
-
-static mxr_status step_extents(void *shape, const json_t *step, json_t **outcome,
-                               mxr_error *error) {
-    (void)step, (void)error;
-    *outcome = extents_json(shape, MXR_TENSOR_SHAPE_MAX_RANK);
-    return MXR_OK;
-}
-
-static mxr_status step_rank(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)step, (void)error;
-    *outcome = json_integer((json_int_t)mxr_tensor_shape_rank(shape));
-    return MXR_OK;
-}
-
-static mxr_status step_size(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)step;
-    uint64_t size;
-    MXR_TRY(mxr_tensor_shape_size(shape, &size, error));
-    *outcome = size_json(size);
-    return MXR_OK;
-}
-
-static mxr_status step_text(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)step, (void)error;
-    char text[MXR_TENSOR_SHAPE_TEXT_SIZE];
-    *outcome = json_string(mxr_tensor_shape_format(shape, text));
-    return MXR_OK;
-}
-
-static mxr_status step_equals(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    mxr_tensor_shape other;
-    MXR_TRY(read_tensor_shape(json_array_get(step, 1), "a shape", &other, error));
-    *outcome = json_boolean(mxr_tensor_shape_equal(shape, &other));
-    return MXR_OK;
-}
-
-static mxr_status step_set(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)outcome;
-    uint32_t axis, extent;
-    MXR_TRY(read_u32(json_array_get(step, 1), "axis", &axis, error));
-    MXR_TRY(read_u32(json_array_get(step, 2), "value", &extent, error));
-    return mxr_tensor_shape_set(shape, axis, extent, error);
-}
-
-static mxr_status step_collapse(void *shape, const json_t *step, json_t **outcome,
-                                mxr_error *error) {
-    (void)outcome;
-    uint32_t count, first;
-    MXR_TRY(read_u32(json_array_get(step, 1), "count", &count, error));
-    MXR_TRY(read_u32(json_array_get(step, 2), "first", &first, error));
-    return mxr_tensor_shape_collapse(shape, count, first, error);
-}
-
-static mxr_status step_remove(void *shape, const json_t *step, json_t **outcome, mxr_error *error) {
-    (void)outcome;
-    uint32_t axis;
-    MXR_TRY(read_u32(json_array_get(step, 1), "axis", &axis, error));
-    return mxr_tensor_shape_remove(shape, axis, error);
-}
-
-static mxr_status tensor_run(const json_t *args, json_t *result, mxr_error *error) {
-    static const driver_step steps[] = {
-        {"extents", step_extents},   {"rank", step_rank},     {"size", step_size},
-        {"text", step_text},         {"equals", step_equals}, {"set", step_set},
-        {"collapse", step_collapse}, {"remove", step_remove}, {0},
-    };
-    mxr_tensor_shape shape;
-    MXR_TRY(read_tensor_shape(json_object_get(args, "dims"), "dims", &shape, error));
-    return run_steps(steps, &shape, args, result, error);
-}
-
 static mxr_status pool_info(const json_t *args, json_t *result, mxr_error *error) {
     mxr_pooling_layer_info info;
     MXR_TRY(read_layer(args, &info, error));
@@ -178,7 +73,7 @@ static mxr_status read_config(const json_t *args, mxr_pool_config *config, mxr_e
     *config = (mxr_pool_config){0};
     MXR_TRY(read_tensor_shape(json_object_get(args, "src"), "src", &config->src, error));
     int layout = MXR_POOL_NCHW;
-    MXR_TRY(read_word(args, "layout", layouts, &layout, error));
+    MXR_TRY(read_option(args, "layout", layouts, &layout, error));
     config->layout = (mxr_pool_layout)layout;
     return read_layer(args, &config->info, error);
 }
@@ -346,7 +241,6 @@ static mxr_status pool_dataset_run(const json_t *args, json_t *result, mxr_error
 
 const driver_area pooling_area = {
     (const driver_op[]){
-        {"tensor.run", tensor_run},
         {"pool.info", pool_info},
         {"pool.output_size", pool_output_size},
         {"pool.run", pool_run},

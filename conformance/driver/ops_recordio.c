@@ -1,14 +1,12 @@
 /**
  * \file
- * \brief The operations of chapter 3: RecordIO, its index and the image header.
+ * \brief The `recordio.*`, `index.*` and `image.*` operations.
  *
  * Requests carry whole files as hex, so readers work on memory and the writer on a growing buffer.
  */
 #include "records.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 
 /** What an operation holds. serve() releases it, so the operations can return early. */
 typedef struct holdings {
@@ -38,15 +36,6 @@ static mxr_blob blob_of(const mxr_buffer *buffer) {
     return (mxr_blob){buffer->data, buffer->size};
 }
 
-mxr_status read_join(const json_t *args, mxr_recordio_join *join, mxr_error *error) {
-    static const char *const names[] = {[MXR_JOIN_DMLC] = "dmlc", [MXR_JOIN_AWS] = "aws", NULL};
-    const json_t *value = json_object_get(args, "join");
-    int choice = MXR_JOIN_DMLC;
-    if (value) MXR_TRY(read_choice(value, "join", names, &choice, error));
-    *join = (mxr_recordio_join)choice;
-    return MXR_OK;
-}
-
 static mxr_status open_reader(holdings *held, const json_t *args, mxr_error *error) {
     mxr_recordio_config config = {0};
     MXR_TRY(read_join(args, &config.join, error));
@@ -62,20 +51,10 @@ static mxr_status parse_index(holdings *held, const json_t *hex, mxr_error *erro
 static mxr_status add_entries(const mxr_record_index *index, json_t *result) {
     json_t *keys = add_list(result, "keys"), *offsets = add_list(result, "offsets");
     for (size_t i = 0; i < mxr_record_index_count(index); i++) {
-        json_array_append_new(keys, json_sprintf("%" PRId64, mxr_record_index_keys(index)[i]));
+        json_array_append_new(keys, int64_json(mxr_record_index_keys(index)[i]));
         json_array_append_new(offsets, size_json(mxr_record_index_offsets(index)[i]));
     }
     return MXR_OK;
-}
-
-static mxr_status read_key(const json_t *value, int64_t *key, mxr_error *error) {
-    const char *text;
-    MXR_TRY(read_string(value, "a key", &text, error));
-    char *end;
-    errno = 0;
-    *key = strtoll(text, &end, 10);
-    if (end > text && !*end && errno == 0) return MXR_OK;
-    return mxr_fail(error, MXR_INVALID_ARGUMENT, "a key must be a signed 64-bit decimal string");
 }
 
 static mxr_status read_all(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
@@ -119,7 +98,7 @@ static mxr_status look_up(holdings *held, const json_t *args, json_t *result, mx
     for (size_t i = 0; i < json_array_size(keys); i++) {
         int64_t key;
         uint64_t offset, end;
-        MXR_TRY(read_key(json_array_get(keys, i), &key, error));
+        MXR_TRY(read_integer(json_array_get(keys, i), "a key", INT64_MIN, INT64_MAX, &key, error));
         MXR_TRY(mxr_record_index_find(held->index, key, &offset, error));
         MXR_TRY(mxr_record_index_read(held->index, key, held->reader, record->data,
                                       record->capacity, &record->size, &end, error));
@@ -142,7 +121,7 @@ static mxr_status format(holdings *held, const json_t *args, json_t *result, mxr
     for (size_t i = 0; i < json_array_size(keys); i++) {
         int64_t key;
         uint64_t offset;
-        MXR_TRY(read_key(json_array_get(keys, i), &key, error));
+        MXR_TRY(read_integer(json_array_get(keys, i), "a key", INT64_MIN, INT64_MAX, &key, error));
         MXR_TRY(read_u64(json_array_get(offsets, i), "an offset", &offset, error));
         char line[MXR_INDEX_LINE_CAPACITY];
         size_t length = mxr_record_index_format_entry(key, offset, line);
@@ -155,9 +134,8 @@ static mxr_status format(holdings *held, const json_t *args, json_t *result, mxr
 static mxr_status build(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     static const char *const names[] = {
         [MXR_KEYS_BY_POSITION] = "position", [MXR_KEYS_BY_ID] = "id", NULL};
-    const json_t *key = json_object_get(args, "key");
     int choice = MXR_KEYS_BY_POSITION;
-    if (key) MXR_TRY(read_choice(key, "key", names, &choice, error));
+    MXR_TRY(read_option(args, "key", names, &choice, error));
     MXR_TRY(open_reader(held, args, error));
     MXR_TRY(
         mxr_record_index_build(held->reader, (mxr_index_keys)choice, NULL, &held->index, error));

@@ -55,12 +55,7 @@ typedef struct scene {
 
 static void *allocate_and_count(void *allocations, size_t size, size_t alignment) {
     ++*(json_int_t *)allocations;
-    return mxr_allocate_aligned(NULL, size, 1, alignment, NULL);
-}
-
-static void release(void *allocations, void *block) {
-    (void)allocations;
-    mxr_release(NULL, block);
+    return metered_allocator.allocate(NULL, size, alignment);
 }
 
 static mxr_status operand(scene *on, const json_t *step, size_t position, mxr_shape **shape,
@@ -210,7 +205,7 @@ static mxr_status shape_run(const json_t *args, json_t *result, mxr_error *error
         {"storage", step_storage},
         {0},
     };
-    scene on = {.allocator = {allocate_and_count, release, &on.allocations}};
+    scene on = {.allocator = {allocate_and_count, metered_allocator.release, &on.allocations}};
     on.shapes[0].allocator = on.shapes[1].allocator = &on.allocator;
     mxr_status status = run_steps(steps, &on, args, result, error);
     mxr_shape_destroy(&on.shapes[0]);

@@ -1,56 +1,11 @@
 /**
  * \file
- * \brief The operations of chapter 5 that need no data: the generator and the orders.
+ * \brief The `shuffle.*` and `mt19937.*` operations, which need no data.
  *
  * An order is taken from a real split, over a byte source that makes up one file, so that what is
  * judged is the code that reads data and not a copy of its seeding.
  */
 #include "records.h"
-
-#include "core/bytes.h"
-
-uint32_t crc32_of_bytes(uint32_t crc, const void *bytes, size_t size) {
-    static uint32_t table[256];
-    for (uint32_t i = 1; !table[255]; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 8; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1) * 0xedb88320u;
-    }
-    crc = ~crc;
-    for (size_t i = 0; i < size; i++)
-        crc = crc >> 8 ^ table[(crc ^ ((const uint8_t *)bytes)[i]) & 0xff];
-    return ~crc;
-}
-
-uint32_t crc32_of_word(uint32_t crc, uint32_t word) {
-    uint8_t bytes[4];
-    mxr_store_u32(bytes, word);
-    return crc32_of_bytes(crc, bytes, sizeof bytes);
-}
-
-mxr_status read_part(const json_t *value, const char *what, uint32_t *number, mxr_error *error) {
-    uint64_t wide;
-    MXR_TRY(read_u64(value, what, &wide, error));
-    if (wide > UINT32_MAX) return mxr_fail(error, MXR_OUT_OF_RANGE, "%s is past 2^32 - 1", what);
-    *number = (uint32_t)wide;
-    return MXR_OK;
-}
-
-mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error) {
-    static const char *const names[] = {[MXR_STDLIB_LIBSTDCXX_11] = "libstdc++-11",
-                                        [MXR_STDLIB_LIBSTDCXX_7] = "libstdc++-7",
-                                        [MXR_STDLIB_LIBCXX] = "libc++",
-                                        [MXR_STDLIB_LIBSTDCXX_4] = "libstdc++-4",
-                                        NULL};
-    const json_t *parts = json_object_get(args, "shuffle_parts");
-    const json_t *seed = json_object_get(args, "seed"), *stdlib = json_object_get(args, "stdlib");
-    int choice = (int)shuffle->stdlib;
-    if (parts) MXR_TRY(read_part(parts, "shuffle_parts", &shuffle->num_shuffle_parts, error));
-    if (seed) MXR_TRY(read_integer(seed, "seed", INT64_MIN, INT64_MAX, &shuffle->seed, error));
-    if (stdlib) MXR_TRY(read_choice(stdlib, "stdlib", names, &choice, error));
-    shuffle->stdlib = (mxr_stdlib)choice;
-    return MXR_OK;
-}
 
 static int make_up_file(void *context, const char *path, mxr_file_info *info) {
     (void)context, (void)path;
@@ -78,9 +33,7 @@ static mxr_status add_epochs(const json_t *args, json_t *result, const char *key
     mxr_split_config config = {.uri = "unread", .source = &source};
     mxr_shuffle_config shuffle = {0};
     uint32_t epochs;
-    MXR_TRY(
-        read_part(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
-    MXR_TRY(read_part(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
+    MXR_TRY(read_partition(args, &config, error));
     MXR_TRY(read_u32(json_object_get(args, "epochs"), "epochs", &epochs, error));
     MXR_TRY(read_shuffle(args, &shuffle, error));
 

@@ -1,13 +1,11 @@
 /**
  * \file
- * \brief `split.run`: one split, plain, indexed or shuffled, taken through a list of steps.
+ * \brief The `split.run` operation: a plain, indexed or shuffled split, taken through steps.
  *
  * Where chunks end is free, so a step that reads chunks reports the records in them. The driver
  * decodes each chunk on its own, which fails if the chunk is not whole.
  */
 #include "records.h"
-
-#include <unistd.h>
 
 /** The scene of a `split.run`. */
 typedef struct scene {
@@ -150,42 +148,6 @@ static mxr_status step_where(void *on, const json_t *step, json_t **outcome, mxr
     *outcome = json_pack("{s:o, s:o}", "file", text_json(location.path), "offset",
                          size_json(location.offset));
     if (is_text) json_object_set_new(*outcome, "line", size_json(line));
-    return MXR_OK;
-}
-
-mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *error) {
-    static const char *const types[] = {[MXR_SPLIT_TEXT] = "text",
-                                        [MXR_SPLIT_RECORDIO] = "recordio",
-                                        [MXR_SPLIT_INDEXED_RECORDIO] = "indexed_recordio",
-                                        NULL};
-    mxr_split_config config = {.recurse = json_is_true(json_object_get(args, "recurse")),
-                               .index.shuffle =
-                                   json_is_true(json_object_get(args, "index_shuffle")),
-                               .source = &metered_files,
-                               .allocator = &metered_allocator};
-    mxr_shuffle_config shuffle = {0};
-    const json_t *index = json_object_get(args, "index_uri");
-    const char *dir;
-    int type;
-    MXR_TRY(read_string(json_object_get(args, "dir"), "dir", &dir, error));
-    MXR_TRY(read_string(json_object_get(args, "uri"), "uri", &config.uri, error));
-    MXR_TRY(read_choice(json_object_get(args, "type"), "type", types, &type, error));
-    MXR_TRY(
-        read_part(json_object_get(args, "part_index"), "part_index", &config.part_index, error));
-    MXR_TRY(read_part(json_object_get(args, "num_parts"), "num_parts", &config.num_parts, error));
-    MXR_TRY(read_join(args, &config.join, error));
-    MXR_TRY(read_shuffle(args, &shuffle, error));
-    if (index) MXR_TRY(read_string(index, "index_uri", &config.index.path, error));
-    config.type = (mxr_split_type)type;
-    config.index.seed = shuffle.seed;
-    config.index.stdlib = shuffle.stdlib;
-
-    if (chdir(dir) != 0) return mxr_fail(error, MXR_NOT_FOUND, "cannot enter the folder %s", dir);
-    if (!json_object_get(args, "shuffle_parts"))
-        return mxr_input_split_create(&config, split, error);
-    MXR_TRY(mxr_input_split_shuffle_create(&config, &shuffle, split, error));
-    /* The split is the caller's by now, so a shortage is left for its first step to meet. */
-    spend(shuffle.num_shuffle_parts, PRICE_OF_ITEM, NULL);
     return MXR_OK;
 }
 

@@ -13,6 +13,9 @@ mxr_status read_join(const json_t *args, mxr_recordio_join *join, mxr_error *err
 /** \brief Reads a part's index or a number of parts; past 32 bits it is #MXR_OUT_OF_RANGE. */
 mxr_status read_part(const json_t *value, const char *what, uint32_t *number, mxr_error *error);
 
+/** \brief Reads `part_index` and `num_parts`. */
+mxr_status read_partition(const json_t *args, mxr_split_config *config, mxr_error *error);
+
 /** \brief Reads `shuffle_parts`, `seed` and `stdlib`; an absent one is left as it is. */
 mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error);
 

@@ -35,6 +35,10 @@ json_t *size_json(uint64_t size) {
     return json_sprintf("%" PRIu64, size);
 }
 
+json_t *int64_json(int64_t number) {
+    return json_sprintf("%" PRId64, number);
+}
+
 json_t *real_json(double number) {
     if (isnan(number)) return json_string("nan");
     if (isinf(number)) return json_string(number > 0 ? "inf" : "-inf");
@@ -46,6 +50,13 @@ json_t *shape_json(const mxr_shape *shape) {
     for (size_t axis = 0; axis < mxr_shape_ndim(shape); axis++)
         json_array_append_new(extents, json_integer(mxr_shape_data(shape)[axis]));
     return extents;
+}
+
+json_t *extents_json(const mxr_tensor_shape *shape, size_t count) {
+    json_t *list = json_array();
+    for (size_t axis = 0; axis < count; axis++)
+        json_array_append_new(list, json_integer(mxr_tensor_shape_extent(shape, axis)));
+    return list;
 }
 
 json_t *text_json(const char *text) {
