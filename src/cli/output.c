@@ -104,6 +104,9 @@ static mxr_status check_targets(const cli_output *output, const char *const *inp
 }
 
 static mxr_status name_targets(cli_output *output, const char *path, mxr_error *error) {
+    if (strcmp(path, "-") == 0)
+        return fail(error, MXR_INVALID_ARGUMENT,
+                    "the output needs a name: standard output cannot appear whole or not at all");
     int length = (int)strlen(path);
     while (output->kind == OUTPUT_FOLDER && length > 1 && path[length - 1] == '/')
         length--;

@@ -35,6 +35,14 @@ static mxr_status refuse(const packer *state, const mxr_image_list_row *row, con
                 state->job->input, row->line, path, cause);
 }
 
+/** `im2rec` on Windows parts folders with `\`. Here that may be in a name, which wins if it exists. */
+static bool find_file(char *path, size_t listed_length, struct stat *found) {
+    if (stat(path, found) == 0) return true;
+    for (char *at = path + strlen(path) - listed_length; (at = strchr(at, '\\'));)
+        *at = '/';
+    return stat(path, found) == 0;
+}
+
 static mxr_status locate(const packer *state, const mxr_image_list_row *row, listed_file *file,
                          mxr_error *error) {
     const char *list = state->job->input, *root = state->job->text[OPTION_ROOT];
@@ -46,7 +54,7 @@ static mxr_status locate(const packer *state, const mxr_image_list_row *row, lis
         TRY(make_path(file->path, error, "%.*s%s", folder_length(list), list, row->path));
 
     struct stat found;
-    if (stat(file->path, &found) != 0)
+    if (!find_file(file->path, strlen(row->path), &found))
         return refuse(state, row, file->path, errno == ENOENT ? MXR_NOT_FOUND : MXR_IO,
                       strerror(errno));
     if (!S_ISREG(found.st_mode))

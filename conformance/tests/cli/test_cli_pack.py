@@ -49,6 +49,23 @@ def test_a_list_may_be_saved_in_any_usual_way(mxref, text):
     assert read("a.idx").decode() == index_text(EXPECTED, [7, 3])
 
 
+def test_a_backslash_parts_folders_unless_a_name_holds_it(mxref):
+    Path("pets/cats").mkdir(parents=True)
+    Path("pets/cats/a.jpg").write_bytes(JPEG)
+    Path("pets/b.png").write_bytes(b"not this one")
+    Path("pets\\b.png").write_bytes(PNG)
+    Path("a.lst").write_text("7\t1\tpets\\cats\\a.jpg\n3\t0.5\tpets\\b.png\n")
+    mxref("pack", "a.lst", "-o", "a.rec")
+    assert read("a.rec") == framed(EXPECTED)
+
+
+def test_a_dash_is_not_taken_for_the_name_of_an_output(mxref):
+    write_pack(EXPECTED, [7, 3])
+    before = snapshot()
+    assert "standard output" in mxref.refusal("extract", "a.rec", "-o", "-", status=2)
+    assert snapshot() == before
+
+
 @pytest.mark.usefixtures("pictures")
 @pytest.mark.parametrize(
     ("second", "cause"),
