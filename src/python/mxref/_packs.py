@@ -54,11 +54,11 @@ ffi.def_extern("on_finding", error=lib.MXR_END)(_on_finding)
 class Pack:
     """An `mxr_pack`, together with what it points to."""
 
-    def __init__(self, path: StrPath, idx_path: StrPath | None, join: Join) -> None:
-        self.index = None if idx_path is None else Index(os.fspath(idx_path))
+    def __init__(self, path: StrPath, index: Index | None, join: Join) -> None:
+        self._index = index
         self._pack = ffi.new("mxr_pack *", {"config": {"join": choice("join", join, JOINS)}})
         self._pack.path = self._path = c_string(path)
-        self._pack.index = self.index.pointer if self.index else ffi.NULL
+        self._pack.index = index.pointer if index else ffi.NULL
 
     def layout(self) -> tuple[str, range]:
         """Names the layout, and gives the keys besides 0 that InsightFace's sets aside."""
@@ -80,4 +80,4 @@ class Pack:
 
 def survey(path: StrPath, idx_path: StrPath | None = None, *, join: Join = "dmlc") -> Survey:
     """Reads a whole file, past any damage, to count its samples and list its faults."""
-    return Pack(path, idx_path, join).survey()
+    return Pack(path, None if idx_path is None else Index(os.fspath(idx_path)), join).survey()

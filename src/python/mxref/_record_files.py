@@ -2,7 +2,10 @@
 
 import atexit
 import contextlib
+import functools
 import io
+import multiprocessing.util
+import os
 from typing import Any
 
 import numpy as np
@@ -115,6 +118,21 @@ class Index:
         return np.frombuffer(ffi.buffer(values, 8 * count), dtype).copy()
 
 
+class RebuiltIndex(Index):
+    """The index of a file that has none, keyed by position or by the id in each image header."""
+
+    def __init__(self, path: str, join: Join, *, by_id: bool) -> None:
+        keys = lib.MXR_KEYS_BY_ID if by_id else lib.MXR_KEYS_BY_POSITION
+        with Reader(path, join) as reader:
+            self.pointer = create(
+                "mxr_record_index",
+                lib.mxr_record_index_build,
+                reader._open_pointer(),
+                keys,
+                ffi.NULL,
+            )
+
+
 def read_named_entries(path: str) -> list[tuple[str, int]]:
     """Reads an index whose keys are not integers, which is a format of MXNet's Python alone."""
     entries = []
@@ -146,6 +164,7 @@ class Writer(Resource):
 
     def __init__(self, path: str, index_path: str | None) -> None:
         super().__init__(None)
+        _flush_at_end_of_worker(os.getpid())
         writer = ffi.new("mxr_recordio_writer **")
         call(lib.mxr_recordio_writer_open, c_string(path), ffi.NULL, writer)
         # As something borrowed, the index too is safe from the cycle collector until __del__.
@@ -207,3 +226,9 @@ def _flush_writers() -> None:
         for resource in list(LIVING):
             if isinstance(resource, Writer):
                 flushes.callback(resource.flush)
+
+
+@functools.cache
+def _flush_at_end_of_worker(_process: int) -> None:
+    """A forked worker of `multiprocessing` skips `atexit`, and runs only finalizers of its own."""
+    multiprocessing.util.Finalize(None, _flush_writers, exitpriority=0)

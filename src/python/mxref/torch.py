@@ -1,9 +1,10 @@
-"""Map-style PyTorch datasets over an indexed RecordIO file.
+"""Map-style PyTorch datasets over a RecordIO file.
 
 They only number the samples. Shuffling, equal steps on every rank and loading in parallel are the
 work of PyTorch's own DistributedSampler and DataLoader, whose workers may be forked or spawned.
 """
 
+import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from torch.utils.data import Dataset
 from ._calls import Join, StrPath
 from ._image_records import decode, unpack
 from ._packs import Finding, Pack
+from ._record_files import Index, RebuiltIndex
 from .errors import CorruptError, InvalidArgumentError
 from .recordio import MXRecordIO
 
@@ -33,10 +35,19 @@ def _listing(path: StrPath, findings: list[Finding]) -> str:
     return "\n  ".join(lines)
 
 
+def _index_of(path: StrPath, idx_path: StrPath | None, join: Join) -> Index:
+    beside = Path(path).with_suffix(".idx")
+    if idx_path or os.path.lexists(beside):
+        return Index(os.fspath(idx_path or beside))
+    layout, _ = Pack(path, None, join).layout()
+    return RebuiltIndex(os.fspath(path), join, by_id=layout == "insightface")
+
+
 class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
     """The samples of a `.rec` file as bytes, in the order of its index, without metadata records.
 
-    The index is by default the `.idx` beside the file. `transform` is applied to each item.
+    The index is by default the `.idx` beside the file. If there is none, one is built in memory,
+    for which the file must be undamaged. `transform` is applied to each item.
 
     So that a run cannot fail hours in, the file is read through once. Samples that are damaged or
     have no image are listed in a CorruptError, or left out if `bad_records` is `skip`. For a file
@@ -58,9 +69,8 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
             raise InvalidArgumentError(f"bad_records is {bad_records!r}: raise, skip or unchecked?")
         self.transform = transform
         self._records = MXRecordIO(path, "r", join=join)
-        pack = Pack(path, idx_path or Path(path).with_suffix(".idx"), join)
-        assert pack.index
-        keys, offsets = pack.index.keys(), pack.index.offsets()
+        index = _index_of(path, idx_path, join)
+        pack, keys, offsets = Pack(path, index, join), index.keys(), index.offsets()
         self.layout, identities = pack.layout()
         wanted = np.ones(len(keys), bool)
         if self.layout == "insightface":
@@ -68,6 +78,9 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
 
         if bad_records != "unchecked":
             findings = pack.survey().findings
+            # An index that was asked for may be a selection; the file's own should be complete.
+            if not idx_path and (missed := sum(f.cause == "unindexed" for f in findings)):
+                warnings.warn(f"{path}: its index leaves out {missed} of the records", stacklevel=2)
             of_samples = np.isin(np.array([f.offset for f in findings], np.uint64), offsets[wanted])
             findings = [f for f, counts in zip(findings, of_samples, strict=True) if counts]
             bad = [f for f in findings if f.cause not in _HARMLESS]
@@ -114,7 +127,14 @@ class ImageRecordDataset(RecordDataset):
         self._iscolor = 0 if grey else 1
 
     def __getitem__(self, position: int) -> tuple[Any, Any]:
-        header, payload = unpack(self._record(position))
-        image = decode(header, payload, self._iscolor)
+        record = self._record(position)
+        try:
+            header, payload = unpack(record)
+            image = decode(header, payload, self._iscolor)
+        except CorruptError as error:
+            key, offset = self.keys[position], self._offsets[position]
+            raise CorruptError(
+                f"key {key}: {self._records.uri}: offset {offset}: {error}"
+            ) from error
         label = header.label[0] if header.flag and self.layout == "insightface" else header.label
         return image if self.transform is None else self.transform(image), np.float32(label)

@@ -252,6 +252,17 @@ def test_a_writer_is_completed_exactly_once_however_the_program_goes_on(ending):
     assert Path("a.idx").read_text() == "0\t0\n1\t1048584\n"
 
 
+def test_a_writer_that_a_forked_worker_leaves_open_is_completed():
+    run_python(
+        "import multiprocessing\n"
+        f"job = {{'target': exec, 'args': ({OPENING!r}, vars())}}\n"
+        "worker = multiprocessing.get_context('fork').Process(**job)\n"
+        "worker.start(); worker.join()"
+    )
+    assert Path("a.rec").read_bytes() == frame(bytes(1 << 20)) + frame(b"buffered")
+    assert Path("a.idx").read_text() == "0\t0\n1\t1048584\n"
+
+
 def test_dropped_objects_give_back_their_descriptors(reader):
     before = len(os.listdir("/dev/fd"))
     for _ in range(20):

@@ -74,6 +74,31 @@ def test_an_index_may_select_some_records():
     assert list(RecordDataset("a.rec", "some.idx")) == [b"c", b"a"]
 
 
+def test_an_index_that_was_cut_short_is_reported():
+    write_pack([b"a", b"b", b"c"])
+    os.truncate("a.idx", 4)
+    with pytest.warns(UserWarning, match="leaves out 2 of the records"):
+        assert list(RecordDataset("a.rec")) == [b"a"]
+
+
+def test_a_file_needs_no_index():
+    write_pack({7: b"a", 3: b"b"})
+    os.remove("a.idx")
+    assert list(RecordDataset("a.rec")) == [b"a", b"b"]
+    with pytest.raises(mxref.NotFoundError):
+        RecordDataset("a.rec", "a.idx")
+    faces = face_set(RED)
+    write_pack({key: faces[key] for key in (1, 2, 0, 3)})
+    os.remove("a.idx")
+    assert ImageRecordDataset("a.rec").keys.tolist() == [1, 2]
+
+
+def test_an_image_that_cannot_be_decoded_is_named_by_file_key_and_offset():
+    write_pack({5: image_record(1, 0, b"jpeg"), 6: image_record(1, 0, b"jpeg")})
+    with pytest.raises(mxref.CorruptError, match=r"key 6: a\.rec: offset 36: "):
+        ImageRecordDataset("a.rec")[1]
+
+
 def test_a_label_that_may_have_been_rounded_is_reported():
     write_pack([image_record(16880353, 0, RED)])
     with pytest.warns(UserWarning, match="key 0"):
