@@ -11,6 +11,8 @@
 #include "fake_tree.h"
 #include "transcript.h"
 
+#include "core/fail.h"
+
 /** All that a scenario works with. */
 typedef struct rig {
     fake_tree tree;          /**< The files, and the fuse. */
@@ -32,6 +34,12 @@ static inline bool is_worth_retrying(rig *run, mxr_status status) {
     if (status == MXR_OK || status != state->effect || state->stays_blown) return false;
     state->effect = MXR_OK;
     return true;
+}
+
+/** \brief Lets a callback of the scenario's own be one of the calls that fail. */
+static inline mxr_status consult_fuse(void *run, mxr_error *error) {
+    if (!blows(&((rig *)run)->tree.fuse, MXR_IO)) return MXR_OK;
+    return mxr_fail(error, MXR_IO, "the callback has failed");
 }
 
 static inline mxr_status play(rig *run, fake_tree tree, scenario *act, const void *subject) {

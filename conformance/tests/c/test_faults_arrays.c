@@ -6,8 +6,6 @@
 #include "fake_files.h"
 #include "faults.h"
 
-#include "core/fail.h"
-
 /** Six extents do not fit inline, so every copy of this shape allocates. */
 static mxr_shape tall;
 
@@ -71,11 +69,6 @@ static mxr_status load_arrays(rig *run, const void *elements) {
 }
 
 /** The caller's source has three rows, and asks the fuse before each row and each rewind. */
-static mxr_status consult_fuse(void *run, mxr_error *error) {
-    if (!blows(&((rig *)run)->tree.fuse, MXR_IO)) return MXR_OK;
-    return mxr_fail(error, MXR_IO, "the source has failed");
-}
-
 static mxr_status count_to_three(void *run, mxr_row *row, mxr_error *error) {
     *(float *)row->data = (float)row->index;
     return row->index < 3 ? consult_fuse(run, error) : MXR_END;

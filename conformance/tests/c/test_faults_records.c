@@ -6,7 +6,7 @@
 #include "fake_files.h"
 #include "faults.h"
 
-#include "core/fail.h"
+#include "core/bytes.h"
 #include "records/window.h"
 
 #define MAGIC "\x0a\x23\xd7\xce"
@@ -137,20 +137,20 @@ static mxr_status read_list(rig *run, const void *path) {
                                &run->error);
 }
 
-static mxr_status note_record(void *log, const mxr_pack_place *place, mxr_blob record,
+static mxr_status note_record(void *context, const mxr_pack_place *place, mxr_blob record,
                               mxr_error *error) {
-    (void)error;
-    note_number(log, place->offset);
-    note(log, record.data, record.size);
-    return MXR_OK;
+    rig *run = context;
+    note_number(&run->log, place->offset);
+    note(&run->log, record.data, record.size);
+    return consult_fuse(run, error);
 }
 
 /** A failed read must never pass for damage, or a repair would drop sound records. */
-static mxr_status note_finding(void *log, const mxr_pack_finding *finding, mxr_error *error) {
-    (void)error;
-    note_number(log, finding->cause);
-    note_number(log, finding->place.end);
-    return MXR_OK;
+static mxr_status note_finding(void *context, const mxr_pack_finding *finding, mxr_error *error) {
+    rig *run = context;
+    note_number(&run->log, finding->cause);
+    note_number(&run->log, finding->place.end);
+    return consult_fuse(run, error);
 }
 
 static mxr_status survey(rig *run, const void *subject) {
@@ -162,8 +162,8 @@ static mxr_status survey(rig *run, const void *subject) {
             mxr_record_index_load(paths[1], &run->source, &run->allocator, &index, &run->error));
     pack.index = index;
     mxr_pack_summary summary;
-    mxr_status status = mxr_pack_survey(
-        &pack, &(mxr_pack_visitor){&run->log, note_record, note_finding}, &summary, &run->error);
+    mxr_status status = mxr_pack_survey(&pack, &(mxr_pack_visitor){run, note_record, note_finding},
+                                        &summary, &run->error);
     mxr_record_index_destroy(index);
     if (status != MXR_OK) return status;
     note_number(&run->log, summary.layout.kind);
@@ -204,6 +204,27 @@ static void test_readers(const mxr_blob *records, size_t count, mxr_blob text,
     fail_every_call(tree, survey, (const char *[]){"damaged.rec", "a.idx"}, MXR_OK);
     fake_destroy(&file);
     fake_destroy(&damaged);
+}
+
+/** Each kind of damage and each fault of an index, after a record of `size` bytes with a magic. */
+static void test_damage(uint32_t size, size_t longest_read) {
+    static const char rest[] = MAGIC "\4\0\0\0"
+                                     "AAAA" MAGIC "\1\0\0\0"
+                                     "BBBBBBBB" MAGIC "\4\0\0\0"
+                                     "\0\0\0\0\0\0\0\0\0\0\0\0" MAGIC "\7\0\0\0"
+                                     "cut";
+    mxr_buffer file = {0};
+    CHECK_OK(mxr_buffer_append(&file, MAGIC "size", 8, NULL));
+    mxr_store_u32(file.data + 4, size);
+    CHECK_OK(mxr_buffer_append(&file, large + 400, (size + 3) & ~3U, NULL));
+    CHECK_OK(mxr_buffer_append(&file, rest, sizeof rest - 1, NULL));
+    const fake_node nodes[] = {
+        buffer_node("a.rec", &file), TEXT_NODE("a.idx", "0 0\n1 0\n0 4\n2 999999"), {0}};
+    fake_tree tree = {nodes, .longest_read = longest_read};
+    fail_every_call(tree, survey, (const char *[]){"a.rec", "a.idx"}, MXR_OK);
+    memset(file.data + file.size - (sizeof rest - 1), 0, 4);
+    fail_every_call(tree, survey, (const char *[]){"a.rec", NULL}, MXR_OK);
+    mxr_buffer_destroy(&file);
 }
 
 /** InsightFace's root is found by key with an index, and by a second pass without. */
@@ -256,6 +277,8 @@ int main(void) {
     const mxr_blob mixed[] = {small[0], {large, LARGE}, small[1], {large + 404, LARGE - 404}};
     test_readers(small, 4, (mxr_blob){"one\r\n\ntwo\nthe third line", 24}, 5);
     test_readers(mixed, 4, (mxr_blob){large, LARGE}, 0);
+    test_damage(13, 8);
+    test_damage(LARGE - 403, 0);
     test_a_pack_of_faces();
     fail_every_call((fake_tree){0}, write_records, small, MXR_OK);
     fail_every_call((fake_tree){0}, write_records, mixed, MXR_OK);
