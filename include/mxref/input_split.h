@@ -29,7 +29,7 @@ MXR_BEGIN_DECLS
 #define MXR_SPLIT_MAX_FILES 0x400000u
 
 /** \brief The most bytes in a pattern, once repetitions such as `{5}` are written out. */
-#define MXR_SPLIT_MAX_PATTERN_SIZE 4096u
+#define MXR_SPLIT_MAX_PATTERN_SIZE 1024u
 
 /** \brief The most groups that may be open at once in a pattern. */
 #define MXR_SPLIT_MAX_PATTERN_DEPTH 32u

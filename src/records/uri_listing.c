@@ -17,13 +17,29 @@
 #include <regex.h>
 #include <string.h>
 
+/**
+ * `regexec` keeps each state that it meets, and `.*[1-5].{20}` meets new ones in every name: ten
+ * thousand names would take gigabytes. So a pattern is compiled afresh after this many.
+ */
+#define NAMES_PER_COMPILATION 32
+
+static const char advice[] = "a pattern is a regular expression, where .* means any text";
+
+/** A pattern in use. */
+typedef struct matcher {
+    const char *item;    /**< For messages. */
+    const char *pattern; /**< Its last component. */
+    regex_t compiled;    /**< Valid while `names_left` is not 0. */
+    unsigned names_left; /**< Until it is compiled again. */
+} matcher;
+
 /** A visit to a directory, and to those below it. */
 typedef struct walk {
-    mxr_file_list *list;    /**< Receives the files. */
-    const regex_t *pattern; /**< What a name must match, or NULL for any name. */
-    bool recurse;           /**< Whether to enter subdirectories. */
-    mxr_buffer path;        /**< The current path, with a NUL just past its size. */
-    size_t num_found;       /**< The regular files met so far, empty ones included. */
+    mxr_file_list *list; /**< Receives the files. */
+    matcher *filter;     /**< What a name must match, or NULL for any name. */
+    bool recurse;        /**< Whether to enter subdirectories. */
+    mxr_buffer path;     /**< The current path, with a NUL just past its size. */
+    size_t num_found;    /**< The regular files met so far, empty ones included. */
 } walk;
 
 /** \brief Cuts the current path to `keep` bytes and adds `length` bytes of `text`. */
@@ -41,11 +57,32 @@ static int collect_name(void *names, const char *name) {
     return mxr_buffer_append(names, name, strlen(name) + 1, NULL) == MXR_OK ? 0 : ENOMEM;
 }
 
-/** POSIX finds the longest of the leftmost matches, so if the whole name matches, that is found. */
-static bool is_wanted(const walk *visit, const char *name) {
-    regmatch_t match;
-    return !visit->pattern || (regexec(visit->pattern, name, 1, &match, 0) == 0 &&
-                               match.rm_so == 0 && name[match.rm_eo] == '\0');
+static mxr_status compile(matcher *filter, mxr_error *error) {
+    int code = regcomp(&filter->compiled, filter->pattern, REG_EXTENDED);
+    if (code) {
+        char reason[128];
+        regerror(code, &filter->compiled, reason, sizeof reason);
+        return mxr_fail(error, code == REG_ESPACE ? MXR_NO_MEMORY : MXR_SYNTAX,
+                        "%s: no such file, and not a pattern: %s; %s", filter->item, reason,
+                        advice);
+    }
+    filter->names_left = NAMES_PER_COMPILATION;
+    return MXR_OK;
+}
+
+/**
+ * POSIX finds the longest of the leftmost matches, so if the whole name matches, that is found.
+ * glibc reports a lack of memory as no match, which would drop a file in silence; `errno` tells.
+ */
+static mxr_status match(matcher *filter, const char *name, bool *matches, mxr_error *error) {
+    if (filter->names_left == 0) MXR_TRY(compile(filter, error));
+    regmatch_t found;
+    errno = 0;
+    int code = regexec(&filter->compiled, name, 1, &found, 0);
+    bool ran_out = code && errno == ENOMEM;
+    if (--filter->names_left == 0) regfree(&filter->compiled);
+    *matches = code == 0 && found.rm_so == 0 && name[found.rm_eo] == '\0';
+    return ran_out ? mxr_fail_system(error, ENOMEM, filter->item) : MXR_OK;
 }
 
 static mxr_status add_entries(walk *visit, mxr_error *error);
@@ -70,7 +107,9 @@ static mxr_status add_names(walk *visit, const mxr_buffer *names, mxr_error *err
     for (size_t at = 0, length; at < names->size; at += length + 1) {
         const char *name = (const char *)names->data + at;
         length = strlen(name);
-        if (!is_wanted(visit, name)) continue;
+        bool is_wanted = true;
+        if (visit->filter) MXR_TRY(match(visit->filter, name, &is_wanted, error));
+        if (!is_wanted) continue;
         MXR_TRY(set_path(visit, directory_length, name, length, error));
         MXR_TRY(add_entry(visit, error));
     }
@@ -107,18 +146,11 @@ mxr_status mxr_add_directory(mxr_file_list *list, const char *path, bool recurse
 
 static mxr_status add_matches(mxr_file_list *list, const char *item, const char *pattern,
                               mxr_error *error) {
-    static const char advice[] = "a pattern is a regular expression, where .* means any text";
-    regex_t compiled;
-    int code = regcomp(&compiled, pattern, REG_EXTENDED);
-    if (code) {
-        char reason[128];
-        regerror(code, &compiled, reason, sizeof reason);
-        return mxr_fail(error, code == REG_ESPACE ? MXR_NO_MEMORY : MXR_SYNTAX,
-                        "%s: no such file, and not a pattern: %s; %s", item, reason, advice);
-    }
-    walk visit = {.list = list, .pattern = &compiled};
+    matcher filter = {.item = item, .pattern = pattern};
+    MXR_TRY(compile(&filter, error));
+    walk visit = {.list = list, .filter = &filter};
     mxr_status status = add_sorted(&visit, item, (size_t)(pattern - item), error);
-    regfree(&compiled);
+    if (filter.names_left) regfree(&filter.compiled);
     if (status == MXR_OK && visit.num_found == 0)
         return mxr_fail(error, MXR_NOT_FOUND, "%s: no file has this name or matches it; %s", item,
                         advice);

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .errors import Refusal
 
-MAX_SIZE, MAX_VOIDS, MAX_DEPTH = 4096, 8, 32
+MAX_SIZE, MAX_VOIDS, MAX_DEPTH = 1024, 8, 32
 ESCAPABLE = "[](){}*+|^$\\.-_ ,"
 TOKEN = re.compile(r"\[(\^?)(\]?(?:\[:\w+:\]|[^]])*)\]|\{(\d+)(,?)(\d*)\}|\\.|.", re.DOTALL)
 CHARACTER_CLASSES = {
