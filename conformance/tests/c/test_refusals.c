@@ -16,24 +16,25 @@ static mxr_input_split *open_part(fake_file *file, mxr_split_type type, uint32_t
     return split;
 }
 
+static void check_refused(mxr_csv_source source) {
+    mxr_batch_loader *loader;
+    CHECK_STATUS(mxr_batch_loader_create_from_csv(&one_row, &source, &loader, NULL),
+                 MXR_INVALID_ARGUMENT);
+}
+
 static void loaders_refuse_the_wrong_splits(fake_file *file) {
     mxr_input_split *text = open_part(file, MXR_SPLIT_TEXT, 1);
     mxr_input_split *half = open_part(file, MXR_SPLIT_TEXT, 2);
     mxr_input_split *records = open_part(file, MXR_SPLIT_RECORDIO, 1);
-    const mxr_csv_source tables[] = {
-        {.split = NULL},
-        {.split = records},
-        {.split = text, .label_split = records},
-        {.split = text, .label_split = text},
-        {.split = text, .label_split = half},
-        {.split = text, .label_columns = (mxr_csv_label_columns)3},
-        {.split = text, .decimal_mark = (mxr_decimal_mark)3},
-    };
     const mxr_image_source images[] = {{.split = NULL}, {.split = text}};
     mxr_batch_loader *loader = NULL;
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        CHECK_STATUS(mxr_batch_loader_create_from_csv(&one_row, &tables[i], &loader, NULL),
-                     MXR_INVALID_ARGUMENT);
+    check_refused((mxr_csv_source){.split = NULL});
+    check_refused((mxr_csv_source){.split = records});
+    check_refused((mxr_csv_source){.split = text, .label_split = records});
+    check_refused((mxr_csv_source){.split = text, .label_split = text});
+    check_refused((mxr_csv_source){.split = text, .label_split = half});
+    check_refused((mxr_csv_source){.split = text, .label_columns = (mxr_csv_label_columns)3});
+    check_refused((mxr_csv_source){.split = text, .decimal_mark = (mxr_decimal_mark)3});
     for (size_t i = 0; i < sizeof images / sizeof *images; i++)
         CHECK_STATUS(mxr_batch_loader_create_from_images(&one_row, &images[i], &loader, NULL),
                      MXR_INVALID_ARGUMENT);
