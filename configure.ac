@@ -9,6 +9,13 @@ AM_SILENT_RULES([yes])
 # Automake's rebuild rule would run autoconf over the tracked ./configure.
 AUTOCONF='$(SHELL) $(abs_top_srcdir)/scripts/bootstrap'
 
+# Autoconf's own messages for these two name no remedy.
+AC_CHECK_PROGS([any_make], [make gmake])
+AS_IF([test -z "$MAKE$any_make"], [AC_MSG_ERROR([make is missing; scripts/setup installs it])])
+AC_CHECK_PROGS([any_cc], [gcc cc clang])
+AS_IF([test -z "$CC$host_alias$any_cc"],
+  [AC_MSG_ERROR([a C compiler (gcc) is missing; scripts/setup installs it])])
+
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT
@@ -20,7 +27,7 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14], [],
-  [AC_MSG_ERROR([Jansson 2.14 (libjansson-dev) is missing; scripts/setup installs it])])
+  [AC_MSG_ERROR([Jansson 2.14 (libjansson-dev) or pkg-config is missing; run scripts/setup])])
 
 # Only `make check` needs the next two, so it is `make check` that reports their absence.
 AC_ARG_WITH([valgrind],
