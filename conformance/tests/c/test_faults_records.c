@@ -64,11 +64,13 @@ static mxr_status read_split(rig *run, const void *subject) {
 
 static void test_splits(fake_tree tree, const char *text_uri, const char *record_uri) {
     const split_job jobs[] = {
-        {.config = {text_uri, .recurse = true}},
+        {.config = {.uri = text_uri, .recurse = true}},
         {.config = {.uri = text_uri}, .num_shuffle_parts = 2, .chunk_size = 8},
-        {.config = {record_uri, .type = MXR_SPLIT_RECORDIO}, .num_shuffle_parts = 2},
-        {.config = {record_uri, .type = MXR_SPLIT_RECORDIO}, .chunk_size = 40},
-        {.config = {record_uri, MXR_SPLIT_INDEXED_RECORDIO, .index = {"a.idx", .shuffle = true}}},
+        {.config = {.uri = record_uri, .type = MXR_SPLIT_RECORDIO}, .num_shuffle_parts = 2},
+        {.config = {.uri = record_uri, .type = MXR_SPLIT_RECORDIO}, .chunk_size = 40},
+        {.config = {.uri = record_uri,
+                    .type = MXR_SPLIT_INDEXED_RECORDIO,
+                    .index = {"a.idx", .shuffle = true}}},
     };
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         fail_every_call(tree, read_split, &jobs[i], MXR_END);
