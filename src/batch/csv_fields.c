@@ -12,7 +12,7 @@
  */
 #include "batch/csv_fields.h"
 
-#include "core/ascii.h"
+#include "core/text.h"
 
 #include <string.h>
 
@@ -59,7 +59,7 @@ static char separator_of(mxr_span line, mxr_decimal_mark mark) {
  */
 mxr_csv_fields mxr_csv_fields_of(mxr_blob line, mxr_decimal_mark mark) {
     mxr_span text = {line.data, (const char *)line.data + line.size};
-    if (line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0) text.begin += 3;
+    text.begin += mxr_byte_order_mark_size(line.data, line.size);
     while (text.begin < text.end && *text.begin == ' ')
         text.begin++;
     text = trim_end(text);

@@ -40,9 +40,4 @@ static inline mxr_span mxr_span_unsigned(mxr_span text) {
     return text;
 }
 
-/** \brief Tells an ASCII digit, whatever the locale. */
-static inline bool mxr_is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 #endif

@@ -13,6 +13,7 @@
 
 #include "batch/elements.h"
 #include "core/fail.h"
+#include "core/text.h"
 
 #include <mxref/image_record.h>
 

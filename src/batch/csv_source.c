@@ -15,6 +15,7 @@
 #include "batch/csv_number.h"
 #include "batch/loader.h"
 #include "core/fail.h"
+#include "core/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,13 +43,11 @@ static mxr_status wrong_width(mxr_csv_fields line, const line_plan *plan, mxr_er
                     mxr_csv_count_fields(line), width_of(plan));
 }
 
-/** A field is anyone's text, and a message ends up on a terminal: control bytes stay behind. */
 static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
-    char shown[41] = {0};
-    for (size_t i = 0; i < sizeof shown - 1 && field.begin + i < field.end; i++)
-        shown[i] = (char)(field.begin[i] >= ' ' && field.begin[i] <= '~' ? field.begin[i] : '?');
-    bool has_nul = memchr(field.begin, '\0', (size_t)(field.end - field.begin));
-    mxr_describe(cause, cause->status, "field %zu, \"%s\", %s%s", number, shown, cause->message,
+    size_t size = (size_t)(field.end - field.begin);
+    bool has_nul = memchr(field.begin, '\0', size);
+    mxr_describe(cause, cause->status, "field %zu, \"%s\", %s%s", number,
+                 mxr_excerpt_of(field.begin, size).text, cause->message,
                  has_nul ? "; if the file is UTF-16, save it as UTF-8" : "");
 }
 

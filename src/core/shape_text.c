@@ -13,6 +13,7 @@
  */
 #include "core/fail.h"
 #include "core/shape_storage.h"
+#include "core/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,10 +59,6 @@ static int peek(const scanner *in) {
     return in->offset < in->length ? in->text[in->offset] : '\0';
 }
 
-static bool at_digit(const scanner *in) {
-    return peek(in) >= '0' && peek(in) <= '9';
-}
-
 /** Passes any white space, and then `mark` if that is what comes next. */
 static bool accept(scanner *in, char mark) {
     while (peek(in) == ' ' || (peek(in) >= '\t' && peek(in) <= '\r'))
@@ -84,12 +81,12 @@ static mxr_status expected(const scanner *in, const char *what, mxr_error *error
 static mxr_status scan_extent(scanner *in, uint32_t *extent, mxr_error *error) {
     bool negative = accept(in, '-');
     if (!negative) accept(in, '+');
-    if (!at_digit(in)) return expected(in, "a digit", error);
+    if (!mxr_is_digit(peek(in))) return expected(in, "a digit", error);
 
     size_t start = in->offset;
     uint64_t limit = negative ? UINT64_C(1) << 31 : UINT32_MAX;
     uint64_t magnitude = 0;
-    for (; at_digit(in); in->offset++) {
+    for (; mxr_is_digit(peek(in)); in->offset++) {
         magnitude = 10 * magnitude + (uint64_t)(peek(in) - '0');
         if (magnitude > limit)
             return mxr_fail(error, MXR_OUT_OF_RANGE,

@@ -7,8 +7,8 @@
  */
 #include "core/simd.h"
 
-#include "core/ascii.h"
 #include "core/fail.h"
+#include "core/text.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -14,9 +14,9 @@
 
 #include <mxref/pooling.h>
 
-#include "core/ascii.h"
 #include "core/fail.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "pooling/networks.h"
 
 #include <stdio.h>

@@ -8,6 +8,8 @@
  */
 #include "records/lines.h"
 
+#include "core/text.h"
+
 #include <inttypes.h>
 
 /**
@@ -59,7 +61,9 @@ mxr_status mxr_line_reader_next(mxr_line_reader *lines, mxr_blob *line, mxr_erro
     MXR_TRY(pass_line_end(lines, end, error));
     const uint8_t *bytes = (const uint8_t *)"";
     if (end > start) MXR_TRY(mxr_window_view(lines->window, start, end - start, &bytes, error));
-    *line = (mxr_blob){bytes, (size_t)(end - start)};
+    size_t size = (size_t)(end - start);
+    size_t skipped = start == 0 ? mxr_byte_order_mark_size(bytes, size) : 0;
+    *line = (mxr_blob){bytes + skipped, size - skipped};
     return MXR_OK;
 }
 

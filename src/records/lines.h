@@ -25,7 +25,7 @@ typedef struct mxr_line_reader {
     uint64_t number;    /**< How many lines were passed, and so the number of the last. */
 } mxr_line_reader;
 
-/** \brief Delivers the next line without its end, or gives #MXR_END. */
+/** \brief Delivers the next line, without its end or the file's byte order mark; or #MXR_END. */
 MXR_MUST_USE mxr_status mxr_line_reader_next(mxr_line_reader *lines, mxr_blob *line,
                                              mxr_error *error);
 

@@ -9,6 +9,7 @@
  * What does matter is that numbers pair up within a line. Upstream pairs them across lines, so one
  * missing number makes every later offset a key. Here that line is refused by its number.
  */
+#include "core/text.h"
 #include "records/index_builder.h"
 #include "records/lines.h"
 
@@ -38,16 +39,16 @@ static bool find_token(tokens *line) {
     return line->at < line->end;
 }
 
-/** \brief Refuses the token at `start`, quoting its first bytes with `?` for the unprintable. */
+/** \brief Refuses the token at `start`, in a line that runs up to `end`. */
 static mxr_status refuse_token(const mxr_line_reader *lines, const uint8_t *start,
                                const uint8_t *end, mxr_status status, const char *cause,
                                mxr_error *error) {
-    char quoted[32] = "";
-    for (size_t i = 0; i + 1 < sizeof quoted && start + i < end && !is_separator(start[i]); i++)
-        quoted[i] = (char)(start[i] > ' ' && start[i] <= '~' ? start[i] : '?');
+    size_t size = 0;
+    while (start + size < end && !is_separator(start[size]))
+        size++;
     bool is_wide = memchr(start, 0, (size_t)(end - start));
     return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%s\" %s%s", lines->window->file.path,
-                    lines->number, quoted, cause,
+                    lines->number, mxr_excerpt_of(start, size).text, cause,
                     is_wide ? "; the file is binary or UTF-16, and must be ASCII or UTF-8" : "");
 }
 
@@ -64,7 +65,7 @@ static mxr_status read_number(const mxr_line_reader *lines, tokens *line, bool i
     if (is_negative || *at == '+') at++;
     const uint8_t *digits = at;
     uint64_t magnitude = 0;
-    for (; at < line->end && *at >= '0' && *at <= '9'; at++)
+    for (; at < line->end && mxr_is_digit(*at); at++)
         magnitude =
             magnitude > INT64_MAX / 10 ? UINT64_MAX : magnitude * 10 + (*at - (unsigned)'0');
 
@@ -97,15 +98,11 @@ static mxr_status add_line(mxr_record_index *index, const mxr_line_reader *lines
 
 /** \meets{INDEX-PARSE} */
 static mxr_status add_lines(mxr_record_index *index, void *window, mxr_error *error) {
-    static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
     mxr_line_reader lines = {.window = window};
     mxr_blob text;
     mxr_status status;
     while ((status = mxr_line_reader_next(&lines, &text, error)) == MXR_OK) {
         tokens line = {.at = text.data, .end = (const uint8_t *)text.data + text.size};
-        if (lines.number == 1 && text.size >= sizeof byte_order_mark &&
-            memcmp(text.data, byte_order_mark, sizeof byte_order_mark) == 0)
-            line.at += sizeof byte_order_mark;
         MXR_TRY(add_line(index, &lines, line, error));
     }
     return status == MXR_END ? MXR_OK : status;

@@ -11,6 +11,7 @@
  */
 #include <mxref/image_list.h>
 
+#include "core/text.h"
 #include "records/lines.h"
 #include "records/pack/list_fields.h"
 
@@ -20,7 +21,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 
@@ -132,7 +132,7 @@ static mxr_status pass_heading(list_reader *reader, mxr_error *error) {
     const mxr_list_field *first = reader->fields.at;
     if (!reader->first_heading) reader->first_heading = reader->lines.number;
     if (reader->fields.count >= 3 &&
-        (strcasecmp(first->value, "label") == 0 || strcasecmp(first->value, "class") == 0))
+        (mxr_same_name(first->value, "label") || mxr_same_name(first->value, "class")))
         return refuse(reader, MXR_SYNTAX, first->rest,
                       "puts the label first; the columns must be id, labels, path", error);
     return MXR_OK;
@@ -141,8 +141,6 @@ static mxr_status pass_heading(list_reader *reader, mxr_error *error) {
 static mxr_status cut_line(list_reader *reader, mxr_blob line, mxr_error *error) {
     const char *path = reader->window.file.path;
     uint64_t number = reader->lines.number;
-    if (number == 1 && line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0)
-        line = (mxr_blob){(const char *)line.data + 3, line.size - 3};
     if (line.size > MXR_LIST_MAX_LINE_SIZE)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "%s: line %" PRIu64 " is longer than %u bytes",
                         path, number, MXR_LIST_MAX_LINE_SIZE);

@@ -1,0 +1,49 @@
+/**
+ * \file
+ * \brief What every reader of text needs, the same in every locale.
+ *
+ * The C library's case folding follows the locale, and in Turkish `I` and `i` are no pair.
+ */
+#ifndef MXREF_CORE_TEXT_H
+#define MXREF_CORE_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+/** \brief Tells 0 to 9 from every other byte. */
+static inline bool mxr_is_digit(int byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+/** \brief Folds A to Z, and no other byte. */
+static inline int mxr_ascii_lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/** \brief Tells whether two strings differ at most in the case of those letters. */
+static inline bool mxr_same_name(const char *a, const char *b) {
+    for (; mxr_ascii_lower(*a) == mxr_ascii_lower(*b); a++, b++)
+        if (!*a) return true;
+    return false;
+}
+
+/** \brief Measures the UTF-8 byte order mark that editors put before a text: 3 bytes, or 0. */
+static inline size_t mxr_byte_order_mark_size(const void *text, size_t size) {
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+/** The start of some bytes, as a string that is safe to show. */
+typedef struct mxr_excerpt {
+    char text[41]; /**< Printable ASCII, with `?` for any other byte. */
+} mxr_excerpt;
+
+/** \brief Quotes a file in a message, which may end up on a terminal. */
+static inline mxr_excerpt mxr_excerpt_of(const void *bytes, size_t size) {
+    const char *text = bytes;
+    mxr_excerpt excerpt = {""};
+    for (size_t i = 0; i < size && i + 1 < sizeof excerpt.text; i++)
+        excerpt.text[i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
+    return excerpt;
+}
+
+#endif
