@@ -66,7 +66,7 @@ typedef struct mxr_split_config {
     uint32_t num_parts;             /**< How many parts there are; 1 for the whole input. */
     bool recurse;                   /**< Whether a directory includes its subdirectories. */
     mxr_recordio_join join;         /**< The dialect of RecordIO files. */
-    mxr_simd simd;                  /**< The kernels that scan for records; all give one result. */
+    mxr_simd simd;                  /**< The kernels that look for records; all give one result. */
     mxr_split_index_config index;   /**< For #MXR_SPLIT_INDEXED_RECORDIO. */
     const mxr_byte_source *source;  /**< NULL for the operating system. Must outlive the split. */
     const mxr_allocator *allocator; /**< NULL for `malloc`. Must outlive the split. */

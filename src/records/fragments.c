@@ -163,7 +163,7 @@ mxr_status mxr_find_head(mxr_window *window, uint64_t from, uint64_t limit, uint
         const uint8_t *bytes = mxr_window_at(window, at);
         size_t size = (size_t)mxr_min(mxr_window_cached(window, at) - 4, mxr_align4(limit) - at);
         size -= size % 4;
-        size_t passed = window->scanner.find_magic(bytes, size);
+        size_t passed = window->searcher.find_magic(bytes, size);
         at += passed;
         if (passed == size) continue;
         if (mxr_load_u32(bytes + passed + 4) >> MXR_FRAGMENT_LENGTH_BITS <= MXR_FRAGMENT_FIRST) {

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief How an index is filled, whether from its text or from the records.
+ * \brief How an index is filled, from its text or from the records, and how a message names a key.
  */
 #ifndef MXREF_RECORDS_INDEX_BUILDER_H
 #define MXREF_RECORDS_INDEX_BUILDER_H

@@ -18,9 +18,11 @@
 
 #include <mxref/record_index.h>
 
+#include "core/fail.h"
+#include "core/memory.h"
+#include "core/minmax.h"
 #include "records/index_builder.h"
 #include "records/permute.h"
-#include "records/window.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,7 +55,6 @@ mxr_status mxr_check_part(uint32_t part_index, uint32_t num_parts, mxr_error *er
  * \meets{INDEXED-PART}
  */
 static void select_part(mxr_itinerary *plan, uint32_t part_index, uint32_t num_parts) {
-    plan->part_index = part_index;
     plan->num_parts = num_parts;
     if (plan->entries) {
         uint64_t share = divide_rounding_up(plan->num_entries, num_parts);

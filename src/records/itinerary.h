@@ -24,8 +24,7 @@ typedef struct mxr_entry {
 typedef struct mxr_itinerary {
     uint64_t total_size; /**< The end of the last range of the last part. */
     uint32_t granule;    /**< Without an index, cuts are at multiples of this. */
-    uint32_t part_index; /**< The part selected. */
-    uint32_t num_parts;  /**< How many there are. */
+    uint32_t num_parts;  /**< How many parts there are. */
 
     uint64_t first;      /**< The part's first sub-part or entry, counted over all parts. */
     uint32_t num_ranges; /**< How many it has. */

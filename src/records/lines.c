@@ -23,7 +23,7 @@ mxr_status mxr_find_terminator(mxr_window *window, uint64_t from, uint64_t limit
         uint64_t keep = at - from < MXR_WINDOW_MAX_PEEK ? from : at;
         MXR_TRY(mxr_window_peek(window, keep, (size_t)(at - keep) + 1, error));
         size_t size = (size_t)mxr_min(mxr_window_cached(window, at), limit - at);
-        size_t passed = window->scanner.find_terminator(mxr_window_at(window, at), size);
+        size_t passed = window->searcher.find_terminator(mxr_window_at(window, at), size);
         at += passed;
         if (passed < size) break;
     }

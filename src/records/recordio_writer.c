@@ -24,7 +24,7 @@ struct mxr_recordio_writer {
     int refusal;                    /**< The `errno` value that broke the output, or 0. */
     uint64_t position;              /**< The bytes accepted so far. */
     size_t buffered;                /**< How many of those wait in `buffer`. */
-    mxr_scanner scanner;            /**< Finds the magic. */
+    mxr_searcher searcher;          /**< Finds the magic. */
     const mxr_allocator *allocator; /**< Gave this block. */
     uint8_t buffer[BUFFER_SIZE];    /**< Not initialised. */
     char name[];                    /**< For messages. */
@@ -33,15 +33,15 @@ struct mxr_recordio_writer {
 mxr_status mxr_recordio_writer_create(const mxr_byte_sink *sink, const char *name,
                                       const mxr_allocator *allocator, mxr_recordio_writer **writer,
                                       mxr_error *error) {
-    mxr_scanner scanner;
-    MXR_TRY(mxr_scanner_select(MXR_SIMD_AUTO, &scanner, error));
+    mxr_searcher searcher;
+    MXR_TRY(mxr_searcher_select(MXR_SIMD_AUTO, &searcher, error));
     size_t name_size = strlen(name) + 1;
     mxr_recordio_writer *created = mxr_allocate(allocator, sizeof *created + name_size, 1, error);
     if (!created) return MXR_NO_MEMORY;
     memset(created, 0, offsetof(mxr_recordio_writer, buffer));
     created->sink = *sink;
     created->descriptor = -1;
-    created->scanner = scanner;
+    created->searcher = searcher;
     created->allocator = allocator;
     memcpy(created->name, name, name_size);
     *writer = created;
@@ -133,7 +133,7 @@ mxr_status mxr_recordio_writer_write(mxr_recordio_writer *writer, const void *da
                         writer->name, MXR_RECORD_MAX_SIZE, size);
     const uint8_t *rest = size ? data : "";
     bool is_first = true;
-    for (size_t length; (length = writer->scanner.find_magic(rest, size)) < size;) {
+    for (size_t length; (length = writer->searcher.find_magic(rest, size)) < size;) {
         put_fragment(writer, is_first ? MXR_FRAGMENT_FIRST : MXR_FRAGMENT_MIDDLE, rest, length);
         rest += length + 4;
         size -= length + 4;

@@ -51,8 +51,8 @@ static void look_ahead(mxr_segment *segment) {
     size_t cached = mxr_window_cached(window, ahead->base);
     if (!cached || ahead->base >= segment->cut) return;
     uint64_t size = mxr_min(mxr_min(cached, MXR_LOOKAHEAD_SIZE), segment->cut - ahead->base);
-    ahead->count = window->scanner.list_terminators(mxr_window_at(window, ahead->base),
-                                                    (size_t)size, ahead->positions);
+    ahead->count = window->searcher.list_terminators(mxr_window_at(window, ahead->base),
+                                                     (size_t)size, ahead->positions);
 }
 
 /** \meets{TEXT-RECORD} */

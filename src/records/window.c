@@ -28,7 +28,7 @@ enum {
 mxr_status mxr_window_init(mxr_window *window, mxr_simd simd, const mxr_allocator *allocator,
                            mxr_error *error) {
     *window = (mxr_window){.capacity = MXR_WINDOW_CAPACITY, .spill.allocator = allocator};
-    MXR_TRY(mxr_scanner_select(simd, &window->scanner, error));
+    MXR_TRY(mxr_searcher_select(simd, &window->searcher, error));
     window->bytes = window->storage =
         mxr_allocate_aligned(allocator, MXR_WINDOW_CAPACITY, 1, PAGE_SIZE, error);
     return window->storage ? MXR_OK : MXR_NO_MEMORY;
@@ -41,7 +41,7 @@ mxr_status mxr_window_init_memory(mxr_window *window, mxr_blob bytes, const char
                            .length = bytes.size,
                            .file = {.path = name, .size = bytes.size},
                            .spill.allocator = allocator};
-    return mxr_scanner_select(MXR_SIMD_AUTO, &window->scanner, error);
+    return mxr_searcher_select(MXR_SIMD_AUTO, &window->searcher, error);
 }
 
 mxr_status mxr_window_open(mxr_window *window, const char *path, const mxr_byte_source *source,

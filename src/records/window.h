@@ -12,8 +12,9 @@
 
 #include "core/fail.h"
 #include "core/memory.h"
+#include "core/minmax.h"
 #include "records/file.h"
-#include "records/scan.h"
+#include "records/search.h"
 
 #ifndef MXR_WINDOW_CAPACITY
 /**
@@ -32,15 +33,15 @@ enum {
 
 /** A cache of one stretch of one file. */
 typedef struct mxr_window {
-    const uint8_t *bytes; /**< The cached stretch. */
-    uint64_t start;       /**< Its offset in the file. */
-    size_t length;        /**< Its size. */
-    mxr_file file;        /**< Opened when a byte is first needed. */
-    uint64_t horizon;     /**< Where the owner expects to stop; reading ahead stops there too. */
-    mxr_scanner scanner;  /**< The kernels for searching the bytes. */
-    uint8_t *storage;     /**< The buffer; NULL if the whole "file" is the caller's memory. */
-    size_t capacity;      /**< The size of `storage`. */
-    mxr_buffer spill;     /**< For what outgrows the buffer, or differs from the file's bytes. */
+    const uint8_t *bytes;  /**< The cached stretch. */
+    uint64_t start;        /**< Its offset in the file. */
+    size_t length;         /**< Its size. */
+    mxr_file file;         /**< Opened when a byte is first needed. */
+    uint64_t horizon;      /**< Where the owner expects to stop; reading ahead stops there too. */
+    mxr_searcher searcher; /**< The kernels for searching the bytes. */
+    uint8_t *storage;      /**< The buffer; NULL if the whole "file" is the caller's memory. */
+    size_t capacity;       /**< The size of `storage`. */
+    mxr_buffer spill;      /**< For what outgrows the buffer, or differs from the file's bytes. */
 } mxr_window;
 
 /** \brief Makes a window onto no file yet. Destroy it even if this fails. */
@@ -76,14 +77,6 @@ MXR_MUST_USE mxr_status mxr_window_load_ahead(mxr_window *window, uint64_t offse
 /** \brief The slow half of mxr_window_view(). */
 MXR_MUST_USE mxr_status mxr_window_load_view(mxr_window *window, uint64_t offset, uint64_t size,
                                              const uint8_t **bytes, mxr_error *error);
-
-static inline uint64_t mxr_min(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
-static inline uint64_t mxr_max(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
 
 /** \brief Counts the cached bytes from `offset` on. One before `start` wraps, and so gives 0. */
 static inline size_t mxr_window_cached(const mxr_window *window, uint64_t offset) {

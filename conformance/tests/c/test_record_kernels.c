@@ -5,7 +5,7 @@
 #include "sampling.h"
 
 #include "core/bytes.h"
-#include "records/scan.h"
+#include "records/search.h"
 
 enum {
     ROOM = 1 << 16,
@@ -26,9 +26,9 @@ static void fill(uint8_t *bytes, size_t size) {
 }
 
 int main(void) {
-    mxr_scanner tuned, plain;
-    CHECK_OK(mxr_scanner_select(MXR_SIMD_AUTO, &tuned, NULL));
-    CHECK_OK(mxr_scanner_select(MXR_SIMD_PLAIN, &plain, NULL));
+    mxr_searcher tuned, plain;
+    CHECK_OK(mxr_searcher_select(MXR_SIMD_AUTO, &tuned, NULL));
+    CHECK_OK(mxr_searcher_select(MXR_SIMD_PLAIN, &plain, NULL));
     if (tuned.find_magic == plain.find_magic) {
         puts("skipped: no kernels run on this processor");
         return 77;

@@ -4,15 +4,15 @@
  *
  * Only that kernel differs between instruction sets. These loops are inlined around it.
  */
-#ifndef MXREF_RECORDS_SCAN_BLOCKS_H
-#define MXREF_RECORDS_SCAN_BLOCKS_H
+#ifndef MXREF_RECORDS_SEARCH_BLOCKS_H
+#define MXREF_RECORDS_SEARCH_BLOCKS_H
 
-#include "records/scan.h"
+#include "records/search.h"
 
 /** \brief Gives a word whose bit i is set if byte i of 64 is CR or LF. */
 typedef uint64_t mxr_block_kernel(const uint8_t *block);
 
-/** \brief An #mxr_scan. */
+/** \brief An #mxr_search. */
 __attribute__((always_inline)) static inline size_t
 mxr_find_in_blocks(mxr_block_kernel *kernel, const uint8_t *bytes, size_t size) {
     size_t at = 0;
@@ -24,7 +24,7 @@ mxr_find_in_blocks(mxr_block_kernel *kernel, const uint8_t *bytes, size_t size) 
 }
 
 /**
- * \brief An #mxr_scan_all.
+ * \brief An #mxr_search_all.
  *
  * Whether a block ends a line is as good as random, and a mispredicted branch costs more than the
  * whole block. So two positions are written whether they exist or not, enough for a CRLF, and the

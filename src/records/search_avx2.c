@@ -1,10 +1,10 @@
 /**
  * \file
- * \brief The searches of scan.c with AVX2.
+ * \brief The searches of search.c with AVX2.
  *
- * Text is reduced to one bit a byte, and scan_blocks.h does the rest.
+ * Text is reduced to one bit a byte, and search_blocks.h does the rest.
  */
-#include "records/scan_blocks.h"
+#include "records/search_blocks.h"
 
 #ifdef MXR_HAVE_AVX2
 #include <immintrin.h>

@@ -2,10 +2,10 @@
  * \file
  * \brief The searches in plain C, and the choice of a faster equal.
  *
- * These loops are the definition. scan_avx2.c and scan_neon.c give the same answers, and a reader
- * who wants to know what happens can skip them.
+ * These loops are the definition. search_avx2.c and search_neon.c give the same answers, and a
+ * reader who wants to know what happens can skip them.
  */
-#include "records/scan.h"
+#include "records/search.h"
 
 #include "core/bytes.h"
 #include "core/fail.h"
@@ -30,8 +30,8 @@ size_t mxr_find_magic_plain(const uint8_t *bytes, size_t size) {
     return size;
 }
 
-mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *error) {
-    static const mxr_scanner scanners[] = {
+mxr_status mxr_searcher_select(mxr_simd simd, mxr_searcher *searcher, mxr_error *error) {
+    static const mxr_searcher searchers[] = {
         [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_list_terminators_plain,
                             mxr_find_magic_plain},
 #ifdef MXR_HAVE_AVX2
@@ -47,6 +47,6 @@ mxr_status mxr_scanner_select(mxr_simd simd, mxr_scanner *scanner, mxr_error *er
     };
     mxr_simd level;
     MXR_TRY(mxr_simd_resolve(simd, &level, error));
-    *scanner = scanners[level];
+    *searcher = searchers[level];
     return MXR_OK;
 }

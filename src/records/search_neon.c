@@ -1,11 +1,11 @@
 /**
  * \file
- * \brief The searches of scan.c with NEON.
+ * \brief The searches of search.c with NEON.
  *
  * NEON has no instruction that gathers one bit from each byte. Giving the bytes of each group of
  * eight the weights 1 to 128 and adding neighbours three times does the same for 64 bytes at once.
  */
-#include "records/scan_blocks.h"
+#include "records/search_blocks.h"
 
 #ifdef MXR_HAVE_NEON
 #include <arm_neon.h>
