@@ -90,7 +90,7 @@ MXR_API void mxr_recordio_reader_destroy(mxr_recordio_reader *reader);
  * \brief Delivers the record at the position and moves past it.
  *
  * A failure leaves the position at the start of the record, so the same call fails again. To go on
- * past damage, use mxr_recordio_reader_resync().
+ * past damage, use mxr_pack_scan().
  *
  * \param[out] record Valid until the next call that takes the reader without `const`.
  * \param[out] error May be NULL. The message names the file and the offset.
@@ -139,20 +139,6 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_read_at(const mxr_recordio_r
  */
 MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *reader,
                                                          uint64_t offset, mxr_error *error);
-
-/**
- * \brief Moves to the first place after the position where a record seems to start.
- *
- * That is a multiple of 4 that holds the magic and then a flag of 0 or 1, or else the end of the
- * file. After a failed read, the bytes between the old position and the new are what was lost.
- *
- * \param[out] error May be NULL.
- * \retval MXR_OK The position has moved, unless it was the end already.
- * \retval MXR_TRUNCATED The file has shrunk.
- * \retval MXR_IO A read failed.
- */
-MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_resync(mxr_recordio_reader *reader,
-                                                           mxr_error *error);
 
 /**
  * \brief Gives the position. Not safe while another thread moves it.

@@ -126,11 +126,6 @@ mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *reader, uint64_t offset
     return MXR_OK;
 }
 
-mxr_status mxr_recordio_reader_resync(mxr_recordio_reader *reader, mxr_error *error) {
-    return mxr_find_head(&reader->window, reader->position + 1, reader->window.file.size,
-                         &reader->position, error);
-}
-
 uint64_t mxr_recordio_reader_tell(const mxr_recordio_reader *reader) {
     return reader->position;
 }

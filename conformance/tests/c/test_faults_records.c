@@ -80,11 +80,11 @@ static mxr_pack pack_in(rig *run, const char *path) {
     return (mxr_pack){path, .config = {.source = &run->source, .allocator = &run->allocator}};
 }
 
-static mxr_status salvage(rig *run, mxr_recordio_reader *reader) {
+static mxr_status note_next(rig *run, mxr_recordio_reader *reader) {
     mxr_blob record;
     mxr_status status = mxr_recordio_reader_next(reader, &record, &run->error);
     if (status == MXR_OK) note(&run->log, record.data, record.size);
-    return status == MXR_CORRUPT ? mxr_recordio_reader_resync(reader, &run->error) : status;
+    return status;
 }
 
 static mxr_status read_in_sequence(rig *run, const void *path) {
@@ -93,7 +93,7 @@ static mxr_status read_in_sequence(rig *run, const void *path) {
     MXR_TRY(mxr_recordio_reader_open(path, &pack.config, &reader, &run->error));
     mxr_status status;
     do
-        status = salvage(run, reader);
+        status = note_next(run, reader);
     while (status == MXR_OK || is_worth_retrying(run, status));
     mxr_recordio_reader_destroy(reader);
     return status;
@@ -128,7 +128,7 @@ static mxr_status read_from_memory(rig *run, const void *path) {
     MXR_TRY(mxr_recordio_reader_open_memory(tree_find(&run->tree, path)->content, &pack.config,
                                             &reader, &run->error));
     mxr_status status;
-    while ((status = salvage(run, reader)) == MXR_OK) {
+    while ((status = note_next(run, reader)) == MXR_OK) {
     }
     mxr_recordio_reader_destroy(reader);
     return status;
@@ -199,7 +199,7 @@ static void test_readers(const mxr_blob *records, size_t count, mxr_blob text,
         {0}};
     fake_tree tree = {nodes, .longest_read = longest_read};
     test_splits(tree, longest_read ? "d;c;1;d/e/[b]" : "d/a", "a.rec");
-    fail_every_call(tree, read_in_sequence, "damaged.rec", MXR_END);
+    fail_every_call(tree, read_in_sequence, "damaged.rec", MXR_CORRUPT);
     fail_every_call(tree, read_by_key, "a.rec", MXR_OK);
     fail_every_call(tree, read_from_memory, "a.rec", MXR_END);
     fail_every_call(tree, read_list, "a.lst", MXR_OK);

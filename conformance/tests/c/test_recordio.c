@@ -83,12 +83,9 @@ static void goes_on_after_damage_only_when_asked(void) {
     for (int attempt = 0; attempt < 2; attempt++)
         CHECK_STATUS(mxr_recordio_reader_next(reader, &record, &error), MXR_CORRUPT);
     CHECK(strstr(error.message, "fake: record at offset 12:"));
-    /* The orphaned last fragment at 24 has a magic, but is no place to start. */
-    CHECK_OK(mxr_recordio_reader_resync(reader, NULL));
-    CHECK(mxr_recordio_reader_tell(reader) == 36);
+    CHECK(mxr_recordio_reader_tell(reader) == 12);
+    CHECK_OK(mxr_recordio_reader_seek(reader, 36, NULL));
     check_next(reader, three[2]);
-    CHECK_OK(mxr_recordio_reader_resync(reader, NULL));
-    CHECK(mxr_recordio_reader_tell(reader) == 44);
     mxr_recordio_reader_destroy(reader);
     fake_destroy(&file);
 }
