@@ -141,8 +141,7 @@ static mxr_status step_where(void *on, const json_t *step, json_t **outcome, mxr
     const mxr_input_split *split = ((scene *)on)->split;
     mxr_record_location location = mxr_input_split_location(split);
     bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT;
-    /* Counting lines reads the file up to here. Without a location, it gives the library's error.
-     */
+    /* Counting lines reads the file up to here. With no location, it gives the error. */
     uint64_t line = 0;
     if (is_text || !location.path) MXR_TRY(mxr_input_split_line_number(split, &line, error));
     *outcome = json_pack("{s:o, s:o}", "file", text_json(location.path), "offset",

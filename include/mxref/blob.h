@@ -1,19 +1,17 @@
 /**
  * \file
- * \brief A borrowed run of bytes: dmlc's `InputSplit::Blob`.
  * \ingroup input_split
+ * \brief A borrowed run of bytes: dmlc's `InputSplit::Blob`.
  */
 #ifndef MXREF_BLOB_H
 #define MXREF_BLOB_H
 
 #include <stddef.h>
 
-/**
- * \addtogroup input_split
- * @{
- */
+/** \addtogroup input_split
+ * @{ */
 
-/** \brief The most bytes in a record or a line of text: what a RecordIO length field can say. */
+/** The most bytes in a record or a line of text: what a RecordIO length field can say. */
 #define MXR_RECORD_MAX_SIZE 0x1fffffffu
 
 /**

@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Where readers get their bytes: the file system, or the caller's stand-in for it.
  * \ingroup input_split
+ * \brief Where readers get their bytes: the file system, or the caller's stand-in for it.
  */
 #ifndef MXREF_BYTE_SOURCE_H
 #define MXREF_BYTE_SOURCE_H
@@ -12,19 +12,17 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup input_split
- * @{
- */
+/** \addtogroup input_split
+ * @{ */
 
-/** \brief What a path names, once symbolic links are followed. */
+/** What a path names, once symbolic links are followed. */
 typedef enum mxr_file_kind {
     MXR_FILE_REGULAR = 0, /**< Bytes that can be read at any offset. */
     MXR_FILE_DIRECTORY,   /**< Names that can be listed. */
     MXR_FILE_OTHER        /**< A pipe, a device or a socket; never opened. */
 } mxr_file_kind;
 
-/** \brief The answer of mxr_byte_source::stat. */
+/** The answer of mxr_byte_source::stat. */
 typedef struct mxr_file_info {
     mxr_file_kind kind; /**< What the path names. */
     uint64_t size;      /**< Its length in bytes, if it is a regular file. */

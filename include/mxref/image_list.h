@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Reads a `.lst` file: the ids, labels and paths from which a pack is made.
  * \ingroup packs
+ * \brief Reads a `.lst` file: the ids, labels and paths from which a pack is made.
  */
 #ifndef MXREF_IMAGE_LIST_H
 #define MXREF_IMAGE_LIST_H
@@ -15,15 +15,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup packs
- * @{
- */
+/** \addtogroup packs
+ * @{ */
 
-/** \brief The most bytes in a line of a list, without its terminator. */
+/** The most bytes in a line of a list, without its terminator. */
 #define MXR_LIST_MAX_LINE_SIZE 0x100000u
 
-/** \brief One row of a list. */
+/** One row of a list. */
 typedef struct mxr_image_list_row {
     /**
      * Ready for mxr_image_record_pack(). `labels` always holds the labels; a single one is also in
@@ -53,7 +51,7 @@ typedef mxr_status mxr_image_list_visitor(void *context, const mxr_image_list_ro
  *
  * \param path A plain path.
  * \param source NULL for the operating system.
- * \param allocator NULL for `malloc`.
+ * \param allocator NULL for the C library.
  * \param visit Called for each row, up to the first error.
  * \param context Passed to `visit`.
  * \param[out] error May be NULL. The message names the file and the line.

@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief The header that MXNet puts before an image: `IRHeader`, `pack` and `unpack`.
  * \ingroup recordio
+ * \brief The header that MXNet puts before an image: `IRHeader`, `pack` and `unpack`.
  *
  * These functions keep no state and are safe from any thread.
  */
@@ -16,15 +16,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup recordio
- * @{
- */
+/** \addtogroup recordio
+ * @{ */
 
-/** \brief The size of the header without its list of labels. */
+/** The size of the header without its list of labels. */
 #define MXR_IMAGE_HEADER_SIZE 24u
 
-/** \brief 2^24: up to this magnitude, float32 holds every whole number. */
+/** 2^24: up to this magnitude, float32 holds every whole number. */
 #define MXR_IMAGE_MAX_SAFE_LABEL 16777216
 
 /**
@@ -40,7 +38,7 @@ typedef struct mxr_image_header {
     uint64_t id2;         /**< A second number, nearly always 0. */
 } mxr_image_header;
 
-/** \brief An unpacked record. It points into the record's bytes and lives as long as they do. */
+/** An unpacked record. It points into the record's bytes and lives as long as they do. */
 typedef struct mxr_image_record {
     uint32_t flag;           /**< 0 for a scalar label, else the length of the list. */
     uint32_t num_labels;     /**< 1 for a scalar label, else `flag`. */
@@ -55,7 +53,7 @@ typedef struct mxr_image_record {
  * \param header The header; only its number of labels matters.
  * \param payload_size The size of the image.
  * \param[out] size Receives the size of header, labels and payload together.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK `*size` is set.
  * \retval MXR_OUT_OF_RANGE It would be above #MXR_RECORD_MAX_SIZE.
  */
@@ -74,7 +72,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_image_record_size(const mxr_image_header *he
  * \param payload The image; its `data` may be NULL if it is empty. Must not overlap `record`.
  * \param[out] record Receives as many bytes as mxr_image_record_size() gives.
  * \param capacity The size of `record`.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The record is complete.
  * \retval MXR_OUT_OF_RANGE A label above #MXR_IMAGE_MAX_SAFE_LABEL is not exactly a float32, or
  *                          the record would be above #MXR_RECORD_MAX_SIZE.
@@ -91,7 +89,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_image_record_pack(const mxr_image_header *he
  *
  * \param record The bytes of one record.
  * \param[out] image Receives the parts.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK `*image` is set.
  * \retval MXR_CORRUPT The record is too short for a header, or for the labels that it announces.
  */

@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief One worker's share of the records in a set of files: `dmlc::InputSplit`.
  * \ingroup input_split
+ * \brief One worker's share of the records in a set of files: `dmlc::InputSplit`.
  */
 #ifndef MXREF_INPUT_SPLIT_H
 #define MXREF_INPUT_SPLIT_H
@@ -20,18 +20,16 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup input_split
- * @{
- */
+/** \addtogroup input_split
+ * @{ */
 
-/** \brief The most files that a URI may name. */
+/** The most files that a URI may name. */
 #define MXR_SPLIT_MAX_FILES 0x400000u
 
-/** \brief The most bytes in a pattern, once repetitions such as `{5}` are written out. */
+/** The most bytes in a pattern, once repetitions such as `{5}` are written out. */
 #define MXR_SPLIT_MAX_PATTERN_SIZE 1024u
 
-/** \brief The most groups that may be open at once in a pattern. */
+/** The most groups that may be open at once in a pattern. */
 #define MXR_SPLIT_MAX_PATTERN_DEPTH 32u
 
 /**
@@ -42,14 +40,14 @@ MXR_BEGIN_DECLS
  */
 #define MXR_SPLIT_MAX_PATTERN_VOIDS 8u
 
-/** \brief What a record is, and how the input is divided. */
+/** What a record is, and how the input is divided. */
 typedef enum mxr_split_type {
     MXR_SPLIT_TEXT = 0,        /**< Lines, in parts of about equal size. */
     MXR_SPLIT_RECORDIO,        /**< RecordIO records, in parts of about equal size. */
     MXR_SPLIT_INDEXED_RECORDIO /**< RecordIO records, in parts of about equally many entries. */
 } mxr_split_type;
 
-/** \brief The index of an #MXR_SPLIT_INDEXED_RECORDIO split; all zeros for another type. */
+/** The index of an #MXR_SPLIT_INDEXED_RECORDIO split; all zeros for another type. */
 typedef struct mxr_split_index_config {
     const char *path;  /**< The `.idx` file: a plain path. Its offsets count across all files. */
     bool shuffle;      /**< Whether to visit the part's entries in a new order in each epoch. */
@@ -57,7 +55,7 @@ typedef struct mxr_split_index_config {
     mxr_stdlib stdlib; /**< The C++ library whose order to reproduce. */
 } mxr_split_index_config;
 
-/** \brief What to read. Only `uri` and `num_parts` have no default; strings are copied. */
+/** What to read. Only `uri` and `num_parts` have no default; strings are copied. */
 typedef struct mxr_split_config {
     /** Files, directories and patterns, joined by `;`: `"a.rec;more/;shards/part-[0-9]+"`. */
     const char *uri;
@@ -69,10 +67,10 @@ typedef struct mxr_split_config {
     mxr_simd simd;                  /**< The kernels that look for records; all give one result. */
     mxr_split_index_config index;   /**< For #MXR_SPLIT_INDEXED_RECORDIO. */
     const mxr_byte_source *source;  /**< NULL for the operating system. Must outlive the split. */
-    const mxr_allocator *allocator; /**< NULL for `malloc`. Must outlive the split. */
+    const mxr_allocator *allocator; /**< NULL for the C library. Must outlive the split. */
 } mxr_split_config;
 
-/** \brief Where a record is stored. */
+/** Where a record is stored. */
 typedef struct mxr_record_location {
     const char *path; /**< The file; the string lives as long as the split. */
     uint64_t offset;  /**< The record's first byte, counted from the start of that file. */
@@ -96,7 +94,7 @@ typedef struct mxr_input_split mxr_input_split;
  * \brief Finds the files and selects a part. No record is read yet.
  * \param config What to read.
  * \param[out] split Receives a split for mxr_input_split_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The split is at the first record of its part.
  * \retval MXR_INVALID_ARGUMENT There is no URI or no such part; an enum is unknown or the SIMD
  *         level unavailable; the index does not go with the type; or the URI asks for a pipe,
@@ -143,7 +141,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_record(mxr_input_split *spl
  * is for mxr_recordio_reader_open_memory(). Chunks and records can be read in any mixture.
  *
  * \param[out] chunk Valid until the next call that takes the split without `const`.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \return As mxr_input_split_next_record().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_chunk(mxr_input_split *split, mxr_blob *chunk,
@@ -167,7 +165,7 @@ MXR_API void mxr_input_split_before_first(mxr_input_split *split);
  * \param part_index Which part, counted from 0.
  * \param num_parts How many there are. A split from mxr_input_split_shuffle_create() must keep
  *                  the number that it was created with.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The split is at the first record of that part.
  * \retval MXR_INVALID_ARGUMENT There is no such part, or the number may not change. The split is
  *                              as it was.
@@ -213,7 +211,7 @@ MXR_API mxr_record_location mxr_input_split_location(const mxr_input_split *spli
  *
  * \param split A text split.
  * \param[out] line Receives the number that an editor shows: from 1, blank lines included.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK `*line` is set.
  * \retval MXR_INVALID_ARGUMENT Nothing was delivered since the last rewind.
  * \retval MXR_NOT_FOUND The file has vanished or been replaced.
@@ -233,7 +231,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_line_number(const mxr_input_spli
  *
  * \param split The split; its last record stays valid.
  * \param[out] file_split Receives a split for mxr_input_split_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The new split is at the first record of the file.
  * \retval MXR_INVALID_ARGUMENT Nothing was delivered since the last rewind.
  * \retval MXR_NO_MEMORY An allocation failed.

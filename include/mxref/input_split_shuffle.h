@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief A split that visits pieces of its part in random order: `dmlc::InputSplitShuffle`.
  * \ingroup shuffle
+ * \brief A split that visits pieces of its part in random order: `dmlc::InputSplitShuffle`.
  */
 #ifndef MXREF_INPUT_SPLIT_SHUFFLE_H
 #define MXREF_INPUT_SPLIT_SHUFFLE_H
@@ -14,15 +14,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup shuffle
- * @{
- */
+/** \addtogroup shuffle
+ * @{ */
 
-/** \brief The most shuffle parts. Each takes four bytes of memory. */
+/** The most shuffle parts. Each takes four bytes of memory. */
 #define MXR_SHUFFLE_MAX_PARTS 0x1000000u
 
-/** \brief How to shuffle. */
+/** How to shuffle. */
 typedef struct mxr_shuffle_config {
     /**
      * How many pieces the part is cut into; at least 1. It moves the borders between parts, so all
@@ -44,7 +42,7 @@ typedef struct mxr_shuffle_config {
  * \param config What to read: text or RecordIO without an index.
  * \param shuffle How to shuffle; copied.
  * \param[out] split Receives a split for mxr_input_split_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_INVALID_ARGUMENT There are no shuffle parts, `stdlib` is unknown, or the type is
  *                              #MXR_SPLIT_INDEXED_RECORDIO, which has a shuffle of its own.
  * \retval MXR_OUT_OF_RANGE There are over #MXR_SHUFFLE_MAX_PARTS shuffle parts.

@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief `std::mt19937`, and `std::shuffle` as four C++ libraries do it.
  * \ingroup shuffle
+ * \brief `std::mt19937`, and `std::shuffle` as four C++ libraries do it.
  */
 #ifndef MXREF_MT19937_H
 #define MXREF_MT19937_H
@@ -12,15 +12,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup shuffle
- * @{
- */
+/** \addtogroup shuffle
+ * @{ */
 
-/** \brief The number of words in the generator's state. */
+/** The number of words in the generator's state. */
 #define MXR_MT19937_WORDS 624
 
-/** \brief The C++ library whose `std::shuffle` to follow; the standard leaves the order open. */
+/** The C++ library whose `std::shuffle` to follow; the standard leaves the order open. */
 typedef enum mxr_stdlib {
     MXR_STDLIB_LIBSTDCXX_11 = 0, /**< GCC 11 and later. */
     MXR_STDLIB_LIBSTDCXX_7,      /**< GCC 7 to 10. */
@@ -59,7 +57,7 @@ MXR_API uint32_t mxr_mt19937_next(mxr_mt19937 *generator);
  * \param stdlib The library to follow.
  * \param[in,out] values The array; may be NULL if `count` is 0.
  * \param count Its length.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The array is shuffled.
  * \retval MXR_INVALID_ARGUMENT `stdlib` is unknown.
  */

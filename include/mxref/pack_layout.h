@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief What the records of a pack are: plain bytes, images, or images and metadata.
  * \ingroup packs
+ * \brief What the records of a pack are: plain bytes, images, or images and metadata.
  */
 #ifndef MXREF_PACK_LAYOUT_H
 #define MXREF_PACK_LAYOUT_H
@@ -14,12 +14,10 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup packs
- * @{
- */
+/** \addtogroup packs
+ * @{ */
 
-/** \brief The conventions that a pack may follow. */
+/** The conventions that a pack may follow. */
 typedef enum mxr_layout_kind {
     MXR_LAYOUT_PLAIN = 0,  /**< No image headers, so no labels: protobuf, text, anything. */
     MXR_LAYOUT_IMAGE,      /**< Each record is an image header and a payload. */
@@ -42,7 +40,7 @@ typedef struct mxr_pack_layout {
  * \brief Tells whether the records have image headers, from the first hundred alone.
  * \param pack The file; its index is not used. Damage is passed over.
  * \param[out] has_headers Receives false for #MXR_LAYOUT_PLAIN, and true for the other layouts.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \return #MXR_OK, or a failure of mxr_pack_scan().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_pack_has_image_headers(const mxr_pack *pack, bool *has_headers,
@@ -58,7 +56,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_pack_has_image_headers(const mxr_pack *pack,
  *
  * \param pack The file and its index. Damage is passed over.
  * \param[out] layout Receives the layout.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \return #MXR_OK, or a failure of mxr_pack_scan().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_pack_layout_detect(const mxr_pack *pack,

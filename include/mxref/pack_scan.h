@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Walks a RecordIO file past any damage, and checks its index on the way.
  * \ingroup packs
+ * \brief Walks a RecordIO file past any damage, and checks its index on the way.
  */
 #ifndef MXREF_PACK_SCAN_H
 #define MXREF_PACK_SCAN_H
@@ -16,10 +16,8 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup packs
- * @{
- */
+/** \addtogroup packs
+ * @{ */
 
 /**
  * \brief A data set: a RecordIO file and perhaps its index.
@@ -33,7 +31,7 @@ typedef struct mxr_pack {
     mxr_recordio_config config;    /**< Its dialect, byte source and allocator. */
 } mxr_pack;
 
-/** \brief What is wrong. Only the first three lose bytes. */
+/** What is wrong. Only the first three lose bytes. */
 typedef enum mxr_pack_cause {
     MXR_CAUSE_CORRUPT = 0,     /**< A wrong magic, flag or dialect, or a hole of zeros. */
     MXR_CAUSE_TRUNCATED,       /**< The file ends inside a record. */
@@ -49,7 +47,7 @@ typedef enum mxr_pack_cause {
     MXR_CAUSE_LARGE_LABEL      /**< A label is above 2^24, where float32 skips whole numbers. */
 } mxr_pack_cause;
 
-/** \brief A run of bytes in the file, and what the index calls it. */
+/** A run of bytes in the file, and what the index calls it. */
 typedef struct mxr_pack_place {
     uint64_t offset; /**< The first byte. */
     uint64_t end;    /**< Just past the last; equal to `offset` for a fault of an entry. */
@@ -57,7 +55,7 @@ typedef struct mxr_pack_place {
     int64_t key;     /**< The key of that entry, or 0. */
 } mxr_pack_place;
 
-/** \brief One thing that is wrong with a pack. */
+/** One thing that is wrong with a pack. */
 typedef struct mxr_pack_finding {
     mxr_pack_cause cause; /**< Its kind. */
     mxr_pack_place place; /**< The lost range, the record or the entry. */
@@ -91,7 +89,7 @@ typedef struct mxr_pack_visitor {
  *
  * \param pack The file and its index.
  * \param visitor Receives what is found.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The whole file was scanned, however damaged it is.
  * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown, or the path is not a regular
  *         file.

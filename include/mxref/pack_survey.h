@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Counts what a pack really holds, and finds the records that would stop a training run.
  * \ingroup packs
+ * \brief Counts what a pack really holds, and finds the records that would stop a training run.
  */
 #ifndef MXREF_PACK_SURVEY_H
 #define MXREF_PACK_SURVEY_H
@@ -15,15 +15,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup packs
- * @{
- */
+/** \addtogroup packs
+ * @{ */
 
-/** \brief The largest label that counts as a class. Each possible class takes one bit. */
+/** The largest label that counts as a class. Each possible class takes one bit. */
 #define MXR_PACK_MAX_CLASS 0x0fffffffu
 
-/** \brief The figures of a pack. Each is 0 where there is nothing to measure. */
+/** The figures of a pack. Each is 0 where there is nothing to measure. */
 typedef struct mxr_pack_summary {
     mxr_pack_layout layout; /**< What the records are. */
     uint64_t records;       /**< The whole records. */
@@ -51,7 +49,7 @@ typedef struct mxr_pack_summary {
  * \param pack The file and its index.
  * \param visitor Receives the records and all findings. May be NULL.
  * \param[out] summary Receives the figures.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \return As mxr_pack_scan().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_pack_survey(const mxr_pack *pack,

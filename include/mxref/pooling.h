@@ -22,12 +22,10 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup pooling
- * @{
- */
+/** \addtogroup pooling
+ * @{ */
 
-/** \brief The most elements that an input or an output may have: 2^32, or 16 GiB. */
+/** The most elements that an input or an output may have: 2^32, or 16 GiB. */
 #define MXR_POOL_MAX_ELEMENTS (UINT64_C(1) << 32)
 
 /**
@@ -37,13 +35,13 @@ MXR_BEGIN_DECLS
  */
 #define MXR_POOL_MAX_WORK (UINT64_C(1) << 36)
 
-/** \brief The order of a tensor's elements in memory, slowest first. */
+/** The order of a tensor's elements in memory, slowest first. */
 typedef enum mxr_pool_layout {
-    MXR_POOL_NCHW, /**< Plane after plane, as in MXNet and PyTorch. */
-    MXR_POOL_NHWC  /**< Pixel after pixel, as in a decoded image. */
+    MXR_POOL_NCHW = 0, /**< Plane after plane, as in MXNet and PyTorch. */
+    MXR_POOL_NHWC      /**< Pixel after pixel, as in a decoded image. */
 } mxr_pool_layout;
 
-/** \brief A layer applied to a tensor. */
+/** A layer applied to a tensor. */
 typedef struct mxr_pool_config {
     mxr_tensor_shape src;        /**< The input's extents: W, H, C, N in either layout. */
     mxr_pooling_layer_info info; /**< The layer. */
@@ -51,7 +49,7 @@ typedef struct mxr_pool_config {
     mxr_simd simd;               /**< Which kernels may run; the values are the same with all. */
 } mxr_pool_config;
 
-/** \brief What a caller must know to provide the arrays for mxr_pool_run(). */
+/** What a caller must know to provide the arrays for mxr_pool_run(). */
 typedef struct mxr_pool_sizes {
     mxr_tensor_shape dst; /**< The output's extents. */
     size_t input_count;   /**< Floats in the input. Their size in bytes fits a `size_t`. */

@@ -18,12 +18,10 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup pooling
- * @{
- */
+/** \addtogroup pooling
+ * @{ */
 
-/** \brief Room for any row's description, with its NUL. */
+/** Room for any row's description, with its NUL. */
 #define MXR_POOLING_DESCRIPTION_SIZE 148
 
 /**
@@ -33,7 +31,7 @@ MXR_BEGIN_DECLS
  */
 typedef struct mxr_pooling_dataset mxr_pooling_dataset;
 
-/** \brief One row of a dataset; a plain value. */
+/** One row of a dataset; a plain value. */
 typedef struct mxr_pooling_row {
     mxr_tensor_shape src;        /**< The input's shape. */
     mxr_tensor_shape dst;        /**< The output's shape, as mxr_pool_output_shape() gives it. */
@@ -63,7 +61,7 @@ MXR_API const char *mxr_pooling_network_name(size_t index);
  * \brief Creates a dataset, empty or holding a network's pooling layers.
  * \param network NULL for no rows, or a name from mxr_pooling_network_name() in any letter case.
  *        `YOLOV2` gives upstream's `YOLOV2PoolingLayerDataset`.
- * \param allocator NULL for `malloc`; otherwise it must outlive the dataset.
+ * \param allocator NULL for the C library; otherwise it must outlive the dataset.
  * \param[out] dataset The new dataset, which the caller passes to mxr_pooling_dataset_destroy().
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Done.

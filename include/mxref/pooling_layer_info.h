@@ -16,28 +16,26 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup pooling
- * @{
- */
+/** \addtogroup pooling
+ * @{ */
 
-/** \brief Room for any printed #mxr_pad_stride_info: six numbers, five separators and a NUL. */
+/** Room for any printed #mxr_pad_stride_info: six numbers, five separators and a NUL. */
 #define MXR_PAD_STRIDE_INFO_TEXT_SIZE 66
 
-/** \brief What becomes of the last cells of a row or column when the stride leaves some over. */
+/** What becomes of the last cells of a row or column when the stride leaves some over. */
 typedef enum mxr_pool_rounding {
-    MXR_POOL_FLOOR, /**< They are left out. */
-    MXR_POOL_CEIL   /**< One more window covers them and overhangs the edge. */
+    MXR_POOL_FLOOR = 0, /**< They are left out. */
+    MXR_POOL_CEIL       /**< One more window covers them and overhangs the edge. */
 } mxr_pool_rounding;
 
-/** \brief How the cells under a window become one number. */
+/** How the cells under a window become one number. */
 typedef enum mxr_pool_type {
-    MXR_POOL_MAX, /**< The largest. */
-    MXR_POOL_AVG, /**< The mean. */
-    MXR_POOL_L2   /**< The root mean square, not the Euclidean norm. */
+    MXR_POOL_MAX = 0, /**< The largest. */
+    MXR_POOL_AVG,     /**< The mean. */
+    MXR_POOL_L2       /**< The root mean square, not the Euclidean norm. */
 } mxr_pool_type;
 
-/** \brief Where the windows lie. A stride has no default: 0 is refused when the value is used. */
+/** Where the windows lie. A stride has no default: 0 is refused when the value is used. */
 typedef struct mxr_pad_stride_info {
     uint32_t stride_x;       /**< Columns from one window to the next. */
     uint32_t stride_y;       /**< Rows from one window to the next. */
@@ -48,7 +46,7 @@ typedef struct mxr_pad_stride_info {
     mxr_pool_rounding round; /**< How the number of windows is rounded. */
 } mxr_pad_stride_info;
 
-/** \brief A pooling layer, apart from the tensor that it is applied to. */
+/** A pooling layer, apart from the tensor that it is applied to. */
 typedef struct mxr_pooling_layer_info {
     mxr_pool_type type;             /**< The reduction. */
     uint32_t size_x;                /**< The window's width. */

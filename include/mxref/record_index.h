@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief The `.idx` file beside a RecordIO file: keys and the offsets of their records.
  * \ingroup recordio
+ * \brief The `.idx` file beside a RecordIO file: keys and the offsets of their records.
  */
 #ifndef MXREF_RECORD_INDEX_H
 #define MXREF_RECORD_INDEX_H
@@ -17,18 +17,16 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup recordio
- * @{
- */
+/** \addtogroup recordio
+ * @{ */
 
-/** \brief The most entries in an index. */
+/** The most entries in an index. */
 #define MXR_INDEX_MAX_ENTRIES 0x7fffffffu
 
-/** \brief Room for the longest line of an index: two numbers of 20 bytes, a tab, LF and NUL. */
+/** Room for the longest line of an index: two numbers of 20 bytes, a tab, LF and NUL. */
 #define MXR_INDEX_LINE_CAPACITY 43
 
-/** \brief Where the keys of a rebuilt index come from. */
+/** Where the keys of a rebuilt index come from. */
 typedef enum mxr_index_keys {
     MXR_KEYS_BY_POSITION = 0, /**< 0, 1, 2 and so on, in file order. */
     MXR_KEYS_BY_ID            /**< The `id` of each record's image header. */
@@ -51,7 +49,7 @@ typedef struct mxr_record_index mxr_record_index;
  *
  * \param path A plain path.
  * \param source NULL for the operating system. Needed only during the call.
- * \param allocator NULL for `malloc`. Must outlive the index.
+ * \param allocator NULL for the C library. Must outlive the index.
  * \param[out] index Receives an index for mxr_record_index_destroy().
  * \param[out] error May be NULL. The message names the file and the line.
  * \retval MXR_OK The index is ready; it may be empty.
@@ -71,7 +69,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_load(const char *path,
 /**
  * \brief Does what mxr_record_index_load() does, for text in memory.
  * \param text Needed only during the call.
- * \param allocator NULL for `malloc`. Must outlive the index.
+ * \param allocator NULL for the C library. Must outlive the index.
  * \param[out] index Receives an index for mxr_record_index_destroy().
  * \param[out] error May be NULL. The message names the line.
  * \retval MXR_OK The index is ready; it may be empty.
@@ -88,9 +86,9 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_parse(mxr_blob text,
  * \brief Makes the index of the records from a reader's position to the end of its file.
  * \param reader Left at the end, or where the failure was found.
  * \param keys Where the keys come from.
- * \param allocator NULL for `malloc`. Must outlive the index.
+ * \param allocator NULL for the C library. Must outlive the index.
  * \param[out] index Receives an index for mxr_record_index_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Every record has an entry, and a key of its own.
  * \retval MXR_INVALID_ARGUMENT `keys` is unknown, or two records have the same id.
  * \retval MXR_CORRUPT A record is damaged, or too short for the header that holds its id.
@@ -132,7 +130,7 @@ MXR_API const uint64_t *mxr_record_index_offsets(const mxr_record_index *index);
  * \brief Looks a key up in constant time. Of several entries with that key, the last counts.
  * \param key As the index spells it; not a position in the file.
  * \param[out] offset Receives the offset, for mxr_recordio_reader_read_at().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The key is there.
  * \retval MXR_NOT_FOUND It is not.
  */

@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Reads one RecordIO file, in sequence or at known offsets.
  * \ingroup recordio
+ * \brief Reads one RecordIO file, in sequence or at known offsets.
  */
 #ifndef MXREF_RECORDIO_READER_H
 #define MXREF_RECORDIO_READER_H
@@ -16,22 +16,20 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup recordio
- * @{
- */
+/** \addtogroup recordio
+ * @{ */
 
-/** \brief What lies between the fragments of a record. */
+/** What lies between the fragments of a record. */
 typedef enum mxr_recordio_join {
     MXR_JOIN_DMLC = 0, /**< The magic, which dmlc's writer and ours cut out. */
     MXR_JOIN_AWS       /**< Nothing: Amazon's ML-IO cuts anywhere and drops no byte. */
 } mxr_recordio_join;
 
-/** \brief How to read. All zeros, or a NULL pointer to it, gives the defaults. */
+/** How to read. All zeros, or a NULL pointer to it, gives the defaults. */
 typedef struct mxr_recordio_config {
     mxr_recordio_join join;         /**< The dialect of the file. */
     const mxr_byte_source *source;  /**< Where the file is; NULL for the operating system. */
-    const mxr_allocator *allocator; /**< NULL for `malloc`. Must outlive the reader. */
+    const mxr_allocator *allocator; /**< NULL for the C library. Must outlive the reader. */
 } mxr_recordio_config;
 
 /**
@@ -53,7 +51,7 @@ typedef struct mxr_recordio_reader mxr_recordio_reader;
  * \param path A plain path, not a URI; copied.
  * \param config May be NULL; copied.
  * \param[out] reader Receives a reader at offset 0, for mxr_recordio_reader_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The file is open, even if it is empty or damaged.
  * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown, or the path is no regular file.
  * \retval MXR_NOT_FOUND There is no such file.
@@ -70,7 +68,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_open(const char *path,
  * \param bytes Not copied: they must outlive the reader.
  * \param config May be NULL. Its source is not used.
  * \param[out] reader Receives a reader at offset 0, for mxr_recordio_reader_destroy().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The reader is ready.
  * \retval MXR_INVALID_ARGUMENT The join or `MXREF_SIMD` is unknown.
  * \retval MXR_NO_MEMORY An allocation failed.
@@ -133,7 +131,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_reader_read_at(const mxr_recordio_r
 /**
  * \brief Moves to an offset. Whether a record starts there shows at the next read.
  * \param offset From the start of the file.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The position is `offset`.
  * \retval MXR_OUT_OF_RANGE The offset is larger than the file.
  */

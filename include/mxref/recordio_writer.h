@@ -1,7 +1,7 @@
 /**
  * \file
- * \brief Writes RecordIO, byte for byte as dmlc-core does.
  * \ingroup recordio
+ * \brief Writes RecordIO, byte for byte as dmlc-core does.
  */
 #ifndef MXREF_RECORDIO_WRITER_H
 #define MXREF_RECORDIO_WRITER_H
@@ -14,12 +14,10 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup recordio
- * @{
- */
+/** \addtogroup recordio
+ * @{ */
 
-/** \brief Where a writer's bytes go, when that is not a file of its own. */
+/** Where a writer's bytes go, when that is not a file of its own. */
 typedef struct mxr_byte_sink {
     /** Passed as the first argument of `write`; must outlive the writer. */
     void *context;
@@ -44,9 +42,9 @@ typedef struct mxr_recordio_writer mxr_recordio_writer;
 /**
  * \brief Creates a file, or empties the one that exists, and starts writing to it.
  * \param path Copied.
- * \param allocator NULL for `malloc`. Must outlive the writer.
+ * \param allocator NULL for the C library. Must outlive the writer.
  * \param[out] writer Receives a writer for mxr_recordio_writer_close().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The file is open.
  * \retval MXR_NOT_FOUND Its directory does not exist.
  * \retval MXR_IO It cannot be created.
@@ -62,9 +60,9 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_open(const char *path,
  * \brief Starts writing to a sink.
  * \param sink Copied.
  * \param name What messages call the sink; copied.
- * \param allocator NULL for `malloc`. Must outlive the writer.
+ * \param allocator NULL for the C library. Must outlive the writer.
  * \param[out] writer Receives a writer for mxr_recordio_writer_close().
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The writer is ready.
  * \retval MXR_INVALID_ARGUMENT `MXREF_SIMD` names no level of this processor.
  * \retval MXR_NO_MEMORY An allocation failed.
@@ -79,7 +77,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_create(const mxr_byte_sink *
  * \brief Appends one record.
  * \param data Needed only during the call. May be NULL if `size` is 0.
  * \param size The number of bytes.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The record is written or in the buffer.
  * \retval MXR_OUT_OF_RANGE `size` is above #MXR_RECORD_MAX_SIZE. The writer is unharmed.
  * \retval MXR_IO This or an earlier write failed, as on a full disk.
@@ -96,7 +94,7 @@ MXR_API uint64_t mxr_recordio_writer_tell(const mxr_recordio_writer *writer);
 
 /**
  * \brief Hands the buffer to the file or sink, so that a reader opened now sees every record.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The buffer is empty.
  * \retval MXR_IO This or an earlier write failed.
  */
@@ -105,7 +103,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_recordio_writer_flush(mxr_recordio_writer *w
 
 /**
  * \brief Flushes, closes the file if the writer opened one, and frees the writer in every case.
- * \param[out] error May be NULL.
+ * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK Every record was written.
  * \retval MXR_IO The output is incomplete.
  */

@@ -15,15 +15,13 @@
 
 MXR_BEGIN_DECLS
 
-/**
- * \addtogroup pooling
- * @{
- */
+/** \addtogroup pooling
+ * @{ */
 
-/** \brief The number of extents that a tensor shape can hold. */
+/** The number of extents that a tensor shape can hold. */
 #define MXR_TENSOR_SHAPE_MAX_RANK 6
 
-/** \brief Room for any printed shape: each extent has ten digits, then an `x` or the final NUL. */
+/** Room for any printed shape: each extent has ten digits, then an `x` or the final NUL. */
 #define MXR_TENSOR_SHAPE_TEXT_SIZE 66
 
 /**

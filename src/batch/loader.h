@@ -20,8 +20,7 @@ typedef struct mxr_row_layout {
     mxr_row_half label; /**< Describes mxr_row::label. */
 } mxr_row_layout;
 
-/** The behaviour of one kind of source. Its state is plain data, of which the loader keeps a copy.
- */
+/** The behaviour of one kind of source. Its state is plain data, which the loader copies. */
 typedef struct mxr_source_kind {
     /** The size of that state. */
     size_t state_size;

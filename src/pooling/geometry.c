@@ -55,13 +55,12 @@ static const char *count_windows(mxr_pool_axis *axis, mxr_pool_rounding round) {
 static mxr_status settle(mxr_pool_axis *axis, char name, mxr_pool_rounding round,
                          mxr_error *error) {
     const char *fault = count_windows(axis, round);
-    if (fault) {
+    if (fault)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "cannot pool along %c with extent %" PRId64 ", window %" PRId64
                         ", stride %" PRId64 " and pads %" PRId64 " and %" PRId64 ": %s",
                         name, axis->input, axis->window, axis->stride, axis->before, axis->after,
                         fault);
-    }
     return MXR_OK;
 }
 
@@ -85,10 +84,9 @@ mxr_status mxr_pool_geometry(const mxr_tensor_shape *src, const mxr_pooling_laye
     MXR_TRY(mxr_tensor_shape_make(src->extents, src->length, &shape, error));
     const mxr_pooling_layer_info layer = spell_out(*info, src);
     const mxr_pad_stride_info *at = &layer.pad_stride;
-    if (mxr_pooling_layer_info_name(&layer) == NULL || (unsigned)at->round > MXR_POOL_CEIL) {
+    if (mxr_pooling_layer_info_name(&layer) == NULL || (unsigned)at->round > MXR_POOL_CEIL)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "unknown pooling type (%d) or rounding (%d)",
                         (int)layer.type, (int)at->round);
-    }
 
     *x = (mxr_pool_axis){.input = mxr_tensor_shape_extent(src, 0),
                          .window = layer.size_x,
@@ -102,11 +100,10 @@ mxr_status mxr_pool_geometry(const mxr_tensor_shape *src, const mxr_pooling_laye
                          .after = at->pad_bottom};
     MXR_TRY(settle(x, 'x', at->round, error));
     MXR_TRY(settle(y, 'y', at->round, error));
-    if (x->output > UINT32_MAX || y->output > UINT32_MAX) {
+    if (x->output > UINT32_MAX || y->output > UINT32_MAX)
         return mxr_fail(error, MXR_OVERFLOW,
                         "a pooled plane of %" PRId64 "x%" PRId64 " has an extent above 2^32 - 1",
                         x->output, y->output);
-    }
 
     *dst = shape;
     dst->length = shape.length < 2 ? 2 : shape.length;

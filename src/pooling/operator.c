@@ -21,9 +21,9 @@
 
 /** Everything that checking a configuration finds out. */
 typedef struct job {
-    mxr_pool_axis x, y;
-    mxr_pool_sizes sizes;
-    mxr_simd level;
+    mxr_pool_axis x, y;   /**< Where the windows lie. */
+    mxr_pool_sizes sizes; /**< Both counts are within the limits. */
+    mxr_simd level;       /**< One that this processor has. */
 } job;
 
 static mxr_status count_elements(const mxr_tensor_shape *shape, const char *role, size_t *count,

@@ -22,10 +22,9 @@ enum {
 /** \meets{TENSOR-EXTENTS} */
 mxr_status mxr_tensor_shape_make(const uint32_t *extents, size_t length, mxr_tensor_shape *shape,
                                  mxr_error *error) {
-    if (length > AXES) {
+    if (length > AXES)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "a tensor shape has at most %d extents, not %zu",
                         AXES, length);
-    }
     mxr_tensor_shape made = {.length = length};
     for (size_t axis = 0; axis < length; axis++)
         made.extents[axis] = extents[axis];
@@ -97,11 +96,10 @@ char *mxr_tensor_shape_format(const mxr_tensor_shape *shape,
 
 /** \brief Refuses a run of `count` axes from `first` that does not lie among the six. */
 static mxr_status check_axes(size_t first, size_t count, mxr_error *error) {
-    if (count > AXES || first > AXES - count) {
+    if (count > AXES || first > AXES - count)
         return mxr_fail(error, MXR_OUT_OF_RANGE,
                         "%zu extent(s) from axis %zu do not lie within a tensor shape's %d", count,
                         first, AXES);
-    }
     return MXR_OK;
 }
 

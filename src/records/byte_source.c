@@ -17,8 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/** A file that is deleted and made anew often gets its old inode. Only Linux can tell them apart.
- */
+/** A file that is deleted and made anew often gets its old inode. Only Linux can tell. */
 static uint64_t time_of_birth(const char *path) {
 #ifdef STATX_BTIME
     struct statx status;

@@ -42,8 +42,7 @@ static void move_away_and_back(void) {
     CHECK(chdir("elsewhere") == 0 && chdir("..") == 0);
 }
 
-/** Two files are read; `change` comes after `before` records, and `expected` is all that is seen.
- */
+/** Of two files, `expected` is all that is seen if `change` comes after `before` records. */
 static void check_pass(void (*change)(void), size_t before, const char *expected,
                        mxr_status ending) {
     save("a", "w", "a1\na2\n");

@@ -11,8 +11,7 @@
 
 #include "pooling/kernels/pixels.h"
 
-/** Outputs in one descent. Each row is a stream to the prefetcher, which can follow only so many.
- */
+/** Outputs in one descent. Each row is a stream, and the prefetcher follows only so many. */
 enum {
     DESCENT = 12
 };

@@ -9,8 +9,7 @@
 #include "pooling/reference.h"
 
 #ifdef __OPTIMIZE__
-/** Starts a helper of a kernel. Inlining is what turns its constant arguments into straight code.
- */
+/** Starts a helper of a kernel. Inlining turns its constant arguments into straight code. */
 #define LANES_INLINE LANES_TARGET __attribute__((always_inline)) static inline
 #else
 /** Unoptimised, the copies would keep their dead branches and only mislead a coverage report. */

@@ -83,8 +83,7 @@ LANES_INLINE void pool_run(const mxr_pool_plan *plan, mxr_pool_type type, const 
         pool_pixel(type, corner + i * step, in, share, output + i * in.depth);
 }
 
-/** \brief Writes one output row. Its uncut windows form one run; each cut one is a run of its own.
- */
+/** \brief Writes one output row. Its uncut windows form one run, and each cut one its own. */
 LANES_INLINE void pool_pixel_row(const mxr_pool_plan *plan, mxr_pool_type type, const float *image,
                                  mxr_pool_span rows, float *output) {
     const mxr_pool_axis *across = &plan->x;

@@ -43,8 +43,7 @@ static const char *find_closing_quote(const char *field, char separator) {
     return *after == separator || !*after ? quote : NULL;
 }
 
-/** \brief Appends a field's value and a NUL at `*out`, and gives its separator or the line's end.
- */
+/** \brief Appends a field's value and a NUL at `*out`, and gives the place where it ends. */
 static const char *copy_value(const char *field, char separator, char **out) {
     const char *quote = find_closing_quote(field, separator), *from = quote ? quote : field;
     const char *end = from + strcspn(from, (char[]){separator, '\0'}), *last = quote ? quote : end;
