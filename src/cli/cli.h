@@ -130,9 +130,6 @@ json_t *text_json(const char *text);
 /** \brief Adds a count to the job's result. */
 void set_count(cli_job *job, const char *name, uint64_t count);
 
-/** \brief Prints a value as one line of JSON, and releases it. */
-void print_json_line(json_t *value);
-
 /**
  * \brief Under `--json`, prints the next item of the result's one long list. Releases the item.
  *
@@ -196,6 +193,11 @@ mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_inpu
 
 /** \brief Fails if there is an index that cannot be read, for a job that would lose its keys. */
 mxr_status require_sound_index(cli_job *job, const cli_input *input);
+
+/* split.c */
+
+/** \brief Creates the split that the options describe, with a guess for an absent `--type`. */
+mxr_status open_split(cli_job *job, mxr_input_split **split);
 
 /* keys.c */
 
@@ -267,7 +269,7 @@ mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **wr
 /** \brief Tells what has been published. In report.c. */
 void report_written(cli_job *job, const cli_output *output, uint64_t records);
 
-/* The commands, in inspect.c, rebuild.c, parts.c, pack.c and extract.c. main.c describes them. */
+/* The commands, in inspect.c, rebuild.c, cat.c, plan.c, pack.c and extract.c. See main.c. */
 mxr_status run_info(cli_job *job);
 mxr_status run_verify(cli_job *job);
 mxr_status run_index(cli_job *job);

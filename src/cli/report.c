@@ -98,12 +98,6 @@ void set_count(cli_job *job, const char *name, uint64_t count) {
     json_object_set_new(job->result, name, json_integer((json_int_t)count));
 }
 
-void print_json_line(json_t *value) {
-    json_dumpf(value, stdout, JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(value);
-}
-
 void stream_item(cli_job *job, const char *list, json_t *item) {
     if (job->text[OPTION_JSON]) {
         progress_clear();
@@ -113,7 +107,8 @@ void stream_item(cli_job *job, const char *list, json_t *item) {
         else
             printf("{\"%s\": [\n  ", list);
         open_list = list;
-        print_json_line(json_incref(item));
+        json_dumpf(item, stdout, JSON_ENSURE_ASCII);
+        putchar('\n');
     }
     json_decref(item);
 }

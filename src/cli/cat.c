@@ -1,0 +1,132 @@
+/**
+ * \file
+ * \brief `cat`: the records that one worker would read, or the one that has a key.
+ *
+ * Records go out as they are read, so those before a fault are printed, and the exit status tells
+ * that more should have come. Only a terminal gets them escaped: a pipe needs the very bytes.
+ */
+#include "cli.h"
+
+#include <unistd.h>
+
+/** How `cat` prints. */
+typedef struct printer {
+    cli_format format;           /**< Unless `--json` is given. */
+    bool to_terminal;            /**< Whether bytes must be escaped. */
+    mxr_recordio_writer *writer; /**< For #FORMAT_RECORDIO. */
+} printer;
+
+static void print_hex(mxr_blob record) {
+    for (size_t i = 0; i < record.size; i++) {
+        unsigned byte = ((const unsigned char *)record.data)[i];
+        putchar_unlocked("0123456789abcdef"[byte >> 4]);
+        putchar_unlocked("0123456789abcdef"[byte & 15]);
+    }
+}
+
+/** Hex needs no quoting, so a record of any size is printed without a copy. */
+static void print_json(mxr_record_location location, mxr_blob record, bool is_text) {
+    json_t *head = json_pack("{s:o, s:I, s:I, s:o*}", "file", text_json(location.path), "offset",
+                             (json_int_t)location.offset, "size", (json_int_t)record.size, "text",
+                             is_text ? json_stringn(record.data, record.size) : NULL);
+    putchar('{');
+    json_dumpf(head, stdout, JSON_ENSURE_ASCII | JSON_EMBED);
+    if (!json_object_get(head, "text")) {
+        fputs(", \"hex\": \"", stdout);
+        print_hex(record);
+        putchar('"');
+    }
+    puts("}");
+    json_decref(head);
+}
+
+static mxr_status print_record(cli_job *job, const printer *out, mxr_record_location location,
+                               mxr_blob record, bool is_text) {
+    if (out->writer)
+        return mxr_recordio_writer_write(out->writer, record.data, record.size, &job->error);
+    if (job->text[OPTION_JSON]) {
+        print_json(location, record, is_text);
+    } else {
+        if (out->format == FORMAT_HEX)
+            print_hex(record);
+        else if (out->to_terminal)
+            write_escaped(stdout, record.data, record.size);
+        else
+            fwrite(record.data, 1, record.size, stdout);
+        if (out->format != FORMAT_RAW || out->to_terminal) putchar('\n');
+    }
+    return ferror(stdout) ? fail_system(&job->error, "write", "standard output") : MXR_OK;
+}
+
+static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *split) {
+    for (int64_t epoch = 0; epoch < job->value[OPTION_EPOCH]; epoch++)
+        mxr_input_split_before_first(split);
+    uint64_t parts = job->text[OPTION_PARTS] ? (uint64_t)job->value[OPTION_PARTS] : 1;
+    if (!out->to_terminal) progress_start("reading", mxr_input_split_total_size(split) / parts);
+
+    bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT;
+    mxr_blob record;
+    mxr_status status;
+    while ((status = mxr_input_split_next_record(split, &record, &job->error)) == MXR_OK)
+        TRY(print_record(job, out, mxr_input_split_location(split), record, is_text));
+    return status == MXR_END ? MXR_OK : status;
+}
+
+static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record_index *index) {
+    int64_t key = job->value[OPTION_KEY];
+    uint64_t offset;
+    TRY(mxr_record_index_find(index, key, &offset, &job->error));
+    mxr_recordio_config config = reader_config(job);
+    mxr_recordio_reader *reader;
+    TRY(mxr_recordio_reader_open(job->input, &config, &reader, &job->error));
+    size_t size;
+    mxr_blob record;
+    /* Measuring first makes an offset at the end of the file a fault, not a clean end. */
+    mxr_status status =
+        mxr_record_index_read(index, key, reader, NULL, 0, &size, NULL, &job->error);
+    if (status == MXR_OK) status = mxr_recordio_reader_seek(reader, offset, &job->error);
+    if (status == MXR_OK) status = mxr_recordio_reader_next(reader, &record, &job->error);
+    if (status == MXR_OK)
+        status = print_record(job, out, (mxr_record_location){job->input, offset}, record, false);
+    mxr_recordio_reader_destroy(reader);
+    return status;
+}
+
+static mxr_status print_key(cli_job *job, const printer *out) {
+    for (int option = OPTION_TYPE; option < OPTION_KEY; option++)
+        if (job->text[option])
+            return fail(&job->error, MXR_INVALID_ARGUMENT,
+                        "--key reads one record of one file, and takes no option of a split");
+    char beside[PATH_MAX];
+    TRY(index_beside(job->input, beside, &job->error));
+    mxr_record_index *index;
+    TRY(mxr_record_index_load(job->text[OPTION_INDEX] ? job->text[OPTION_INDEX] : beside, NULL,
+                              NULL, &index, &job->error));
+    mxr_status status = print_entry(job, out, index);
+    mxr_record_index_destroy(index);
+    return status;
+}
+
+mxr_status run_cat(cli_job *job) {
+    const char *const *given = job->text;
+    if (!given[OPTION_PART] != !given[OPTION_PARTS])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "--part and --parts go together");
+    if (given[OPTION_JSON] && given[OPTION_FORMAT])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "give --json or --format, not both");
+
+    printer out = {(cli_format)job->value[OPTION_FORMAT], .to_terminal = isatty(STDOUT_FILENO)};
+    if (given[OPTION_KEY] && !given[OPTION_FORMAT]) out.format = FORMAT_RAW;
+    if (out.format == FORMAT_RECORDIO) {
+        if (out.to_terminal)
+            return fail(&job->error, MXR_INVALID_ARGUMENT, "RecordIO is not for a terminal");
+        TRY(frame_stream(stdout, "standard output", &out.writer, &job->error));
+    }
+    mxr_input_split *split = NULL;
+    mxr_status status = given[OPTION_KEY] ? print_key(job, &out) : open_split(job, &split);
+    if (split) status = print_part(job, &out, split);
+    mxr_input_split_destroy(split);
+    if (!out.writer) return status;
+    /* The records before a fault are printed in this format as in the others. */
+    mxr_status closed = mxr_recordio_writer_close(out.writer, status ? NULL : &job->error);
+    return status ? status : closed;
+}

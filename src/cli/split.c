@@ -1,0 +1,82 @@
+/**
+ * \file
+ * \brief From the options of `cat` and `plan` to a split.
+ *
+ * It is the very split that training code would open, so what the two show is no estimate.
+ */
+#include "cli.h"
+
+#include <string.h>
+#include <strings.h>
+
+/** The pieces of a bare `--shuffle`. */
+#define DEFAULT_SHUFFLE_PARTS 64
+
+static bool is_named_rec(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".rec") == 0;
+}
+
+/**
+ * Read as text, RecordIO gives itself away: the first byte of the magic is LF, so the first line
+ * starts at offset 1 with the other three. The name speaks for a file whose start is damaged.
+ */
+static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
+    if (is_named_rec(config.uri)) {
+        *type = MXR_SPLIT_RECORDIO;
+        return MXR_OK;
+    }
+    config.part_index = 0;
+    config.num_parts = 1;
+    mxr_input_split *split;
+    TRY(mxr_input_split_create(&config, &split, error));
+    mxr_blob line;
+    mxr_status status = mxr_input_split_next_record(split, &line, error);
+    if (status == MXR_OK) {
+        mxr_record_location first = mxr_input_split_location(split);
+        if ((first.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
+            is_named_rec(first.path))
+            *type = MXR_SPLIT_RECORDIO;
+    }
+    mxr_input_split_destroy(split);
+    return status == MXR_END ? MXR_OK : status;
+}
+
+mxr_status open_split(cli_job *job, mxr_input_split **split) {
+    const char *const *given = job->text;
+    const int64_t *value = job->value;
+    bool shuffled = given[OPTION_SHUFFLE] || given[OPTION_SHUFFLE_PARTS];
+    if (!shuffled && (given[OPTION_SEED] || given[OPTION_EPOCH] || given[OPTION_STDLIB]))
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "--seed, --epoch and --stdlib need --shuffle or --shuffle-parts");
+
+    mxr_split_config config = {.uri = job->input,
+                               .type = (mxr_split_type)value[OPTION_TYPE],
+                               .part_index = (uint32_t)value[OPTION_PART],
+                               .num_parts = given[OPTION_PARTS] ? (uint32_t)value[OPTION_PARTS] : 1,
+                               .recurse = given[OPTION_RECURSE],
+                               .join = (mxr_recordio_join)value[OPTION_JOIN],
+                               .source = watched_source()};
+    mxr_shuffle_config shuffle = {
+        given[OPTION_SHUFFLE_PARTS] ? (uint32_t)value[OPTION_SHUFFLE_PARTS] : DEFAULT_SHUFFLE_PARTS,
+        value[OPTION_SEED], (mxr_stdlib)value[OPTION_STDLIB]};
+    int64_t passes =
+        given[OPTION_PART] || !given[OPTION_PARTS] ? value[OPTION_EPOCH] : value[OPTION_PARTS];
+    if (passes * value[OPTION_SHUFFLE_PARTS] > CLI_MAX_PIECES)
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "too many shuffle parts: the workers or epochs may have %d pieces in all",
+                    CLI_MAX_PIECES);
+
+    if (given[OPTION_INDEX]) {
+        if (given[OPTION_SHUFFLE_PARTS] || (given[OPTION_TYPE] && config.type == MXR_SPLIT_TEXT))
+            return fail(&job->error, MXR_INVALID_ARGUMENT,
+                        "--index goes with neither --shuffle-parts nor --type text");
+        config.type = MXR_SPLIT_INDEXED_RECORDIO;
+        config.index =
+            (mxr_split_index_config){given[OPTION_INDEX], shuffled, shuffle.seed, shuffle.stdlib};
+        return mxr_input_split_create(&config, split, &job->error);
+    }
+    if (!given[OPTION_TYPE]) TRY(guess_type(config, &config.type, &job->error));
+    if (shuffled) return mxr_input_split_shuffle_create(&config, &shuffle, split, &job->error);
+    return mxr_input_split_create(&config, split, &job->error);
+}
