@@ -9,7 +9,8 @@ from .errors import Refusal
 
 MAX_SIZE, MAX_VOIDS, MAX_DEPTH = 1024, 8, 32
 ESCAPABLE = "[](){}*+|^$\\.-_ ,"
-TOKEN = re.compile(r"\[(\^?)(\]?(?:\[:\w+:\]|[^]])*)\]|\{(\d+)(,?)(\d*)\}|\\.|.", re.DOTALL)
+BRACKET = r"\[(\^?)(\]?(?:\[:\w+:\]|\[\..\.\]|\[=.=\]|[^]])*)\]"
+TOKEN = re.compile(BRACKET + r"|\{(\d+)(,?)(\d*)\}|\\.|.", re.DOTALL)
 CHARACTER_CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -82,8 +83,8 @@ def _python_token(token: re.Match[str]) -> str:
     if token[2] is None:
         return r"\Z" if token[0] == "$" else token[0]
     members = re.sub(
-        r"\[:(\w+):\]|[^-]",
-        lambda member: CHARACTER_CLASSES[member[1]] if member[1] else re.escape(member[0]),
+        r"\[:(\w+):\]|\[([.=])(.)\2\]|[^-]",
+        lambda item: CHARACTER_CLASSES[item[1]] if item[1] else re.escape(item[3] or item[0]),
         token[2],
     )
     return f"[{token[1]}{members}]"
