@@ -134,6 +134,14 @@ static mxr_status survey(const mxr_pack *pack, json_t *result, mxr_error *error)
     json_object_set_new(result, "metadata", size_json(summary.metadata));
     json_object_set_new(result, "classes",
                         summary.classes ? size_json(summary.classes) : json_null());
+    json_object_set_new(result, "max_class", size_json(summary.max_class));
+    json_object_set_new(result, "min_labels", size_json(summary.min_labels));
+    json_object_set_new(result, "max_labels", size_json(summary.max_labels));
+    json_object_set_new(result, "min_size", size_json(summary.min_size));
+    json_object_set_new(result, "max_size", size_json(summary.max_size));
+    json_object_set_new(result, "record_bytes", size_json(summary.record_bytes));
+    json_object_set_new(result, "lost_bytes", size_json(summary.lost_bytes));
+    json_object_set_new(result, "num_findings", size_json(summary.findings));
     return MXR_OK;
 }
 

@@ -139,6 +139,21 @@ def _survey(args: Json, result: Json) -> None:
         classes=count_classes(samples, layout),
         findings=pack.findings(causes),
     )
+    sizes = [len(piece.record) for piece in pack.pieces if piece.record is not None]
+    widths = [len(sample.labels) for sample in samples]
+    figures = {
+        "record_bytes": sum(sizes),
+        "min_size": min(sizes, default=0),
+        "max_size": max(sizes, default=0),
+        "lost_bytes": sum(
+            end - start for start, end, _, record, _ in pack.pieces if record is None
+        ),
+        "num_findings": len(result["findings"]),
+        "min_labels": min(widths, default=0),
+        "max_labels": max(widths, default=0),
+        "max_class": int(max(sample.labels[0] for sample in samples)) if result["classes"] else 0,
+    }
+    result.update({name: str(figure) for name, figure in figures.items()})
 
 
 OPS: dict[str, Handler] = {"pack.scan": _scan, "pack.layout": _layout, "pack.survey": _survey}
