@@ -61,4 +61,5 @@ include conformance/tests/release/local.am
 include docs/examples/local.am
 include src/python/local.am
 include scripts/bench/local.am
+include scripts/mxref_mutants/local.am
 include docs/local.am

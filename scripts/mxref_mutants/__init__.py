@@ -1,0 +1,1 @@
+"""Mutation testing of the vectors: `make mutants`. docs/suite.md gives the method."""
