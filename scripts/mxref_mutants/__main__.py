@@ -12,7 +12,7 @@ from pathlib import Path
 from mxref_conformance.vectors import load_vectors
 
 from . import survivors, trial, workshop
-from .mutants import AREAS, LEFT_OUT, Mutant, mutants_of
+from .mutants import AREAS, LEFT_OUT, Mutant, is_current, mutants_of
 from .survivors import SURVIVED, Fates
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -89,6 +89,9 @@ def report(by_area: dict[str, Fates], fates: Fates) -> bool:
             print(f"unexplained: {name}")
         elif fate != SURVIVED and name in kinds:
             print(f"listed as {kinds[name]}, but killed: {name}")
+    for name in kinds:
+        if not is_current(name, CHECKOUT):
+            print(f"listed, but its line is gone: {name}")
     counts = {area: survivors.tally(f, kinds) for area, f in (by_area | {"all": fates}).items()}
     print("", *survivors.table(counts), "", sep="\n")
     print(", ".join(f"{kind} {count}" for kind, count in counts["all"].most_common()))
@@ -99,7 +102,7 @@ def main() -> int:
     """The command."""
     parser = argparse.ArgumentParser(prog="mxref_mutants", description=__doc__)
     parser.add_argument("folder", type=Path, help="for scratch files and each seed's journal")
-    parser.add_argument("--seed", type=int, default=1, help="chooses the sample (default 1)")
+    parser.add_argument("--seed", type=int, default=2, help="chooses the sample (default 2)")
     parser.add_argument("--size", type=int, default=120, help="mutants an area (default 120)")
     parser.add_argument("--jobs", type=int, help="areas at a time (default: one a processor)")
     parser.add_argument("--again", action="store_true", help="retry only the last survivors")

@@ -65,5 +65,12 @@ def mutants_of(source: Path, reached: dict[int, Reach]) -> Iterator[Mutant]:
         yield Mutant(source, number, new, reached[number].topics, name)
 
 
+def is_current(name: str, checkout: Path) -> bool:
+    """Whether the source still has the line that the named mutant replaces."""
+    source = checkout / name.partition(" ")[0]
+    old = name.partition(": ")[2].partition(" ==> ")[0]
+    return source.exists() and old in map(_squeezed, source.read_text("utf-8").splitlines())
+
+
 def _squeezed(code: str) -> str:
     return " ".join(code.split())
