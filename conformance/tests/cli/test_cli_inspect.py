@@ -7,9 +7,7 @@ import pytest
 from packfiles import (
     FACE_KEYS,
     FACES,
-    M,
     findings,
-    fragment,
     framed,
     image,
     index_text,
@@ -17,6 +15,8 @@ from packfiles import (
     patch,
     write_pack,
 )
+
+from mxref_conformance.model.recordio import MAGIC, WHOLE, fragment
 
 THREE = [b"first", b"second record", b"third"]
 
@@ -26,7 +26,7 @@ def figures(result, names="layout records samples metadata classes"):
 
 
 def test_a_magic_inside_a_record_is_data(mxref):
-    records = [b"AAAA" + M + b"BBBB", b"next"]
+    records = [b"AAAA" + MAGIC + b"BBBB", b"next"]
     write_pack(records)
     assert figures(mxref.json("info", "a.rec"), "records min_size max_size") == (2, 4, 12)
     assert mxref.records("a.rec") == records
@@ -34,13 +34,13 @@ def test_a_magic_inside_a_record_is_data(mxref):
 
 
 def test_an_unescaped_magic_is_reported(mxref):
-    Path("a.rec").write_bytes(fragment(0, b"AAAA" + M + b"BBBB") + fragment(0, b"next"))
+    Path("a.rec").write_bytes(fragment(WHOLE, b"AAAA" + MAGIC + b"BBBB") + fragment(WHOLE, b"next"))
     result = mxref.json("verify", "a.rec", status=1)
     assert (result["records"], findings(result)) == (2, [("stray_magic", None, 0)])
 
 
 def test_a_file_cut_at_any_byte_never_ends_cleanly(mxref):
-    records = [b"one", b"AAAA" + M + b"BBBB", b"three"]
+    records = [b"one", b"AAAA" + MAGIC + b"BBBB", b"three"]
     starts = offsets(records)
     for size in set(range(len(framed(records)))) - set(starts):
         Path("a.rec").write_bytes(framed(records)[:size])
@@ -121,7 +121,7 @@ def test_classes_are_those_that_occur(mxref):
 
 
 def test_a_label_that_float32_may_have_rounded_is_reported(mxref):
-    records = [image(2**24, 0), image(16_880_353, 1)]
+    records = [image(2**24, 0), image(16_880_352, 1)]
     write_pack(records)
     result = mxref.json("verify", "a.rec", status=1)
     assert findings(result) == [("large_label", 1, offsets(records)[1])]

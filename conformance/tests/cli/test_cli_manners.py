@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
-from packfiles import JPEG, fragment, image, patch, read, snapshot, write_pack
+from packfiles import JPEG, image, patch, read, snapshot, write_pack
+
+from mxref_conformance.model.recordio import WHOLE, fragment
 
 COMMANDS = ["info", "verify", "index", "repair", "cat", "plan", "pack", "extract"]
 WRITERS = [("index", "a.rec"), ("repair", "a.rec"), ("pack", "a.lst"), ("extract", "a.rec")]
@@ -30,7 +32,7 @@ def limit(kind, value):
 def write_long_file(name, records, size):
     """Records of zeros, as holes, so that gigabytes take no time and no disk."""
     with Path(name).open("wb") as file:
-        header = fragment(0, bytes(size))[:8]
+        header = fragment(WHOLE, bytes(size))[:8]
         for position in range(records):
             file.seek(position * (8 + size))
             file.write(header)

@@ -9,7 +9,6 @@ from packfiles import (
     FACES,
     JPEG,
     PNG,
-    M,
     framed,
     image,
     index_text,
@@ -18,6 +17,9 @@ from packfiles import (
     snapshot,
     write_pack,
 )
+
+from mxref_conformance.model.recordio import MAGIC
+from mxref_conformance.model.wire import float32
 
 EXPECTED = [image(1, 7, JPEG), image(0.5, 3, PNG)]
 
@@ -115,8 +117,13 @@ def test_paths_start_at_the_list_or_at_the_root(mxref, tmp_path):
 
 
 def test_the_magic_is_escaped_wherever_it_falls(mxref):
-    (as_id,), (as_label,) = struct.unpack("<I", M), struct.unpack("<f", M)
-    rows = [(0, 1, M + b"rest"), (0, 2, b"last" + M), (0, 3, M + M), (0, as_id, b"x")]
+    (as_id,), (as_label,) = struct.unpack("<I", MAGIC), struct.unpack("<f", MAGIC)
+    rows = [
+        (0, 1, MAGIC + b"rest"),
+        (0, 2, b"last" + MAGIC),
+        (0, 3, MAGIC + MAGIC),
+        (0, as_id, b"x"),
+    ]
     rows += [(as_label, 5, b"x"), ([1, as_label], 6, b"x")]
     with Path("a.lst").open("w") as listing:
         for label, key, payload in rows:
@@ -126,14 +133,15 @@ def test_the_magic_is_escaped_wherever_it_falls(mxref):
     assert read("a.rec") == framed([image(*row) for row in rows])
 
 
-LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, 3e38, float("inf"), float("nan"), [1, 2.5, -1e-7]]
+HUGE = float32(3e38)
+LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, HUGE, float("inf"), float("nan"), [1, 2.5, -1e-7]]
 
 
 @pytest.mark.parametrize(
     ("records", "keys"),
     [
         ([image(label, 90 - i) for i, label in enumerate(LABELS)], range(90, 0, -1)),
-        ([image(1, 2**63 - 1, M * 3), image(2, 0, b"x" * 300_000)], [2**63 - 1, 0]),
+        ([image(1, 2**63 - 1, MAGIC * 3), image(2, 0, b"x" * 300_000)], [2**63 - 1, 0]),
         (FACES, FACE_KEYS),
     ],
     ids=["labels", "payloads", "faces"],

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from packfiles import M, framed, write_pack
+from packfiles import framed, write_pack
 
 from mxref_conformance import model
+from mxref_conformance.model.recordio import MAGIC
 
 RECORDS = [b"record %03d" % i for i in range(200)]
 
@@ -57,11 +58,11 @@ def test_recordio_is_known_by_its_magic(mxref):
     Path("data").mkdir()
     Path("data/part-0").write_bytes(framed([b"a\nb", b""]))
     assert mxref.records("data") == [b"a\nb", b""]
-    assert mxref.records("data", "--type", "text")[0].startswith(M[1:])
+    assert mxref.records("data", "--type", "text")[0].startswith(MAGIC[1:])
 
 
 def test_formats(mxref):
-    records = [b"AAAA" + M, b"\xff"]
+    records = [b"AAAA" + MAGIC, b"\xff"]
     write_pack(records, [5, -2])
     assert mxref("cat", "a.rec", "--format", "raw").stdout == b"".join(records)
     assert mxref("cat", "a.rec", "--format", "recordio").stdout == framed(records)

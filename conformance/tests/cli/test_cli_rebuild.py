@@ -8,9 +8,7 @@ import pytest
 from packfiles import (
     FACE_KEYS,
     FACES,
-    M,
     findings,
-    fragment,
     framed,
     image,
     index_text,
@@ -19,6 +17,8 @@ from packfiles import (
     snapshot,
     write_pack,
 )
+
+from mxref_conformance.model.recordio import MAGIC, WHOLE, fragment
 
 RECORDS = [bytes([65 + i]) * 24 for i in range(6)]
 
@@ -109,8 +109,8 @@ def test_records_inside_a_damaged_record_are_not_salvaged(mxref, prefix):
 
 
 def test_repair_escapes_what_a_careless_writer_did_not(mxref):
-    records = [b"AAAA" + M + b"BBBB", b"next"]
-    Path("a.rec").write_bytes(b"".join(fragment(0, record) for record in records))
+    records = [b"AAAA" + MAGIC + b"BBBB", b"next"]
+    Path("a.rec").write_bytes(b"".join(fragment(WHOLE, record) for record in records))
     mxref("repair", "a.rec", "-o", "b.rec")
     assert read("b.rec") == framed(records)
 

@@ -4,16 +4,18 @@ import json
 from pathlib import Path
 
 import pytest
-from cli.packfiles import frame, framed
+from cli.packfiles import framed
 from programs import run, split_results
 from sparse import header, write_sparse
+
+from mxref_conformance.model.recordio import encode
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
 STRIDE, COUNT = 1 << 24, 257
 FAR = STRIDE * COUNT
 TAIL = [b"first past 4 GiB", b"the last"]
-OFFSETS = [*range(0, FAR + 1, STRIDE), FAR + len(frame(TAIL[0]))]
+OFFSETS = [*range(0, FAR + 1, STRIDE), FAR + len(encode(TAIL[0]))]
 INDEX = "".join(f"{key}\t{offset}\n" for key, offset in enumerate(OFFSETS))
 LAST_PART = {"part_index": 999, "num_parts": 1000}
 

@@ -10,9 +10,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli.packfiles import JPEG, frame, image
+from cli.packfiles import JPEG, image
 from meter import MIB, measure
 from sparse import header, write_sparse
+
+from mxref_conformance.model.recordio import encode
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -20,7 +22,7 @@ JOBS = "conformance/tests/limits/library_jobs"
 MOST_TIME_RATIO = 30
 TIME_GRAIN = 0.005
 MEMORY_GRAIN = 2 * MIB
-RECORD = frame(image(1, 0, JPEG * 3))
+RECORD = encode(image(1, 0, JPEG * 3))
 
 
 def mxref(line):

@@ -4,25 +4,27 @@ import json
 from pathlib import Path
 
 import pytest
-from cli.packfiles import frame, read
+from cli.packfiles import read
 from meter import measure
 from programs import split_request
+
+from mxref_conformance.model.recordio import encode
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
 NAMES = [f"{i:05}".encode() for i in range(10_000)]
 
 
-def write_files(encode):
+def write_files(stored):
     for name in NAMES:
         path = Path("data", name[:3].decode(), name.decode())
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode(name))
+        path.write_bytes(stored(name))
 
 
-@pytest.mark.parametrize(("type", "encode"), [("text", bytes), ("recordio", frame)])
-def test_every_file_is_read_once(type, encode):
-    write_files(encode)
+@pytest.mark.parametrize(("type", "stored"), [("text", bytes), ("recordio", encode)])
+def test_every_file_is_read_once(type, stored):
+    write_files(stored)
     cat = ["mxref", "cat", "data", "--recurse"]
     assert measure(*cat).stdout.split() == NAMES
     parts = [measure(*cat, "--shuffle", "--part", k, "--parts", 3).stdout for k in range(3)]

@@ -3,11 +3,11 @@
 import struct
 from pathlib import Path
 
-from cli.packfiles import M
+from mxref_conformance.model.recordio import MAGIC
 
 
 def header(length, flag=0):
-    return M + struct.pack("<I", flag << 29 | length)
+    return MAGIC + struct.pack("<I", flag << 29 | length)
 
 
 def write_sparse(name, size, pieces=None):

@@ -1,25 +1,20 @@
-"""Makes input files from the specification, without the package that is under test."""
+"""Makes input files with the model, and not with the package that is under test."""
 
 import os
 import signal
-import struct
 import subprocess
 import sys
 import traceback
 from pathlib import Path
 
+from mxref_conformance.model.image import pack
+from mxref_conformance.model.recordio import encode
+
 ROOT = Path(__file__).resolve().parents[3]
-MAGIC = bytes.fromhex("0a23d7ce")
-
-
-def frame(payload, flag=0):
-    return MAGIC + struct.pack("<I", flag << 29 | len(payload)) + payload + bytes(-len(payload) % 4)
 
 
 def image_record(label, record_id, payload=b""):
-    if isinstance(label, tuple):
-        return struct.pack(f"<IfQQ{len(label)}f", len(label), 0, record_id, 0, *label) + payload
-    return struct.pack("<IfQQ", 0, label, record_id, 0) + payload
+    return pack(label, record_id, 0, payload)
 
 
 def write_pack(records):
@@ -27,15 +22,15 @@ def write_pack(records):
     data, lines = bytearray(), []
     for key, record in records.items() if isinstance(records, dict) else enumerate(records):
         lines.append(f"{key}\t{len(data)}\n")
-        data += frame(record)
+        data += encode(record)
     Path("a.rec").write_bytes(data)
     Path("a.idx").write_text("".join(lines))
 
 
 def face_set(image):
     """InsightFace's layout: two images, then one identity, and the root written last."""
-    images = {key: image_record((0, 9), key, image) for key in (1, 2)}
-    return {**images, 3: image_record((1, 3), 3), 0: image_record((3, 4), 0)}
+    images = {key: image_record([0, 9], key, image) for key in (1, 2)}
+    return {**images, 3: image_record([1, 3], 3), 0: image_record([3, 4], 0)}
 
 
 def zero_magic(offset):

@@ -8,10 +8,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from cli.packfiles import M, image
+from cli.packfiles import image
 from programs import line, run, split_results
 
 from mxref_conformance.cli import main
+from mxref_conformance.model.recordio import MAGIC
 
 FOLDERS = sorted(Path(__file__).with_name("frozen").iterdir())
 pytestmark = pytest.mark.usefixtures("empty_folder")
@@ -20,7 +21,7 @@ each_release = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: fol
 # By key, in the order of the file: padding, a record in three fragments, and a wide key.
 RECORDS = {
     7: image(1.5, 7, b"odd"),
-    3: image([2, -0.25], 3, M + b"middle.." + M),
+    3: image([2, -0.25], 3, MAGIC + b"middle.." + MAGIC),
     2**40: image(2**24, 2**40, b"even"),
 }
 

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from mxnet import recordio as theirs
 from PIL import Image
-from support import MAGIC, image_record, write_pack
+from support import image_record, write_pack
 
 from mxref import recordio as ours
+from mxref_conformance.model.recordio import MAGIC
 
 HEADER = (0, 1.0, 2, 3)
 RECORDS = [b"", b"a", b"four", MAGIC, MAGIC * 2 + b"x", b"AAAA" + MAGIC + b"BBBB", bytes(300_001)]

@@ -172,7 +172,7 @@ def test_csv_labels(text, options):
 
 @pytest.mark.parametrize("options", [{}, {"index": "a.idx"}])
 def test_image_records_give_their_pixels_labels_and_ids(options):
-    write_pack([image_record((n, 5), 10 + n, bytes([n, 255])) for n in range(2)])
+    write_pack([image_record([n, 5], 10 + n, bytes([n, 255])) for n in range(2)])
     (batch,) = mxref.RecordLoader("a.rec", (1, 2), label_shape=(2,), batch_size=2, **options)
     assert (batch.data.dtype, batch.data.tolist()) == (np.float32, [[[0, 255]], [[1, 255]]])
     assert (batch.label.tolist(), batch.index.tolist()) == ([[0, 5], [1, 5]], [10, 11])

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import MAGIC, face_set, frame, image_record, run_python, write_pack, zero_magic
+from support import face_set, image_record, run_python, write_pack, zero_magic
 
 import mxref
 from mxref.recordio import IRHeader, MXIndexedRecordIO, MXRecordIO, pack, unpack, unpack_img
+from mxref_conformance.model.recordio import FIRST, LAST, MAGIC, MIDDLE, WHOLE, fragment
 
 
 def read_all(**options):
@@ -22,7 +23,9 @@ def indexed(flag="r", **options):
 
 
 def test_the_magic_inside_a_record_is_restored():
-    Path("a.rec").write_bytes(frame(b"AAAA", 1) + frame(b"BBBB", 3) + frame(b"next"))
+    Path("a.rec").write_bytes(
+        fragment(FIRST, b"AAAA") + fragment(LAST, b"BBBB") + fragment(WHOLE, b"next")
+    )
     assert read_all() == [b"AAAA" + MAGIC + b"BBBB", b"next"]
     assert read_all(join="aws") == [b"AAAABBBB", b"next"]
 
@@ -30,14 +33,14 @@ def test_the_magic_inside_a_record_is_restored():
 @pytest.mark.parametrize(
     "record, stored",
     [
-        (MAGIC + b"tail", frame(b"", 1) + frame(b"tail", 3)),
-        (b"head" + MAGIC, frame(b"head", 1) + frame(b"", 3)),
-        (MAGIC * 2, frame(b"", 1) + frame(b"", 2) + frame(b"", 3)),
-        (b"x" + MAGIC, frame(b"x" + MAGIC)),
-        (pack((0, 0, 0xCED7230A, 0), b""), frame(bytes(8), 1) + frame(bytes(12), 3)),
+        (MAGIC + b"tail", fragment(FIRST, b"") + fragment(LAST, b"tail")),
+        (b"head" + MAGIC, fragment(FIRST, b"head") + fragment(LAST, b"")),
+        (MAGIC * 2, fragment(FIRST, b"") + fragment(MIDDLE, b"") + fragment(LAST, b"")),
+        (b"x" + MAGIC, fragment(WHOLE, b"x" + MAGIC)),
+        (pack((0, 0, 0xCED7230A, 0), b""), fragment(FIRST, bytes(8)) + fragment(LAST, bytes(12))),
         (
             pack((0, *struct.unpack("<f", MAGIC), 0, 0), b""),
-            frame(bytes(4), 1) + frame(bytes(16), 3),
+            fragment(FIRST, bytes(4)) + fragment(LAST, bytes(16)),
         ),
     ],
 )
@@ -48,7 +51,7 @@ def test_an_aligned_magic_is_escaped(record, stored):
 
 
 def test_a_cut_file_never_ends_cleanly():
-    whole = frame(b"one") + frame(b"AAAA", 1) + frame(b"BBBB", 3)
+    whole = fragment(WHOLE, b"one") + fragment(FIRST, b"AAAA") + fragment(LAST, b"BBBB")
     for size in range(13, len(whole)):
         Path("a.rec").write_bytes(whole[:size])
         reader = MXRecordIO("a.rec", "r")
@@ -197,7 +200,7 @@ def test_a_label_that_float32_would_change_is_refused(label):
 def test_headers_unpack_to_a_float_or_an_array():
     header, payload = unpack(image_record(1.5, 7, b"AB"))
     assert (header, type(header.label), payload) == ((0, 1.5, 7, 0), float, b"AB")
-    header, payload = unpack(image_record((3, 4), 7, b"AB"))
+    header, payload = unpack(image_record([3, 4], 7, b"AB"))
     assert (header.flag, header.label.dtype, header.label.tolist()) == (2, np.float32, [3, 4])
     assert payload == b"AB"
 
@@ -225,7 +228,7 @@ def test_images_are_bgr():
     "records, expected",
     [
         (face_set(b"jpeg"), ("insightface", 4, 2, 2)),
-        ([image_record((3, 4), key, b"jpeg") for key in range(4)], ("image", 4, 4, 0)),
+        ([image_record([3, 4], key, b"jpeg") for key in range(4)], ("image", 4, 4, 0)),
         ([b"\x0a\x20\x0a\x06values\x12\x16" + bytes(range(22))] * 3, ("plain", 3, 3, 0)),
     ],
 )
@@ -240,7 +243,7 @@ def test_ten_million_keys_open_in_two_seconds_and_300_megabytes():
         index.writelines(f"{n * 7919 % 100_000_007}\t{n * 5000}\n" for n in range(count))
     with open("a.rec", "wb") as sparse:
         sparse.seek((count - 1) * 5000)
-        sparse.write(frame(b"last"))
+        sparse.write(fragment(WHOLE, b"last"))
     # Processor time, so that a busy machine is no failure. VmHWM starts afresh at exec.
     seconds, kibibytes = run_python(f"""
 import pathlib, re, time

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import forked, frame, run_python, write_pack
+from support import forked, run_python, write_pack
 
 import mxref
 from mxref.recordio import MXIndexedRecordIO, MXRecordIO
+from mxref_conformance.model.recordio import encode
 
 RECORDS = [b"%d," % key * (key % 50 * 20 + 1) for key in range(2000)]
 
@@ -248,7 +249,7 @@ def refuses(twin):
 )
 def test_a_writer_is_completed_exactly_once_however_the_program_goes_on(ending):
     run_python(OPENING + ending)
-    assert Path("a.rec").read_bytes() == frame(bytes(1 << 20)) + frame(b"buffered")
+    assert Path("a.rec").read_bytes() == encode(bytes(1 << 20)) + encode(b"buffered")
     assert Path("a.idx").read_text() == "0\t0\n1\t1048584\n"
 
 
@@ -259,7 +260,7 @@ def test_a_writer_that_a_forked_worker_leaves_open_is_completed():
         "worker = multiprocessing.get_context('fork').Process(**job)\n"
         "worker.start(); worker.join()"
     )
-    assert Path("a.rec").read_bytes() == frame(bytes(1 << 20)) + frame(b"buffered")
+    assert Path("a.rec").read_bytes() == encode(bytes(1 << 20)) + encode(b"buffered")
     assert Path("a.idx").read_text() == "0\t0\n1\t1048584\n"
 
 

@@ -36,7 +36,7 @@ def test_a_face_set_gives_its_images_and_their_identities(bad_records):
 
 @pytest.mark.parametrize("first_key", [0, 1])
 def test_a_multi_label_file_is_no_face_set(first_key):
-    write_pack({key: image_record((3, 4), key, RED) for key in range(first_key, 5)})
+    write_pack({key: image_record([3, 4], key, RED) for key in range(first_key, 5)})
     labels = [label.tolist() for _, label in ImageRecordDataset("a.rec")]
     assert labels == [[3, 4]] * (5 - first_key)
 
@@ -100,7 +100,7 @@ def test_an_image_that_cannot_be_decoded_is_named_by_file_key_and_offset():
 
 
 def test_a_label_that_may_have_been_rounded_is_reported():
-    write_pack([image_record(16880353, 0, RED)])
+    write_pack([image_record(16880352, 0, RED)])
     with pytest.warns(UserWarning, match="key 0"):
         assert len(ImageRecordDataset("a.rec")) == 1
 
