@@ -10,6 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/** The exit status by which Automake knows, and reports, that a test could not run. */
+#define EXIT_SKIPPED 77
+
+/** The bytes of #MXR_RECORDIO_MAGIC, to be joined with other strings. */
+#define MAGIC "\x0a\x23\xd7\xce"
+
 /** Ends the test unless the condition holds. Unlike `assert`, no build flag removes it. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 

@@ -9,8 +9,6 @@
 #include "core/bytes.h"
 #include "records/window.h"
 
-#define MAGIC "\x0a\x23\xd7\xce"
-
 /** Too large for the window, so that a record of this size needs a block of its own. */
 enum {
     LARGE = MXR_WINDOW_CAPACITY + 1000

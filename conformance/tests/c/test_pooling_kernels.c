@@ -14,11 +14,6 @@ enum {
     MOST_FLOATS = 1 << 17
 };
 
-/** The exit status with which Automake reports a test as skipped. */
-enum {
-    SKIPPED = 77
-};
-
 /** Cancelling giants make a sum depend on its order. Most values are below any padding of 0. */
 static float draw_value(uint32_t special_one_in) {
     static const float special[] = {NAN,     -NAN,     INFINITY, -INFINITY,
@@ -101,7 +96,7 @@ int main(void) {
         [MXR_SIMD_AVX2] = "avx2", [MXR_SIMD_NEON] = "neon", [MXR_SIMD_AVX512] = "avx512"};
     float *inputs = fenced_bytes(MOST_FLOATS * sizeof(float));
     float *outputs = fenced_bytes(MOST_FLOATS * sizeof(float));
-    int status = SKIPPED;
+    int status = EXIT_SKIPPED;
     for (mxr_simd level = MXR_SIMD_AVX2; level <= MXR_SIMD_AVX512; level++) {
         bool present = mxr_simd_resolve(level, &level, NULL) == MXR_OK;
         for (size_t form = 0; present && form < sizeof forms / sizeof forms[0]; form++)

@@ -31,7 +31,7 @@ int main(void) {
     CHECK_OK(mxr_searcher_select(MXR_SIMD_PLAIN, &plain, NULL));
     if (tuned.find_magic == plain.find_magic) {
         puts("skipped: no kernels run on this processor");
-        return 77;
+        return EXIT_SKIPPED;
     }
     static uint16_t expected[ROOM];
     uint8_t *input = fenced_bytes(ROOM);

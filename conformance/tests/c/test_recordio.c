@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-#define MAGIC "\x0a\x23\xd7\xce"
-
 static const mxr_blob three[] = {{"a", 1}, {"AAAA" MAGIC "BBBB", 12}, {"", 0}};
 
 static mxr_recordio_reader *open_fake(fake_file *file) {
