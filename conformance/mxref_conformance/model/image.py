@@ -4,7 +4,7 @@ import struct
 from typing import NamedTuple
 
 from .errors import Refusal
-from .wire import Json, float32, float_to_json
+from .wire import Handler, Json, float32, float_to_json
 
 HEADER = struct.Struct("<IfQQ")
 
@@ -60,5 +60,5 @@ def _unpack(args: Json, result: Json) -> None:
     )
 
 
-OPS = {"image.pack": _pack, "image.unpack": _unpack}
+OPS: dict[str, Handler] = {"image.pack": _pack, "image.unpack": _unpack}
 FEATURES: list[str] = []

@@ -5,7 +5,7 @@ import re
 
 from . import image, recordio
 from .errors import Refusal
-from .wire import Json
+from .wire import Handler, Json
 
 Entry = tuple[int, int]
 TOKEN = re.compile(rb'[^ \t\v\f,;"]+')
@@ -87,7 +87,7 @@ def _lookup(args: Json, result: Json) -> None:
         result["records"].append(lookup(data, offsets, int(key), args.get("join", "dmlc")).hex())
 
 
-OPS = {
+OPS: dict[str, Handler] = {
     "index.parse": _parse,
     "index.format": _format,
     "index.build": _build,

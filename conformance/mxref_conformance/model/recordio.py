@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 
 from .errors import Refusal
-from .wire import Json
+from .wire import Handler, Json
 
 MAGIC = bytes.fromhex("0a23d7ce")
 WHOLE, FIRST, MIDDLE, LAST = range(4)
@@ -98,5 +98,5 @@ def _write(args: Json, result: Json) -> None:
     result["bytes"] = b"".join(encode(bytes.fromhex(record)) for record in args["records"]).hex()
 
 
-OPS = {"recordio.read": _read, "recordio.write": _write}
+OPS: dict[str, Handler] = {"recordio.read": _read, "recordio.write": _write}
 FEATURES = ["aws-join"]

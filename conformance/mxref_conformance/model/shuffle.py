@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from .errors import Refusal
-from .wire import Json
+from .wire import Handler, Json
 
 WORD = 2**32
 Generator = Callable[[], int]
@@ -132,5 +132,9 @@ def _outputs(args: Json, result: Json) -> None:
     result["outputs"] = [generator() for _ in range(skip + args["count"])][skip:]
 
 
-OPS = {"shuffle.order": _order, "shuffle.digest": _digest, "mt19937.outputs": _outputs}
+OPS: dict[str, Handler] = {
+    "shuffle.order": _order,
+    "shuffle.digest": _digest,
+    "mt19937.outputs": _outputs,
+}
 FEATURES = ["shuffle", *(f"shuffle:{stdlib}" for stdlib in DRAWS)]

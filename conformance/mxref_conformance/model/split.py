@@ -14,7 +14,7 @@ from typing import Any
 from . import index, shuffle, uri
 from .errors import Refusal
 from .parts import Files, Record, ceil_div
-from .wire import Json
+from .wire import Handler, Json
 
 
 class Split:
@@ -172,7 +172,7 @@ def _run(args: Json, result: Json) -> None:
         _take_step(split, step, result["results"])
 
 
-OPS = {"split.run": _run}
+OPS: dict[str, Handler] = {"split.run": _run}
 FEATURES = [
     "text",
     "recordio",
