@@ -40,7 +40,6 @@ class Numbered(ImageRecordDataset):
 
 
 def train(path: Path, epochs: int) -> None:
-    distributed.init_process_group("gloo")
     torch.manual_seed(0)
     dataset = Numbered(path, grey=True)
     sampler = DistributedSampler(dataset)
@@ -71,7 +70,6 @@ def train(path: Path, epochs: int) -> None:
                 f"training accuracy {np.mean(accuracies):.3f}",
                 flush=True,
             )
-    distributed.destroy_process_group()
 
 
 def main() -> None:
@@ -85,7 +83,10 @@ def main() -> None:
     if options.action == "pack":
         pack(options.path, options.source, options.count)
     else:
+        # The group must outlive the model, or PyTorch 1.13 can deadlock as it frees them.
+        distributed.init_process_group("gloo")
         train(options.path, options.epochs)
+        distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
