@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from decimal import Decimal
 
 from . import image, recordio
 from .errors import Refusal
@@ -19,9 +20,10 @@ def parse_line(line: bytes, place: str) -> list[Entry]:
     for token in TOKEN.findall(line):
         if not KEY_AND_OFFSET[len(numbers) % 2].fullmatch(token):
             raise Refusal("syntax", f"{place}: {token!r} is not a key or an offset")
-        if int(token) not in INT64:
+        number = int(Decimal(token.decode()))  # int() alone refuses thousands of digits.
+        if number not in INT64:
             raise Refusal("out_of_range", f"{place}: {token!r} does not fit in 64 bits")
-        numbers.append(int(token))
+        numbers.append(number)
     if len(numbers) % 2 or (len(numbers) > 2 and MARK.search(line)):
         raise Refusal("syntax", f"{place}: expected a key and an offset")
     return list(zip(numbers[::2], numbers[1::2], strict=True))

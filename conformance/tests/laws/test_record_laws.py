@@ -178,3 +178,9 @@ def test_c_reads_damaged_files_and_indexes_as_the_model_does(ask_c, file, join, 
         ("index.parse", {"bytes": index.hex()}),
     ):
         assert ask_c(op, **args) == ask_model(op, **args)
+
+
+def test_a_number_in_an_index_may_have_any_count_of_digits(ask):
+    padded = b"0" * 5000 + b"7\t8\n"
+    assert ask("index.parse", bytes=padded.hex()) == (None, {"keys": ["7"], "offsets": ["8"]})
+    assert ask("index.parse", bytes=(b"1" + padded).hex())[0] == "out_of_range"
