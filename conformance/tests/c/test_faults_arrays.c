@@ -115,7 +115,7 @@ static mxr_status load_csv(rig *run, const void *subject) {
     return status;
 }
 
-static void test_files(void) {
+static void check_files(void) {
     fake_file images;
     fake_init(&images);
     for (uint8_t id = 0; id < 3; id++) {
@@ -173,7 +173,7 @@ int main(void) {
     fail_every_call(no_files, load_arrays, "abcdef", MXR_END);
     for (mxr_batch_tail tail = MXR_TAIL_PAD; tail <= MXR_TAIL_DISCARD; tail++)
         fail_every_call(no_files, load_own_rows, &tail, MXR_END);
-    test_files();
+    check_files();
     fail_every_call(no_files, extend_dataset, "YOLOV2", MXR_OK);
     mxr_shape_destroy(&tall);
 }

@@ -62,7 +62,7 @@ static void check_pass(void (*change)(void), size_t before, const char *expected
     mxr_input_split_destroy(split);
 }
 
-static void test_changes_during_a_pass(void) {
+static void changes_during_a_pass(void) {
     check_pass(grow, 1, "a1a2b1b2", MXR_END);
     check_pass(shrink, 1, "a1a2b1", MXR_TRUNCATED);
     check_pass(vanish, 1, "a1a2", MXR_NOT_FOUND);
@@ -72,7 +72,7 @@ static void test_changes_during_a_pass(void) {
     check_pass(replace, 3, "a1a2b1b2", MXR_END);
 }
 
-static void test_a_change_of_directory(void) {
+static void a_change_of_directory(void) {
     CHECK(mkdir("elsewhere", 0777) == 0);
     save("elsewhere/a", "w", "x1\nx2\n");
     check_pass(move_away_and_back, 0, "a1a2b1b2", MXR_END);
@@ -81,7 +81,7 @@ static void test_a_change_of_directory(void) {
 }
 
 /** The pause lets the clock of the file system tick, since the inode may well be the old one. */
-static void test_a_file_made_anew_between_epochs(void) {
+static void a_file_made_anew_between_epochs(void) {
     mxr_input_split *split;
     mxr_blob record;
     mxr_error error;
@@ -103,7 +103,7 @@ static void test_a_file_made_anew_between_epochs(void) {
 }
 
 /** What did fit is whole records and then a torn one, which no reader takes for the end. */
-static void test_a_full_disk(void) {
+static void a_full_disk(void) {
     struct rlimit roomy;
     CHECK(getrlimit(RLIMIT_FSIZE, &roomy) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     mxr_recordio_writer *writer;
@@ -126,9 +126,9 @@ static void test_a_full_disk(void) {
 int main(void) {
     char folder[] = "test-faults-XXXXXX";
     CHECK(mkdtemp(folder) && chdir(folder) == 0);
-    test_changes_during_a_pass();
-    test_a_change_of_directory();
-    test_a_file_made_anew_between_epochs();
-    test_a_full_disk();
+    changes_during_a_pass();
+    a_change_of_directory();
+    a_file_made_anew_between_epochs();
+    a_full_disk();
     CHECK(remove("a") == 0 && remove("b") == 0 && chdir("..") == 0 && rmdir(folder) == 0);
 }

@@ -60,7 +60,7 @@ static mxr_status read_split(rig *run, const void *subject) {
     return status;
 }
 
-static void test_splits(fake_tree tree, const char *text_uri, const char *record_uri) {
+static void check_splits(fake_tree tree, const char *text_uri, const char *record_uri) {
     const split_job jobs[] = {
         {.config = {.uri = text_uri, .recurse = true}},
         {.config = {.uri = text_uri}, .num_shuffle_parts = 2, .chunk_size = 8},
@@ -173,8 +173,8 @@ static mxr_status survey(rig *run, const void *subject) {
 }
 
 /** The file has the `records`; a damaged copy has a stray magic and a length that is too short. */
-static void test_readers(const mxr_blob *records, size_t count, mxr_blob text,
-                         size_t longest_read) {
+static void check_readers(const mxr_blob *records, size_t count, mxr_blob text,
+                          size_t longest_read) {
     fake_file file, damaged;
     fake_init(&file);
     fake_init(&damaged);
@@ -196,7 +196,7 @@ static void test_readers(const mxr_blob *records, size_t count, mxr_blob text,
         buffer_node("damaged.rec", &damaged.content),
         {0}};
     fake_tree tree = {nodes, .longest_read = longest_read};
-    test_splits(tree, longest_read ? "d;c;1;d/e/[b]" : "d/a", "a.rec");
+    check_splits(tree, longest_read ? "d;c;1;d/e/[b]" : "d/a", "a.rec");
     fail_every_call(tree, read_in_sequence, "damaged.rec", MXR_CORRUPT);
     fail_every_call(tree, read_by_key, "a.rec", MXR_OK);
     fail_every_call(tree, read_from_memory, "a.rec", MXR_END);
@@ -207,7 +207,7 @@ static void test_readers(const mxr_blob *records, size_t count, mxr_blob text,
 }
 
 /** Each kind of damage and each fault of an index, after a record of `size` bytes with a magic. */
-static void test_damage(uint32_t size, size_t longest_read) {
+static void check_damage(uint32_t size, size_t longest_read) {
     static const char rest[] = MAGIC "\4\0\0\0"
                                      "AAAA" MAGIC "\1\0\0\0"
                                      "BBBBBBBB" MAGIC "\4\0\0\0"
@@ -228,7 +228,7 @@ static void test_damage(uint32_t size, size_t longest_read) {
 }
 
 /** InsightFace's root is found by key with an index, and by a second pass without. */
-static void test_a_pack_of_faces(void) {
+static void a_pack_of_faces(void) {
     const mxr_image_header headers[] = {{.labels = (double[]){3, 4}, .num_labels = 2},
                                         {.label = 1, .id = 1},
                                         {.label = 900, .id = 2},
@@ -275,11 +275,11 @@ int main(void) {
     memset(large, 'x', sizeof large);
     memcpy(large + 400, MAGIC, sizeof MAGIC);
     const mxr_blob mixed[] = {small[0], {large, LARGE}, small[1], {large + 404, LARGE - 404}};
-    test_readers(small, 4, (mxr_blob){"one\r\n\ntwo\nthe third line", 24}, 5);
-    test_readers(mixed, 4, (mxr_blob){large, LARGE}, 0);
-    test_damage(13, 8);
-    test_damage(LARGE - 403, 0);
-    test_a_pack_of_faces();
+    check_readers(small, 4, (mxr_blob){"one\r\n\ntwo\nthe third line", 24}, 5);
+    check_readers(mixed, 4, (mxr_blob){large, LARGE}, 0);
+    check_damage(13, 8);
+    check_damage(LARGE - 403, 0);
+    a_pack_of_faces();
     fail_every_call((fake_tree){0}, write_records, small, MXR_OK);
     fail_every_call((fake_tree){0}, write_records, mixed, MXR_OK);
 }

@@ -31,7 +31,7 @@ static mxr_status stop_at_second(void *count, const mxr_pack_place *place, mxr_b
     return ++*(int *)count < 2 ? MXR_OK : MXR_END;
 }
 
-static void test_a_visitor_ends_a_survey(void) {
+static void a_visitor_ends_a_survey(void) {
     int count = 0;
     mxr_pack_summary summary = {.records = 99};
     mxr_pack_visitor visitor = {&count, .record = stop_at_second};
@@ -47,14 +47,14 @@ static mxr_status cut_file(void *context, const mxr_pack_place *place, mxr_blob 
 }
 
 /** Were it a finding, a repair would end well and lack the records that the file had. */
-static void test_shrinking_is_a_failure_and_no_finding(void) {
+static void shrinking_is_a_failure_and_no_finding(void) {
     mxr_error error;
     mxr_pack_visitor visitor = {.record = cut_file};
     CHECK_STATUS(mxr_pack_scan(&(mxr_pack){.path = PATH}, &visitor, &error), MXR_TRUNCATED);
     CHECK(strstr(error.message, "shrunk"));
 }
 
-static void test_unknown_values(void) {
+static void unknown_values(void) {
     CHECK(strcmp(mxr_pack_cause_name((mxr_pack_cause)99), "unknown") == 0);
     CHECK(strcmp(mxr_layout_kind_name((mxr_layout_kind)99), "unknown") == 0);
     mxr_pack pack = {.path = PATH, .config.join = (mxr_recordio_join)99};
@@ -63,9 +63,9 @@ static void test_unknown_values(void) {
 
 int main(void) {
     write_three_records();
-    test_a_visitor_ends_a_survey();
-    test_shrinking_is_a_failure_and_no_finding();
-    test_unknown_values();
+    a_visitor_ends_a_survey();
+    shrinking_is_a_failure_and_no_finding();
+    unknown_values();
     CHECK(remove(PATH) == 0);
     return EXIT_SUCCESS;
 }
