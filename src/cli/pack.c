@@ -35,8 +35,7 @@ static mxr_status refuse(const packer *state, const mxr_image_list_row *row, con
                 state->job->input, row->line, path, cause);
 }
 
-/** `im2rec` on Windows parts folders with `\`. Here that may be in a name, which wins if it exists.
- */
+/** `im2rec` on Windows writes `\` for `/`. A file whose name really has one comes first. */
 static bool find_file(char *path, size_t listed_length, struct stat *found) {
     if (stat(path, found) == 0) return true;
     for (char *at = path + strlen(path) - listed_length; (at = strchr(at, '\\'));)
