@@ -161,12 +161,19 @@ static mxr_status open_csv(const json_t *args, const mxr_batch_config *config, b
     int place = MXR_CSV_LABELS_APART, mark = MXR_DECIMAL_EITHER;
     MXR_TRY(read_option(args, "label_columns", places, &place, error));
     MXR_TRY(read_option(args, "decimal_mark", marks, &mark, error));
+    const json_t *headers = json_object_get(args, "header_lines");
+    uint32_t header_lines = 0;
+    if (headers) MXR_TRY(read_u32(headers, "header_lines", &header_lines, error));
     MXR_TRY(read_format(args, &on->format, error));
     MXR_TRY(open_input(args, "uri", "text", &on->split, error));
     if (json_object_get(args, "label_uri"))
         MXR_TRY(open_input(args, "label_uri", "text", &on->label_split, error));
-    mxr_csv_source source = {on->format, on->split, (mxr_csv_label_columns)place, on->label_split,
-                             (mxr_decimal_mark)mark};
+    mxr_csv_source source = {on->format,
+                             on->split,
+                             (mxr_csv_label_columns)place,
+                             on->label_split,
+                             (mxr_decimal_mark)mark,
+                             header_lines};
     return mxr_batch_loader_create_from_csv(config, &source, &on->loader, error);
 }
 

@@ -61,7 +61,8 @@ static void check_laws(const uint8_t *dials, mxr_blob input) {
                                      .data_type = (mxr_dtype)(dials[1] % 5),
                                      .label_type = (mxr_dtype)(dials[2] % 5)},
                           .label_columns = (mxr_csv_label_columns)(dials[3] % 3),
-                          .decimal_mark = (mxr_decimal_mark)(dials[4] % 3)};
+                          .decimal_mark = (mxr_decimal_mark)(dials[4] % 3),
+                          .header_lines = dials[4] / 64U};
     mxr_buffer rows = {0}, again = {0}, saved = saved_on_windows(input);
     mxr_status status = note_rows(&rows, input, csv, 1, 0);
     CHECK(status == MXR_END || status == MXR_SYNTAX || status == MXR_OUT_OF_RANGE);

@@ -108,6 +108,11 @@ typedef struct mxr_csv_source {
     mxr_input_split *label_split;
     /** Settles numbers such as `1,234`. */
     mxr_decimal_mark decimal_mark;
+    /**
+     * How many lines at the top of each file, of labels too, are skipped whatever they hold. Lines
+     * with no bytes do not count. Only a header that looks like numbers, as `0,1,2`, needs this.
+     */
+    uint32_t header_lines;
 } mxr_csv_source;
 
 /**

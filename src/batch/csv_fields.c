@@ -114,6 +114,19 @@ static bool looks_like_value(mxr_span field) {
     return false;
 }
 
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && mxr_is_digit(*at))
+        at++;
+    return at;
+}
+
+/** MNIST's columns are named `1x1` to `28x28`. With a 0 in front, it would be hexadecimal. */
+static bool names_pixel(mxr_span field) {
+    const char *x = skip_digits(field.begin, field.end);
+    return x > field.begin && *field.begin != '0' && field.end - x > 1 && *x == 'x' &&
+           skip_digits(x + 1, field.end) == field.end;
+}
+
 /** \meets{CSV-CAPTION} */
 bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width) {
     if (find(fields.rest, '\0')) return false;
@@ -121,9 +134,12 @@ bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width) {
     if (fields.rest.end - fields.rest.begin > 1 && memcmp(fields.rest.begin, "# ", 2) == 0)
         return true;
     size_t count = mxr_csv_count_fields(fields);
+    bool has_several = count > 1;
     /* In "Table 1 of 2" the spaces part words, not columns. */
     if (fields.separator == ' ' && count != width) count = 1;
-    for (; count > 0; count--)
-        if (looks_like_value(mxr_csv_take_field(&fields))) return false;
+    for (; count > 0; count--) {
+        mxr_span field = mxr_csv_take_field(&fields);
+        if (looks_like_value(field) && !(has_several && names_pixel(field))) return false;
+    }
     return true;
 }

@@ -6,6 +6,7 @@
  * whether it may be skipped, and only one that may not is given a line number. Both questions need
  * the start of the file, which this worker may never have read, so both are answered by opening it
  * a second time. That is slow, and it happens once for each header and once for the final error.
+ * Declared headers may pass for rows, so their end is looked up whenever the file changes.
  *
  * The invariant: **whether a line is a row depends only on its file**, never on the part or the
  * order in which it was reached. In `x,y` `1,2` `x,y` `3,4`, the first line is a header and the
@@ -33,6 +34,20 @@ typedef struct line_plan {
     columns runs[2];       /**< From left to right. The second may be empty. */
     mxr_decimal_mark mark; /**< The caller's choice. */
 } line_plan;
+
+/** One of the source's two splits, and where the declared headers end in its current file. */
+typedef struct input {
+    mxr_input_split *split; /**< The lines. */
+    uint32_t header_lines;  /**< The caller's choice. */
+    const char *path;       /**< The split's own string for that file, or NULL. */
+    uint64_t body;          /**< A line of it that starts before this offset is a header. */
+} input;
+
+/** The loader's copy of a source. */
+typedef struct csv_state {
+    mxr_csv_source source; /**< As it was given. */
+    input data, labels;    /**< Its splits. */
+} csv_state;
 
 static size_t width_of(const line_plan *plan) {
     return plan->runs[0].count + plan->runs[1].count;
@@ -72,8 +87,31 @@ static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_err
     return mxr_csv_count_fields(fields) == 0 ? MXR_OK : wrong_width(line, plan, cause);
 }
 
-/** Leaves a split at its first line that is neither empty nor a caption, or gives #MXR_END. */
-static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, mxr_error *error) {
+static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *error) {
+    for (mxr_blob record; count > 0; count--)
+        MXR_TRY(mxr_input_split_next_record(file, &record, error));
+    return MXR_OK;
+}
+
+/** \meets{CSV-HEADER} */
+static mxr_status is_declared_header(input *in, bool *is_header, mxr_error *error) {
+    mxr_record_location line = mxr_input_split_location(in->split);
+    if (line.path != in->path) {
+        mxr_input_split *file;
+        MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
+        mxr_status status = skip_lines(file, in->header_lines, error);
+        uint64_t body = status == MXR_OK ? mxr_input_split_location(file).offset + 1 : UINT64_MAX;
+        mxr_input_split_destroy(file);
+        if (status != MXR_OK && status != MXR_END) return status;
+        in->path = line.path;
+        in->body = body;
+    }
+    *is_header = line.offset < in->body;
+    return MXR_OK;
+}
+
+/** Leaves a split at its next line that is neither empty nor a caption, or gives #MXR_END. */
+static mxr_status skip_captions(mxr_input_split *file, const line_plan *plan, mxr_error *error) {
     for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
         mxr_blob record;
         MXR_TRY(mxr_input_split_next_record(file, &record, error));
@@ -85,20 +123,22 @@ static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, m
 }
 
 /**
- * A row must follow, or a file of class names, `cat` `dog` `cat`, would be all header and load as
- * no rows without complaint.
+ * \brief Finds the offset of the first row of the current file, or gives #MXR_END.
+ *
+ * Captions are skipped only above a row, or a file of class names, `cat` `dog` `cat`, would be all
+ * header and load as no rows without complaint.
  *
  * \meets{CSV-CAPTION}
  */
-static mxr_status is_above_first_row(const mxr_input_split *split, const line_plan *plan,
-                                     bool *above, mxr_error *error) {
+static mxr_status find_first_row(const input *in, const line_plan *plan, uint64_t *offset,
+                                 mxr_error *error) {
     mxr_input_split *file;
-    MXR_TRY(mxr_input_split_create_for_file(split, &file, error));
-    mxr_status status = find_first_row(file, plan, error);
-    *above = status == MXR_OK &&
-             mxr_input_split_location(split).offset < mxr_input_split_location(file).offset;
+    MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
+    mxr_status status = skip_lines(file, in->header_lines, error);
+    if (status == MXR_OK) status = skip_captions(file, plan, error);
+    if (status == MXR_OK) *offset = mxr_input_split_location(file).offset;
     mxr_input_split_destroy(file);
-    return status == MXR_END ? MXR_OK : status;
+    return status;
 }
 
 static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, const char *cause,
@@ -109,10 +149,14 @@ static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, 
                     line, cause);
 }
 
-static mxr_status read_row(mxr_input_split *split, const line_plan *plan, mxr_error *error) {
+static mxr_status read_row(input *in, const line_plan *plan, mxr_error *error) {
     for (;;) {
         mxr_blob record;
-        MXR_TRY(mxr_input_split_next_record(split, &record, error));
+        MXR_TRY(mxr_input_split_next_record(in->split, &record, error));
+        bool is_header = false;
+        if (in->header_lines) MXR_TRY(is_declared_header(in, &is_header, error));
+        if (is_header) continue;
+
         mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
         mxr_error cause;
         mxr_status status = parse_line(line, plan, &cause);
@@ -120,9 +164,14 @@ static mxr_status read_row(mxr_input_split *split, const line_plan *plan, mxr_er
         if (status == MXR_OK && width_of(plan) > 0) return MXR_OK;
         if (mxr_csv_count_fields(line) == 0) continue;
 
-        bool is_header;
-        MXR_TRY(is_above_first_row(split, plan, &is_header, error));
-        if (!is_header) return fail_at_line(split, status, cause.message, error);
+        uint64_t offset = mxr_input_split_location(in->split).offset, first_row = offset;
+        mxr_status found = find_first_row(in, plan, &first_row, error);
+        if (found != MXR_OK && found != MXR_END) return found;
+        if (offset < first_row) continue;
+        if (offset == first_row)
+            mxr_describe(&cause, status, "%s; if the line is a header, set header_lines",
+                         cause.message);
+        return fail_at_line(in->split, status, cause.message, error);
     }
 }
 
@@ -132,12 +181,11 @@ static mxr_status read_row(mxr_input_split *split, const line_plan *plan, mxr_er
  *
  * \meets{CSV-LABELS}
  */
-static mxr_status read_pair(const mxr_csv_source *source, columns data, columns label,
-                            mxr_error *error) {
-    mxr_status first = read_row(source->split, &(line_plan){{data}, source->decimal_mark}, error);
+static mxr_status read_pair(csv_state *csv, columns data, columns label, mxr_error *error) {
+    const mxr_csv_source *source = &csv->source;
+    mxr_status first = read_row(&csv->data, &(line_plan){{data}, source->decimal_mark}, error);
     if (first != MXR_OK && first != MXR_END) return first;
-    mxr_status second =
-        read_row(source->label_split, &(line_plan){{label}, source->decimal_mark}, error);
+    mxr_status second = read_row(&csv->labels, &(line_plan){{label}, source->decimal_mark}, error);
     if (first == MXR_OK && second == MXR_END)
         return fail_at_line(source->split, MXR_CORRUPT, "the labels end before this row", error);
     if (first == MXR_END && second == MXR_OK)
@@ -147,27 +195,28 @@ static mxr_status read_pair(const mxr_csv_source *source, columns data, columns 
 }
 
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
-    const mxr_csv_source *source = state;
+    csv_state *csv = state;
+    const mxr_csv_source *source = &csv->source;
     columns data = {row->data, layout->data.count, layout->data.dtype, false};
     columns label = {row->label, layout->label.count, layout->label.dtype, true};
-    if (source->label_split) return read_pair(source, data, label, error);
+    if (source->label_split) return read_pair(csv, data, label, error);
 
     line_plan plan = {{data}, source->decimal_mark};
     if (source->label_columns == MXR_CSV_LABELS_FIRST) plan.runs[0] = label, plan.runs[1] = data;
     if (source->label_columns == MXR_CSV_LABELS_LAST) plan.runs[1] = label;
-    return read_row(source->split, &plan, error);
+    return read_row(&csv->data, &plan, error);
 }
 
 static mxr_status start_again(void *state, mxr_error *error) {
     (void)error;
-    const mxr_csv_source *source = state;
+    const mxr_csv_source *source = &((csv_state *)state)->source;
     mxr_input_split_before_first(source->split);
     if (source->label_split) mxr_input_split_before_first(source->label_split);
     return MXR_OK;
 }
 
 static mxr_status check(const void *state, mxr_error *error) {
-    const mxr_csv_source *source = state;
+    const mxr_csv_source *source = &((const csv_state *)state)->source;
     const mxr_input_split *data = source->split, *labels = source->label_split;
     if (!data || mxr_input_split_type(data) != MXR_SPLIT_TEXT ||
         (labels && mxr_input_split_type(labels) != MXR_SPLIT_TEXT))
@@ -192,6 +241,9 @@ static mxr_status check(const void *state, mxr_error *error) {
 mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
                                             const mxr_csv_source *source, mxr_batch_loader **loader,
                                             mxr_error *error) {
-    static const mxr_source_kind kind = {sizeof *source, check, next, start_again};
-    return mxr_batch_loader_assemble(config, &source->format, &kind, source, loader, error);
+    static const mxr_source_kind kind = {sizeof(csv_state), check, next, start_again};
+    csv_state state = {*source,
+                       {.split = source->split, .header_lines = source->header_lines},
+                       {.split = source->label_split, .header_lines = source->header_lines}};
+    return mxr_batch_loader_assemble(config, &source->format, &kind, &state, loader, error);
 }

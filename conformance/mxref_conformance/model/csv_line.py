@@ -15,6 +15,7 @@ BLANKS = b" \t"
 _VALUE = re.compile(
     rb"[^a-z]*[0-9].*|[+-]?(nan|inf|infinity|na|n/a|#n/a|null|none|true|false|\?)", re.I | re.S
 )
+_PIXEL = re.compile(rb"[1-9][0-9]*x[0-9]+")
 _NON_FINITE = re.compile(rb"[+-]?(nan|inf|infinity)", re.I)
 _NUMBER = re.compile(rb"([+-]?)(?=[.,]?[0-9])([0-9]*)(?:([.,])([0-9]*))?(?:[eE]([+-]?[0-9]+))?")
 _GROUPED = re.compile(rb"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -92,6 +93,8 @@ class Line:
         """CSV-CAPTION."""
         prose = self.separator == BLANKS and len(self.fields) != width
         examined = self.fields[:1] if prose else self.fields
+        if len(self.fields) > 1:
+            examined = [field for field in examined if not _PIXEL.fullmatch(field)]
         wordy = self.text.startswith(b"# ") or not any(map(_VALUE.fullmatch, examined))
         return wordy and bool(self.fields) and b"\0" not in self.text
 

@@ -98,13 +98,15 @@ def from_images(args: Json) -> Source:
     return Source(data, label, passes())
 
 
-def captions_end(file: File, width: int, mark: str | None) -> int:
-    """CSV-CAPTION: the offset in a file above which captions are skipped."""
-    for offset, record in itertools.islice(lines(file.data, 0, len(file.data)), CAPTION_RECORDS):
+def body_start(file: File, width: int, mark: str | None, headers: int) -> int:
+    """CSV-HEADER and CSV-CAPTION: the offset in a file above which lines are skipped."""
+    records = lines(file.data, 0, len(file.data))
+    top = list(itertools.islice(records, headers, headers + CAPTION_RECORDS))
+    for offset, record in top:
         line = parse_line(record, mark)
         if line.fields and not line.is_caption(width):
             return offset
-    return 0
+    return top[0][0] if top else len(file.data)
 
 
 def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float]:
@@ -122,14 +124,15 @@ def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float
 
 
 def csv_values(
-    records: Iterable[Record], columns: Sequence[tuple[Field, bool]], mark: str | None
+    records: Iterable[Record], columns: Sequence[tuple[Field, bool]], args: Json
 ) -> Iterator[list[float]]:
-    """The values of each line that CSV-EMPTY and CSV-CAPTION do not skip."""
-    body_start = functools.cache(captions_end)
+    """The values of each line that CSV-HEADER, CSV-EMPTY and CSV-CAPTION do not skip."""
+    mark, headers = args.get("decimal_mark"), args.get("header_lines", 0)
+    start_of = functools.cache(body_start)
     width = sum(field.size for field, _ in columns)
     for record in records:
         line = parse_line(record.data, mark)
-        if line.fields and record.offset >= body_start(record.file, width, mark):
+        if line.fields and record.offset >= start_of(record.file, width, mark, headers):
             try:
                 yield line_values(line, columns)
             except Refusal as fault:
@@ -146,14 +149,14 @@ def from_csv(args: Json) -> Source:
 
     def pairs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
         if side == "first":
-            both = csv_values(splits[0], label_columns + data_columns, mark)
+            both = csv_values(splits[0], label_columns + data_columns, args)
             return ((values[label.size :], values[: label.size]) for values in both)
         if side == "last":
-            both = csv_values(splits[0], data_columns + label_columns, mark)
+            both = csv_values(splits[0], data_columns + label_columns, args)
             return ((values[: data.size], values[data.size :]) for values in both)
-        alone = csv_values(splits[0], data_columns, mark)
+        alone = csv_values(splits[0], data_columns, args)
         if "label_uri" in args:
-            return itertools.zip_longest(alone, csv_values(splits[1], label_columns, mark))
+            return itertools.zip_longest(alone, csv_values(splits[1], label_columns, args))
         return ((values, [0.0] * label.size) for values in alone)
 
     def rows() -> Iterator[Row]:

@@ -104,6 +104,7 @@ static mxr_status load_csv(rig *run, const void *subject) {
     const mxr_split_config *inputs = subject;
     mxr_batch_config config = pairs(run, MXR_TAIL_PAD);
     mxr_csv_source source = {.format.data_shape = MXR_SHAPE_INIT(2)};
+    source.header_lines = strcmp(inputs[0].uri, "pandas.csv") == 0;
     mxr_batch_loader *loader;
     mxr_status status = open_split(run, inputs[0], &source.split);
     if (status == MXR_OK && inputs[1].uri) status = open_split(run, inputs[1], &source.label_split);
@@ -127,6 +128,7 @@ static void check_files(void) {
     const fake_node nodes[] = {buffer_node("a.rec", &images.content),
                                TEXT_NODE("a.csv", "A rather long title\nx,y\n1,2\n3,4\n5,6"),
                                TEXT_NODE("labels.csv", "class\n7\n8\n9\n"),
+                               TEXT_NODE("pandas.csv", "0,1\nx,y\n1,2\n"),
                                TEXT_NODE("few.csv", "7\n8\n"),
                                TEXT_NODE("bad.csv", "1,2\n3,4\nx,y\n"),
                                {0}};
@@ -139,6 +141,8 @@ static void check_files(void) {
     fail_every_call(tree, load_csv, paired, MXR_END);
     fail_every_call(tree, load_csv, uneven, MXR_CORRUPT);
     fail_every_call(tree, load_csv, below_title, MXR_END);
+    const mxr_split_config declared[] = {{"pandas.csv", .num_parts = 1}, {0}};
+    fail_every_call(tree, load_csv, declared, MXR_END);
     fail_every_call(tree, load_csv, bad, MXR_SYNTAX);
     fake_destroy(&images);
 }

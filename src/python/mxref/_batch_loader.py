@@ -147,7 +147,9 @@ class CSVLoader(BatchLoader):
 
     The labels are the `first` or `last` values of each line (`label_columns`), or the lines of
     `label_uri`, or else zeros. `decimal_mark` settles numbers such as 1,234, which are otherwise
-    refused. The remaining options are those of InputSplit.
+    refused. Titles and headers are skipped; one that looks like numbers, as pandas' `0,1,2`, needs
+    `header_lines`, the number of lines to skip in each file. The remaining options are those of
+    InputSplit.
     """
 
     def __init__(
@@ -163,6 +165,7 @@ class CSVLoader(BatchLoader):
         label_columns: Literal["first", "last"] | None = None,
         label_uri: StrPath | None = None,
         decimal_mark: Literal["point", "comma"] | None = None,
+        header_lines: int = 0,
         **options: Unpack[SplitOptions],
     ) -> None:
         source = ffi.new("mxr_csv_source *")
@@ -171,6 +174,7 @@ class CSVLoader(BatchLoader):
             ffi.NULL if label_uri is None else create_split(label_uri, "text", options),
         )
         source.split, source.label_split = splits
+        source.header_lines = uint32("header_lines", header_lines)
         if label_columns is not None:
             source.label_columns = choice("label_columns", label_columns, _LABEL_COLUMNS)
         if decimal_mark is not None:

@@ -170,6 +170,23 @@ def test_csv_labels(text, options):
     assert (batch.data.tolist(), batch.label.tolist(), batch.label.dtype) == ([1.5], [7], np.int64)
 
 
+@pytest.mark.parametrize("options", [{}, {"shuffle_parts": 5}])
+def test_a_declared_header_is_skipped_in_every_file_part_and_order(options):
+    Path("a.csv").write_text("0,1\n2,3\n4,5\n")
+    Path("b.csv").write_text("label,0\n6,7\n")
+    options = {**options, "batch_size": 1, "header_lines": 1, "num_parts": 2}
+    loaders = [mxref.CSVLoader("a.csv;b.csv", (2,), part_index=k, **options) for k in range(2)]
+    assert sorted(row for loader in loaders for row in rows_of(loader)) == [[2, 3], [4, 5], [6, 7]]
+
+
+@pytest.mark.parametrize("text, hinted", [("label,0\n1,2\n", True), ("1,2\nlabel,0\n", False)])
+def test_only_a_bad_line_at_the_top_may_be_a_header(text, hinted):
+    Path("a.csv").write_text(text)
+    with pytest.raises(mxref.Error) as refusal:
+        list(mxref.CSVLoader("a.csv", (2,), batch_size=1))
+    assert ("header_lines" in str(refusal.value)) == hinted
+
+
 @pytest.mark.parametrize("options", [{}, {"index": "a.idx"}])
 def test_image_records_give_their_pixels_labels_and_ids(options):
     write_pack([image_record([n, 5], 10 + n, bytes([n, 255])) for n in range(2)])
