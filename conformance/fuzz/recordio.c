@@ -10,6 +10,7 @@
 /** A file, and what the visitors of a scan have learnt about it. */
 typedef struct subject {
     mxr_pack pack;               /**< The file, with short reads. */
+    mxr_blob bytes;              /**< Its content. */
     mxr_recordio_reader *reader; /**< The same bytes in memory. */
     uint64_t accounted;          /**< The end of the last record or lost range. */
     uint64_t records;            /**< How many were whole. */
@@ -52,7 +53,14 @@ static mxr_status take_record(void *context, const mxr_pack_place *place, mxr_bl
     (void)error;
     subject *file = context;
     CHECK(place->offset == file->accounted);
-    CHECK(place->end == check_read_at(file, place->offset, record));
+    /* A shifted record is one to a reader whose file starts with it. */
+    subject rest = *file;
+    mxr_blob bytes = {(const char *)file->bytes.data + place->offset,
+                      (size_t)(place->end - place->offset)};
+    CHECK_OK(mxr_recordio_reader_open_memory(bytes, &file->pack.config, &rest.reader, NULL));
+    CHECK(bytes.size == check_read_at(&rest, 0, record));
+    mxr_recordio_reader_destroy(rest.reader);
+    CHECK(place->offset % 4 == 0 || file->findings > 0);
     file->accounted = place->end;
     file->records++;
     return MXR_OK;
@@ -109,7 +117,8 @@ static bool check_file(mxr_buffer *log, mxr_blob bytes, mxr_recordio_join join,
                        const uint8_t *dials) {
     fake_tree tree = {(fake_node[]){{"a", bytes}, {0}}, .longest_read = dials[1]};
     mxr_byte_source source = tree_source(&tree);
-    subject file = {.pack = {.path = "a", .config = {.join = join, .source = &source}}};
+    subject file = {.pack = {.path = "a", .config = {.join = join, .source = &source}},
+                    .bytes = bytes};
     CHECK_OK(mxr_recordio_reader_open_memory(bytes, &file.pack.config, &file.reader, NULL));
     mxr_status ending = note_in_sequence(log, &file);
 

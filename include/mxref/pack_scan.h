@@ -44,15 +44,18 @@ typedef enum mxr_pack_cause {
     MXR_CAUSE_REPEATED_KEY,    /**< An entry is hidden by a later one with its key. */
     MXR_CAUSE_NO_HEADER,       /**< Among image records, one is too short for its header. */
     MXR_CAUSE_NO_IMAGE,        /**< An image record ends with its header. */
-    MXR_CAUSE_LARGE_LABEL      /**< A label is above 2^24, where float32 skips whole numbers. */
+    MXR_CAUSE_LARGE_LABEL,     /**< A label is above 2^24, where float32 skips whole numbers. */
+    MXR_CAUSE_IN_DOUBT,        /**< A record is delivered, but the damage beside it may reach it. */
+    MXR_CAUSE_MOVED_ENTRY      /**< An entry's record was shifted, and is known by its key still. */
 } mxr_pack_cause;
 
 /** A run of bytes in the file, and what the index calls it. */
 typedef struct mxr_pack_place {
-    uint64_t offset; /**< The first byte. */
-    uint64_t end;    /**< Just past the last; equal to `offset` for a fault of an entry. */
-    bool has_key;    /**< Whether an entry of the index has this offset. */
-    int64_t key;     /**< The key of that entry, or 0. */
+    uint64_t offset;       /**< The first byte. */
+    uint64_t end;          /**< Just past the last; equal to `offset` for a fault of an entry. */
+    bool has_key;          /**< Whether an entry of the index stands for this place. */
+    int64_t key;           /**< The key of that entry, or 0. */
+    uint64_t entry_offset; /**< The offset in that entry: `offset`, unless the place was shifted. */
 } mxr_pack_place;
 
 /** One thing that is wrong with a pack. */
@@ -82,8 +85,9 @@ typedef struct mxr_pack_visitor {
 /**
  * \brief Visits every whole record and every fault of the framing and the index, in one pass.
  *
- * Each byte of the file lies in one whole record or in one lost range. The scan takes the memory of
- * a reader, and 16 bytes for each entry if the index is not in file order.
+ * Each byte of the file lies in one whole record or in one lost range. After damage a record may
+ * lie off a multiple of 4, where no reader would take it. The scan takes the memory of a reader,
+ * and 16 bytes for each entry if the index is not in file order.
  *
  * \snippet pack.c salvage
  *

@@ -98,7 +98,7 @@ static mxr_status keep_record(void *context, const mxr_pack_place *place, mxr_bl
     int64_t key = place->key;
     uint64_t offset;
     if (!place->has_key || mxr_record_index_find(state->index, key, &offset, NULL) != MXR_OK ||
-        offset != place->offset)
+        offset != place->entry_offset)
         TRY(new_key(state, place, record, &key, error));
     if (state->job->value[OPTION_KEYS] == MXR_KEYS_BY_ID)
         TRY(keys_add(&state->keys, key, place->offset, error));
@@ -107,10 +107,11 @@ static mxr_status keep_record(void *context, const mxr_pack_place *place, mxr_bl
     return output_record(&state->output, key, record, error);
 }
 
-/** A record without an entry is about to get one, and a stray magic to be escaped: no loss. */
+/** A record is about to get the entry that it lacks, and a stray magic to be escaped: no loss. */
 static mxr_status list_loss(void *context, const mxr_pack_finding *finding, mxr_error *error) {
     repair_state *state = context;
-    if (finding->cause == MXR_CAUSE_UNINDEXED || finding->cause == MXR_CAUSE_STRAY_MAGIC)
+    if (finding->cause == MXR_CAUSE_UNINDEXED || finding->cause == MXR_CAUSE_MOVED_ENTRY ||
+        finding->cause == MXR_CAUSE_STRAY_MAGIC)
         return MXR_OK;
     if (mxr_pack_cause_loses_bytes(finding->cause))
         state->lost_bytes += finding->place.end - finding->place.offset;

@@ -98,6 +98,11 @@ mxr_status mxr_record_locate(mxr_window *window, mxr_recordio_join join, uint64_
                              mxr_record_extent *record, mxr_error *error) {
     if (start % 4)
         return fault(window, start, start, MXR_CORRUPT, "the offset is no multiple of 4", error);
+    return mxr_record_locate_shifted(window, join, start, record, error);
+}
+
+mxr_status mxr_record_locate_shifted(mxr_window *window, mxr_recordio_join join, uint64_t start,
+                                     mxr_record_extent *record, mxr_error *error) {
     fragment piece = {.end = start};
     size_t size = 0;
     while (!piece.is_last) {

@@ -46,6 +46,11 @@ MXR_MUST_USE mxr_status mxr_record_locate(mxr_window *window, mxr_recordio_join 
                                           uint64_t start, mxr_record_extent *record,
                                           mxr_error *error);
 
+/** \brief As mxr_record_locate(), at any offset: damage may have shifted the record. */
+MXR_MUST_USE mxr_status mxr_record_locate_shifted(mxr_window *window, mxr_recordio_join join,
+                                                  uint64_t start, mxr_record_extent *record,
+                                                  mxr_error *error);
+
 /** \brief Joins a located record's data into `target`, which has room for its size. */
 MXR_MUST_USE mxr_status mxr_record_copy(mxr_window *window, mxr_recordio_join join,
                                         const mxr_record_extent *record, uint8_t *target,

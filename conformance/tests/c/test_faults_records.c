@@ -227,6 +227,18 @@ static void check_damage(uint32_t size, size_t longest_read) {
     mxr_buffer_destroy(&file);
 }
 
+/** A byte is missing, then one is too many, and then a flag has changed. */
+static void a_shifted_pack(void) {
+    const fake_node nodes[] = {TEXT_NODE("a.rec", MAGIC "\4\0\0\0one" MAGIC "\4\0\0\0two." MAGIC
+                                                        "\4\0\0\0three" MAGIC "\4\0\0\40four" MAGIC
+                                                        "\4\0\0\0five" MAGIC "\4\0\0\0six."),
+                               TEXT_NODE("a.idx", "1 0\n2 12\n3 24\n4 36\n6 60"),
+                               {0}};
+    fake_tree tree = {nodes, .longest_read = 3};
+    fail_every_call(tree, survey, (const char *[]){"a.rec", "a.idx"}, MXR_OK);
+    fail_every_call(tree, survey, (const char *[]){"a.rec", NULL}, MXR_OK);
+}
+
 /** InsightFace's root is found by key with an index, and by a second pass without. */
 static void a_pack_of_faces(void) {
     const mxr_image_header headers[] = {{.labels = (double[]){3, 4}, .num_labels = 2},
@@ -280,6 +292,7 @@ int main(void) {
     check_damage(13, 8);
     check_damage(LARGE - 403, 0);
     a_pack_of_faces();
+    a_shifted_pack();
     fail_every_call((fake_tree){0}, write_records, small, MXR_OK);
     fail_every_call((fake_tree){0}, write_records, mixed, MXR_OK);
 }

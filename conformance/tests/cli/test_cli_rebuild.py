@@ -108,6 +108,34 @@ def test_records_inside_a_damaged_record_are_not_salvaged(mxref, prefix):
     assert read("b.rec") == framed([b"before", b"after"])
 
 
+@pytest.mark.parametrize("at", [32, 36, 45, 63])
+def test_records_after_a_missing_byte_keep_their_keys(mxref, at):
+    write_pack(RECORDS, [5, 4, 3, 2, 1, 0])
+    Path("a.rec").write_bytes(read("a.rec")[:at] + read("a.rec")[at + 1 :])
+    result = mxref.json("repair", "a.rec", "-o", "b.rec")
+    assert [each["key"] for each in result["findings"] if each["lost"]] == [4]
+    assert "moved_entry" not in str(result)
+    assert read("b.rec") == framed(without(1))
+    assert read("b.idx").decode() == index_text(without(1), [5, 3, 2, 1, 0])
+
+
+@pytest.mark.parametrize("cut", [34, 44, 45])
+def test_a_file_appended_to_a_cut_one_gets_new_keys(mxref, cut):
+    write_pack(RECORDS)
+    others = [record.lower() for record in RECORDS[:4]]
+    Path("a.rec").write_bytes(read("a.rec")[:cut] + framed(others))
+    mxref("repair", "a.rec", "-o", "b.rec")
+    assert read("b.rec") == framed([RECORDS[0], *others])
+    assert read("b.idx").decode() == index_text([RECORDS[0], *others], [0, 6, 7, 8, 9])
+
+
+@pytest.mark.parametrize(("command", "status"), [(["verify"], 1), (["repair", "-o", "b.rec"], 0)])
+def test_a_record_that_may_be_a_piece_is_named(mxref, command, status):
+    write_pack(RECORDS)
+    patch(164, struct.pack("<I", 20))
+    assert b"key 5, offset 160: in_doubt" in mxref(*command, "a.rec", status=status).stdout
+
+
 def test_repair_escapes_what_a_careless_writer_did_not(mxref):
     records = [b"AAAA" + MAGIC + b"BBBB", b"next"]
     Path("a.rec").write_bytes(b"".join(fragment(WHOLE, record) for record in records))

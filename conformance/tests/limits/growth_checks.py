@@ -23,6 +23,8 @@ MOST_TIME_RATIO = 30
 TIME_GRAIN = 0.005
 MEMORY_GRAIN = 2 * MIB
 RECORD = encode(image(1, 0, JPEG * 3))
+# Rubbish with a head in it, whose length leads to the same place after the next RECORD.
+UNALIGNED = b"x" + header(len(RECORD) + 4) + b"xyz"
 
 
 def mxref(line):
@@ -131,6 +133,8 @@ GROWTH = {
     "records: extract": (records("extract a.rec -o out", 1000), 0),
     "damage: magics": (records("repair a.rec -o out", 10_000, RECORD + b"junk"), 0),
     "damage: lengths": (records("repair a.rec -o out", 10_000, RECORD + header(9999)), 0),
+    "damage: shifts": (records("repair a.rec -o out", 10_000, RECORD + b"x"), 0),
+    "damage: shifted chain": (records("repair a.rec -o out", 10_000, RECORD + UNALIGNED), 0),
     "lines": (lines("cat a.txt"), 0),
     "lines: shuffle parts": (pieces_of(lines("cat a.txt --shuffle-parts"), 5000), 5000 * 4),
     "empty shuffle parts": (pieces_of(records("cat a.rec --shuffle-parts", 1), 10**5), 10**5 * 4),

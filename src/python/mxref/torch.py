@@ -24,8 +24,8 @@ __all__ = ["ImageRecordDataset", "RecordDataset"]
 
 BadRecords = Literal["raise", "skip", "unchecked"]
 
-# These leave the record at a key as usable as any other.
-_HARMLESS = {"large_label", "repeated_key", "repeated_offset", "stray_magic"}
+# These leave a record at the key that reads well.
+_HARMLESS = {"in_doubt", "large_label", "repeated_key", "repeated_offset", "stray_magic"}
 _MOST_LISTED = 20
 
 
@@ -87,8 +87,8 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
             if bad and bad_records == "raise":
                 raise CorruptError(f"{_listing(path, bad)}\nbad_records='skip' leaves them out.")
             wanted &= ~np.isin(offsets, np.array([f.offset for f in bad], np.uint64))
-            if rounded := [f for f in findings if f.cause == "large_label"]:
-                warnings.warn(_listing(path, rounded), stacklevel=2)
+            if suspect := [f for f in findings if f.cause in ("in_doubt", "large_label")]:
+                warnings.warn(_listing(path, suspect), stacklevel=2)
         # Arrays, not lists: reference counts would make each forked worker copy a list's pages.
         self.keys, self._offsets = keys[wanted], offsets[wanted]
 

@@ -45,15 +45,14 @@ static mxr_status read_length(mxr_window *window, uint64_t header, uint32_t *len
     return MXR_OK;
 }
 
-/** \brief Weighs the magic at `stray`, in data that ends at `data_end`. */
-static mxr_status weigh_stray(evidence *facts, uint64_t stray, uint64_t data_end,
-                              mxr_error *error) {
+/** \brief Weighs the magic at `stray`, in a fragment whose padding ends at `end`. */
+static mxr_status weigh_stray(evidence *facts, uint64_t stray, uint64_t end, mxr_error *error) {
     uint64_t stray_data = stray + MXR_FRAGMENT_HEADER_SIZE;
     bool is_swallowed = false;
-    if (stray_data <= data_end && !facts->is_vouched_for) {
+    if (stray_data <= end && !facts->is_vouched_for) {
         uint32_t length;
         MXR_TRY(read_length(facts->window, stray, &length, error));
-        is_swallowed = stray_data + mxr_align4(length) == mxr_align4(data_end);
+        is_swallowed = stray_data + mxr_align4(length) == end;
     }
     facts->verdict =
         is_swallowed || !facts->is_closed ? MXR_LENGTH_DAMAGED : MXR_LENGTH_STRAY_MAGIC;
@@ -64,11 +63,12 @@ static mxr_status weigh_stray(evidence *facts, uint64_t stray, uint64_t data_end
 static mxr_status search_fragment(evidence *facts, uint64_t at, uint64_t data_end,
                                   mxr_error *error) {
     mxr_window *window = facts->window;
-    uint64_t words_end = data_end - data_end % 4;
-    if (!facts->is_closed && words_end < data_end) {
+    uint64_t odd_bytes = (data_end - at) % 4, words_end = data_end - odd_bytes;
+    uint64_t end = words_end + mxr_align4(odd_bytes);
+    if (!facts->is_closed && odd_bytes) {
         uint32_t last_word;
         MXR_TRY(read_word(window, words_end, 0, &last_word, error));
-        if (last_word >> 8 * (data_end % 4)) facts->verdict = MXR_LENGTH_DAMAGED;
+        if (last_word >> 8 * odd_bytes) facts->verdict = MXR_LENGTH_DAMAGED;
     }
     while (at < words_end && facts->verdict != MXR_LENGTH_DAMAGED) {
         MXR_TRY(mxr_window_peek(window, at, 4, error));
@@ -76,7 +76,7 @@ static mxr_status search_fragment(evidence *facts, uint64_t at, uint64_t data_en
         size_t passed = window->searcher.find_magic(mxr_window_at(window, at), size);
         at += passed;
         if (passed == size) continue;
-        MXR_TRY(weigh_stray(facts, at, data_end, error));
+        MXR_TRY(weigh_stray(facts, at, end, error));
         at += 4;
     }
     return MXR_OK;
@@ -96,7 +96,8 @@ static mxr_status find_hole(mxr_window *window, uint64_t end, bool *found, mxr_e
 mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
                             uint64_t indexed_end, mxr_length_verdict *verdict, mxr_error *error) {
     /* A record that fits the window is read once, for this and for its delivery. */
-    uint64_t span = mxr_min(record->end + 4, window->file.size) - record->start;
+    uint64_t span =
+        mxr_min(record->end + MXR_FRAGMENT_HEADER_SIZE, window->file.size) - record->start;
     if (span <= MXR_WINDOW_MAX_PEEK)
         MXR_TRY(mxr_window_peek(window, record->start, (size_t)span, error));
 
@@ -109,8 +110,14 @@ mxr_status mxr_judge_length(mxr_window *window, const mxr_record_extent *record,
         return MXR_OK;
     }
 
-    evidence facts = {window, next_word == MXR_RECORDIO_MAGIC, indexed_end >= record->end,
-                      MXR_LENGTH_SOUND};
+    mxr_length_verdict sequel =
+        next_word == MXR_RECORDIO_MAGIC ? MXR_LENGTH_SOUND : MXR_LENGTH_OPEN;
+    if (sequel == MXR_LENGTH_SOUND && window->file.size - record->end >= MXR_FRAGMENT_HEADER_SIZE) {
+        MXR_TRY(read_word(window, record->end + 4, 0, &next_word, error));
+        uint32_t flag = next_word >> MXR_FRAGMENT_LENGTH_BITS;
+        if (flag == MXR_FRAGMENT_MIDDLE || flag == MXR_FRAGMENT_LAST) sequel = MXR_LENGTH_CONTINUED;
+    }
+    evidence facts = {window, sequel == MXR_LENGTH_SOUND, indexed_end >= record->end, sequel};
     if (!facts.is_closed && indexed_end > record->end && indexed_end < window->file.size)
         facts.verdict = MXR_LENGTH_DAMAGED;
     for (uint64_t at = record->start; at < record->end && facts.verdict != MXR_LENGTH_DAMAGED;) {

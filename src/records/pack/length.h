@@ -10,6 +10,8 @@
 /** What the inside and the surroundings of a record say about its lengths. */
 typedef enum mxr_length_verdict {
     MXR_LENGTH_SOUND,       /**< Nothing speaks against them. */
+    MXR_LENGTH_OPEN,        /**< Nothing does, but no magic follows. */
+    MXR_LENGTH_CONTINUED,   /**< Nothing does, but a middle or last fragment follows. */
     MXR_LENGTH_STRAY_MAGIC, /**< They stand, but the writer left a magic in the data. */
     MXR_LENGTH_IN_HOLE,     /**< The record ends in a run of zeros that covers the next header. */
     MXR_LENGTH_DAMAGED      /**< One is wrong, and these bytes were never written as a record. */

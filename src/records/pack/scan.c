@@ -3,199 +3,197 @@
  * \brief One pass over a file and its index, whatever state they are in.
  *
  * The scan cuts the file into *stretches*, each a whole record or a lost range, with no gap and no
- * overlap. After damage it goes on at the next head: an aligned magic whose flag starts a record.
- * The writer lets no data look like that, so what the scan finds there was written as a record.
+ * overlap. Whether a record's lengths can be believed is judged in length.c, where to go on after
+ * damage in resume.c, and the index in entries.c.
  *
- * The entries of the index are taken in order of offset beside it, as in a merge. Each is judged
- * when the stretch that it points into is known, so checking an index costs no read of its own:
- *
- *     stretches    [0, 12) whole    [12, 40) lost                 [40, 52) whole
- *     entries      0 fine           12 names the loss, 24 lost    44 bad; and 40 is unindexed
+ * A record beside damage is suspect even if it reads well. A length that was shortened by whole
+ * words leaves the same bytes as a record followed by rubbish, and a last fragment whose flag now
+ * starts a record the same as a record after an unfinished one. Dropping all such records would
+ * lose whole ones, and keeping them in silence would pass off pieces. So where no witness settles
+ * the matter, the record is delivered and named as *in doubt*.
  */
 #include "records/pack/length.h"
-#include "records/pack/pack.h"
-
-#include <stdlib.h>
-
-/** An entry of the index, for sorting. */
-typedef struct entry {
-    uint64_t offset; /**< Where it points. */
-    size_t position; /**< Its place in the index. */
-} entry;
+#include "records/pack/resume.h"
 
 /** A scan under way. */
 typedef struct scan {
     const mxr_pack *pack;            /**< What is scanned. */
     const mxr_pack_visitor *visitor; /**< Who is told. */
-    mxr_window window;               /**< The file. */
-    entry *sorted;                   /**< NULL if the index is in order of offset as it is. */
-    size_t count;                    /**< The number of entries. */
-    size_t next;                     /**< How many of them have been judged. */
+    mxr_trail trail;                 /**< The file and the index. */
+    mxr_pack_place place;            /**< The stretch at hand; its end is set as it is passed. */
+    bool follows_unfinished;         /**< Whether the one before lacked only a last fragment. */
+    bool follows_key;                /**< Whether that one had a key. */
 } scan;
 
-static int compare_entries(const void *left, const void *right) {
-    const entry *a = left, *b = right;
-    if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+static void move_on(scan *state) {
+    const mxr_entries *entries = &state->trail.entries;
+    uint64_t offset = state->place.end;
+    state->follows_key = state->place.has_key;
+    state->place = mxr_entry_target(entries, entries->next) == offset
+                       ? mxr_entry_at(entries, entries->next)
+                       : (mxr_pack_place){0};
+    state->place.offset = offset;
 }
 
-/** An index that a writer made is in file order already, and is then walked where it lies. */
-static mxr_status sort_entries(scan *state, mxr_error *error) {
-    if (!state->pack->index) return MXR_OK;
-    const uint64_t *offsets = mxr_record_index_offsets(state->pack->index);
-    size_t count = state->count = mxr_record_index_count(state->pack->index), ordered = 1;
-    while (ordered < count && offsets[ordered - 1] <= offsets[ordered])
-        ordered++;
-    if (ordered >= count) return MXR_OK;
-
-    state->sorted = mxr_allocate(state->pack->config.allocator, count, sizeof(entry), error);
-    if (!state->sorted) return MXR_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        state->sorted[i] = (entry){offsets[i], i};
-    qsort(state->sorted, count, sizeof(entry), compare_entries);
-    return MXR_OK;
-}
-
-/** \brief Gives the entry of a rank in order of offset. Past the last, one that no file reaches. */
-static mxr_pack_place entry_at(const scan *state, size_t rank) {
-    if (rank >= state->count) return (mxr_pack_place){.offset = UINT64_MAX};
-    size_t position = state->sorted ? state->sorted[rank].position : rank;
-    uint64_t offset = mxr_record_index_offsets(state->pack->index)[position];
-    return (mxr_pack_place){offset, offset, true,
-                            mxr_record_index_keys(state->pack->index)[position]};
-}
-
-/** Of several entries with one key a lookup finds the last, and no reader can reach the others. */
-static bool is_hidden(const scan *state, const mxr_pack_place *place) {
-    uint64_t found;
-    return mxr_record_index_find(state->pack->index, place->key, &found, NULL) != MXR_OK ||
-           found != place->offset;
-}
-
-/**
- * \brief Judges the entries that point before `end`, of which only those at `start` are right.
- *
- * One that points elsewhere has the cause `astray`, which `why` puts in words.
- *
- * \meets{PACK-INDEX}
- */
-static mxr_status judge_entries(scan *state, uint64_t start, uint64_t end, mxr_pack_cause astray,
-                                const char *why, mxr_error *error) {
-    uint64_t previous = UINT64_MAX;
-    for (mxr_pack_place place; (place = entry_at(state, state->next)).offset < end; state->next++) {
-        if (place.offset == previous)
-            MXR_TRY(mxr_pack_report(state->visitor, MXR_CAUSE_REPEATED_OFFSET, &place,
-                                    "another entry of the index has this offset", error));
-        else if (place.offset != start)
-            MXR_TRY(mxr_pack_report(state->visitor, astray, &place, why, error));
-        else if (is_hidden(state, &place))
-            MXR_TRY(mxr_pack_report(state->visitor, MXR_CAUSE_REPEATED_KEY, &place,
-                                    "a later entry of the index has this key", error));
-        previous = place.offset;
-    }
-    return MXR_OK;
-}
-
-static uint64_t indexed_end(const scan *state, const mxr_record_extent *record) {
-    size_t rank = state->next;
-    while (entry_at(state, rank).offset == record->start)
-        rank++;
-    return rank > state->next ? entry_at(state, rank).offset : 0;
-}
-
+/** \brief Delivers a record. `doubt` says why it may be a piece, or is NULL. */
 static mxr_status pass_record(scan *state, const mxr_record_extent *record, bool has_stray_magic,
-                              mxr_pack_place *place, mxr_error *error) {
+                              const char *doubt, mxr_error *error) {
     const mxr_pack_visitor *visitor = state->visitor;
     mxr_recordio_join join = state->pack->config.join;
+    mxr_entries *entries = &state->trail.entries;
+    mxr_pack_place *place = &state->place;
     place->end = record->end;
     if (has_stray_magic && join == MXR_JOIN_DMLC)
         MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_STRAY_MAGIC, place,
                                 "the writer left the magic in the data, so a split may fail",
                                 error));
+    if (doubt) MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_IN_DOUBT, place, doubt, error));
     if (state->pack->index && !place->has_key)
         MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_UNINDEXED, place,
                                 "the index has no entry for this record", error));
     if (visitor->record) {
         mxr_blob data;
-        MXR_TRY(mxr_record_view(&state->window, join, record, &data, error));
+        MXR_TRY(mxr_record_view(&state->trail.window, join, record, &data, error));
         MXR_TRY(visitor->record(visitor->context, place, data, error));
     }
-    return judge_entries(state, place->offset, place->end, MXR_CAUSE_BAD_ENTRY,
-                         "the index points into the middle of a record", error);
+    MXR_TRY(mxr_judge_entries(entries, visitor, place->offset, mxr_entry_rank(entries, place->end),
+                              MXR_CAUSE_BAD_ENTRY, "the index points into the middle of a record",
+                              error));
+    state->follows_unfinished = false;
+    move_on(state);
+    return MXR_OK;
+}
+
+static mxr_status pass_loss_up_to(scan *state, const mxr_resumption *next, mxr_pack_cause cause,
+                                  const char *why, mxr_error *error) {
+    mxr_entries *entries = &state->trail.entries;
+    mxr_pack_place *place = &state->place;
+    /* Where bytes were inserted before a record, its key goes with it and not with them. */
+    if (next->rank <= entries->next) *place = (mxr_pack_place){.offset = place->offset};
+    place->end = next->offset;
+    MXR_TRY(mxr_pack_report(state->visitor, cause, place, why, error));
+    MXR_TRY(mxr_judge_entries(entries, state->visitor, place->offset, next->rank,
+                              MXR_CAUSE_LOST_ENTRY, "no record is known to belong to this entry",
+                              error));
+    entries->drift = next->drift;
+    MXR_TRY(mxr_is_unfinished(&state->trail.window, place->offset, place->end,
+                              &state->follows_unfinished, error));
+    move_on(state);
+    return MXR_OK;
 }
 
 /** A file that was merely cut has nothing after the cut. A later head shows a damaged length. */
-static mxr_status pass_loss(scan *state, mxr_pack_cause cause, const char *why,
-                            mxr_pack_place *place, mxr_error *error) {
-    uint64_t size = state->window.file.size;
-    MXR_TRY(mxr_find_head(&state->window, place->offset + 1, size, &place->end, error));
-    if (cause == MXR_CAUSE_TRUNCATED && place->end < size) {
+static mxr_status pass_loss(scan *state, uint64_t claimed_end, mxr_pack_cause cause,
+                            const char *why, mxr_error *error) {
+    mxr_resumption next;
+    MXR_TRY(mxr_find_resumption(&state->trail, state->place.offset, claimed_end, &next, error));
+    if (cause == MXR_CAUSE_TRUNCATED && next.offset < state->trail.window.file.size) {
         cause = MXR_CAUSE_BAD_LENGTH;
         why = "its length reaches past the end of the file";
     }
-    MXR_TRY(mxr_pack_report(state->visitor, cause, place, why, error));
-    return judge_entries(state, place->offset, place->end, MXR_CAUSE_LOST_ENTRY,
-                         "the index points into bytes that are lost", error);
+    return pass_loss_up_to(state, &next, cause, why, error);
 }
 
 /** \brief Passes a record that the decoder refused, unless the fault was not the record's. */
-static mxr_status pass_refusal(scan *state, const mxr_error *refusal, mxr_pack_place *place,
-                               mxr_error *error) {
+static mxr_status pass_refusal(scan *state, const mxr_error *refusal, mxr_error *error) {
     if (!mxr_is_damage(refusal->status))
         return mxr_fail(error, refusal->status, "%s", refusal->message);
     bool is_truncated = refusal->status == MXR_TRUNCATED;
     /* A file that shrinks under the scan has the same status; its last byte tells them apart. */
+    mxr_window *window = &state->trail.window;
     uint8_t last;
-    if (is_truncated)
-        MXR_TRY(mxr_window_copy(&state->window, state->window.file.size - 1, 1, &last, error));
+    if (is_truncated) MXR_TRY(mxr_window_copy(window, window->file.size - 1, 1, &last, error));
     /* The decoder's message is "file: place: cause", and a finding has a place of its own. */
-    return pass_loss(state, is_truncated ? MXR_CAUSE_TRUNCATED : MXR_CAUSE_CORRUPT,
-                     strrchr(refusal->message, ':') + 2, place, error);
+    return pass_loss(state, is_truncated ? UINT64_MAX : 0,
+                     is_truncated ? MXR_CAUSE_TRUNCATED : MXR_CAUSE_CORRUPT,
+                     strrchr(refusal->message, ':') + 2, error);
 }
 
 /**
- * \brief Passes the stretch that starts at `place->offset`, and sets `place->end`.
+ * \brief Passes a record that no record follows, and the damage after it.
+ *
+ * An entry at its end vouches for its length, but not that no bytes were put in among its own. For
+ * that, the records after the damage must still be where the index has them.
+ *
+ * \meets{PACK-DOUBT}
+ */
+static mxr_status pass_open_record(scan *state, const mxr_record_extent *record, bool is_continued,
+                                   const char *doubt, mxr_error *error) {
+    const mxr_entries *entries = &state->trail.entries;
+    mxr_resumption next;
+    MXR_TRY(mxr_find_resumption(&state->trail, record->start, record->end, &next, error));
+    if (next.offset < record->end)
+        return pass_loss_up_to(state, &next, MXR_CAUSE_BAD_LENGTH,
+                               "bytes are missing, so that the next record starts inside it",
+                               error);
+    bool is_in_step =
+        next.offset == state->trail.window.file.size ||
+        (next.drift == entries->drift && mxr_entry_target(entries, next.rank) == next.offset);
+    if (!is_in_step || !mxr_has_entry(entries, record->end))
+        doubt = "it reads well, but no record follows it, so it may be cut short or altered";
+    MXR_TRY(pass_record(state, record, false, doubt, error));
+    return pass_loss_up_to(
+        state, &next, MXR_CAUSE_CORRUPT,
+        is_continued ? "its flag does not start a record" : "the RecordIO magic is missing", error);
+}
+
+/**
+ * \brief Passes the stretch at hand.
  * \meets{PACK-SCAN}
  */
-static mxr_status pass_stretch(scan *state, mxr_pack_place *place, mxr_error *error) {
+static mxr_status pass_stretch(scan *state, mxr_error *error) {
+    mxr_window *window = &state->trail.window;
+    const mxr_entries *entries = &state->trail.entries;
+    const mxr_pack_place *place = &state->place;
     mxr_record_extent record;
     mxr_error refusal;
-    if (mxr_record_locate(&state->window, state->pack->config.join, place->offset, &record,
-                          &refusal) != MXR_OK)
-        return pass_refusal(state, &refusal, place, error);
+    if (mxr_record_locate_shifted(window, state->pack->config.join, place->offset, &record,
+                                  &refusal) != MXR_OK)
+        return pass_refusal(state, &refusal, error);
 
+    uint64_t indexed_end =
+        place->has_key ? mxr_entry_target(entries, mxr_entry_rank(entries, record.start + 1)) : 0;
     mxr_length_verdict verdict;
-    MXR_TRY(
-        mxr_judge_length(&state->window, &record, indexed_end(state, &record), &verdict, error));
+    MXR_TRY(mxr_judge_length(window, &record, indexed_end, &verdict, error));
     if (verdict == MXR_LENGTH_IN_HOLE)
-        return pass_loss(state, MXR_CAUSE_CORRUPT, "a run of zeros covers its end", place, error);
-    if (verdict == MXR_LENGTH_DAMAGED)
-        return pass_loss(state, MXR_CAUSE_BAD_LENGTH, "its length does not match its data", place,
+        return pass_loss(state, record.end, MXR_CAUSE_CORRUPT, "a run of zeros covers its end",
                          error);
-    return pass_record(state, &record, verdict == MXR_LENGTH_STRAY_MAGIC, place, error);
+    if (verdict == MXR_LENGTH_DAMAGED)
+        return pass_loss(state, record.end, MXR_CAUSE_BAD_LENGTH,
+                         "its length does not match its data", error);
+
+    const char *doubt = NULL;
+    if (state->follows_unfinished && !place->has_key) {
+        if (state->follows_key)
+            return pass_loss(state, record.end, MXR_CAUSE_CORRUPT,
+                             "it is the rest of the record before it", error);
+        doubt = "it reads well, but may be the rest of the unfinished record before it";
+    }
+    if (verdict == MXR_LENGTH_OPEN || verdict == MXR_LENGTH_CONTINUED)
+        return pass_open_record(state, &record, verdict == MXR_LENGTH_CONTINUED, doubt, error);
+    return pass_record(state, &record, verdict == MXR_LENGTH_STRAY_MAGIC, doubt, error);
 }
 
 static mxr_status run(scan *state, mxr_error *error) {
     const mxr_recordio_config *config = &state->pack->config;
+    mxr_trail *trail = &state->trail;
     MXR_TRY(mxr_check_join(config->join, error));
-    MXR_TRY(mxr_window_open(&state->window, state->pack->path, config->source, config->allocator,
+    MXR_TRY(mxr_window_open(&trail->window, state->pack->path, config->source, config->allocator,
                             error));
-    MXR_TRY(sort_entries(state, error));
-    for (uint64_t offset = 0; offset < state->window.file.size;) {
-        mxr_pack_place place = entry_at(state, state->next);
-        if (place.offset != offset) place = (mxr_pack_place){.offset = offset};
-        MXR_TRY(pass_stretch(state, &place, error));
-        offset = place.end;
-    }
-    return judge_entries(state, UINT64_MAX, UINT64_MAX, MXR_CAUSE_BAD_ENTRY,
-                         "the index points past the end of the file", error);
+    MXR_TRY(mxr_entries_init(&trail->entries, state->pack, error));
+    move_on(state);
+    while (state->place.offset < trail->window.file.size)
+        MXR_TRY(pass_stretch(state, error));
+    return mxr_judge_entries(&trail->entries, state->visitor, UINT64_MAX, trail->entries.count,
+                             MXR_CAUSE_BAD_ENTRY, "the index points past the end of the file",
+                             error);
 }
 
 mxr_status mxr_pack_scan(const mxr_pack *pack, const mxr_pack_visitor *visitor, mxr_error *error) {
     scan state = {.pack = pack, .visitor = visitor};
     mxr_status status = run(&state, error);
-    mxr_release(pack->config.allocator, state.sorted);
-    mxr_window_destroy(&state.window);
+    mxr_release(pack->config.allocator, state.trail.entries.sorted);
+    mxr_window_destroy(&state.trail.window);
     return status;
 }
 
@@ -207,6 +205,7 @@ const char *mxr_pack_cause_name(mxr_pack_cause cause) {
         [MXR_CAUSE_LOST_ENTRY] = "lost_entry",     [MXR_CAUSE_BAD_ENTRY] = "bad_entry",
         [MXR_CAUSE_REPEATED_KEY] = "repeated_key", [MXR_CAUSE_NO_HEADER] = "no_header",
         [MXR_CAUSE_NO_IMAGE] = "no_image",         [MXR_CAUSE_LARGE_LABEL] = "large_label",
+        [MXR_CAUSE_IN_DOUBT] = "in_doubt",         [MXR_CAUSE_MOVED_ENTRY] = "moved_entry",
     };
     return (size_t)cause < sizeof names / sizeof *names ? names[cause] : "unknown";
 }
