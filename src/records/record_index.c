@@ -57,9 +57,15 @@ mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset, 
  *
  * Multiplying by 2^64 over the golden ratio spreads consecutive keys, the usual kind, almost
  * perfectly evenly. The top bits, read as a fraction, then select among the slots.
+ *
+ * That alone would pile up keys of some strides, at worst a Fibonacci number, and loading would
+ * take quadratic time. So each block of 2^22 keys is moved by a scrambled amount of its own. A
+ * stride long enough to pile up leaves few keys in a block, and so makes only small piles.
  */
 static uint32_t home_slot(const mxr_record_index *index, int64_t key) {
-    uint64_t fraction = ((uint64_t)key * 0x9e3779b97f4a7c15u) >> 32;
+    const uint64_t golden = 0x9e3779b97f4a7c15u;
+    uint64_t block = ((uint64_t)key >> 22) * golden;
+    uint64_t fraction = (((uint64_t)key + (block ^ block >> 32)) * golden) >> 32;
     return (uint32_t)((fraction * index->num_slots) >> 32);
 }
 

@@ -145,6 +145,7 @@ GROWTH = {
     "one record: fragments": (many_fragments, 100_000 * 4),
     "index: verify": (indexed("verify a.rec", shuffled=True), 50_000 * 80),
     "index: sparse keys": (indexed("cat a.rec --key 0", key_step=1 << 32), 50_000 * 48),
+    "index: Fibonacci keys": (indexed("cat a.rec --key 0", key_step=2971215073), 50_000 * 48),
     "index: shuffle": (indexed("cat a.rec --index a.idx --shuffle"), 50_000 * 48),
     "index: parts": (pieces_of(indexed("plan a.rec --index a.idx --parts"), 500), 50_000 * 48),
     "files: folder": (many_files(lambda names: "files"), 1000 * 200),
