@@ -87,9 +87,12 @@ static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_err
     return mxr_csv_count_fields(fields) == 0 ? MXR_OK : wrong_width(line, plan, cause);
 }
 
+/** A byte-order mark must not make an empty first line count. */
 static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *error) {
-    for (mxr_blob record; count > 0; count--)
+    for (mxr_blob record; count > 0;) {
         MXR_TRY(mxr_input_split_next_record(file, &record, error));
+        count -= record.size > mxr_byte_order_mark_size(record.data, record.size);
+    }
     return MXR_OK;
 }
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from . import image, ndarray, split
-from .csv_line import Line, parse_line
+from .csv_line import BOM, Line, parse_line
 from .errors import Refusal
 from .loader import Field, Row, Source
 from .parts import File, Record, lines
@@ -101,7 +101,9 @@ def from_images(args: Json) -> Source:
 def body_start(file: File, width: int, mark: str | None, headers: int) -> int:
     """CSV-HEADER and CSV-CAPTION: the offset in a file above which lines are skipped."""
     records = lines(file.data, 0, len(file.data))
-    top = list(itertools.islice(records, headers, headers + CAPTION_RECORDS))
+    while headers and (header := next(records, None)):
+        headers -= header[1] != BOM
+    top = list(itertools.islice(records, CAPTION_RECORDS))
     for offset, record in top:
         line = parse_line(record, mark)
         if line.fields and not line.is_caption(width):

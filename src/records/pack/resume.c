@@ -25,7 +25,7 @@ enum {
 
 /** A header, taken at its word. */
 typedef struct link {
-    uint32_t flag; /**< Its flag, or #NO_HEADER. */
+    uint32_t flag; /**< Its flag, or `NO_HEADER`. */
     uint64_t end;  /**< Where its padded data would end; with no header, `UINT64_MAX`. */
 } link;
 
