@@ -35,15 +35,15 @@ static mxr_status gather(harvest *into, const void *bytes, size_t size, mxr_erro
     return spend(1, PRICE_OF_ITEM, error);
 }
 
-/** A line without a terminator is not gathered, so a chunk that lacks one fails its vector. */
 static mxr_status gather_lines(harvest *into, mxr_blob chunk, mxr_error *error) {
     const char *text = chunk.data;
-    for (size_t start = 0, at = 0; at < chunk.size; at++) {
+    size_t start = 0;
+    for (size_t at = 0; at < chunk.size; at++) {
         if (text[at] != '\n' && text[at] != '\r') continue;
         if (at > start) MXR_TRY(gather(into, text + start, at - start, error));
         start = at + 1;
     }
-    return MXR_OK;
+    return start == chunk.size ? MXR_OK : mxr_fail(error, MXR_IO, "a chunk ends inside a line");
 }
 
 static mxr_status gather_chunk(const scene *on, harvest *into, mxr_error *error) {
