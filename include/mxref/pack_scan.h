@@ -82,6 +82,9 @@ typedef struct mxr_pack_visitor {
     mxr_status (*finding)(void *context, const mxr_pack_finding *finding, mxr_error *error);
 } mxr_pack_visitor;
 
+/** \brief How many times over a scan may examine a file. A sound one takes about one. */
+#define MXR_PACK_MAX_PASSES 64
+
 /**
  * \brief Visits every whole record and every fault of the framing and the index, in one pass.
  *
@@ -99,8 +102,8 @@ typedef struct mxr_pack_visitor {
  *         file.
  * \retval MXR_NOT_FOUND There is no such file.
  * \retval MXR_TRUNCATED The file shrank during the scan.
- * \retval MXR_IO It cannot be opened or read.
- * \retval MXR_NO_MEMORY An allocation failed.
+ * \retval MXR_OUT_OF_RANGE So many headers claim the same bytes that #MXR_PACK_MAX_PASSES is
+ * passed. \retval MXR_IO It cannot be opened or read. \retval MXR_NO_MEMORY An allocation failed.
  * \return Or the status with which the visitor ended the scan.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_pack_scan(const mxr_pack *pack, const mxr_pack_visitor *visitor,

@@ -58,6 +58,7 @@ static mxr_status read_header(mxr_window *window, mxr_recordio_join join, uint64
     size_t present = (size_t)mxr_min(window->file.size - at, sizeof header);
     /* Where the file ends within the magic, the missing bytes count as right. */
     mxr_store_u32(header, MXR_RECORDIO_MAGIC);
+    window->examined += sizeof header;
     if (present) {
         MXR_TRY(mxr_window_peek(window, at, present, error));
         memcpy(header, mxr_window_at(window, at), present);

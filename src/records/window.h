@@ -42,6 +42,7 @@ typedef struct mxr_window {
     uint8_t *storage;      /**< The buffer; NULL if the whole "file" is the caller's memory. */
     size_t capacity;       /**< The size of `storage`. */
     mxr_buffer spill;      /**< For what outgrows the buffer, or differs from the file's bytes. */
+    uint64_t examined;     /**< Bytes decoded or searched, repeats included; a scan bounds them. */
 } mxr_window;
 
 /** \brief Makes a window onto no file yet. Destroy it even if this fails. */

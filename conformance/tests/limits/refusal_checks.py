@@ -73,6 +73,17 @@ def test_the_command_refuses(line, status, words):
     assert sorted(Path().iterdir()) == before
 
 
+def heads_that_share_their_fragments(count):
+    heads = [header(8 * later, 1) for later in reversed(range(count))]
+    return b"".join(heads) + header(0, 2) * count + b"junk"
+
+
+@pytest.mark.parametrize("line", ["info", "verify", "repair -o out"])
+def test_headers_that_claim_the_same_bytes_are_refused(line):
+    Path("a.rec").write_bytes(heads_that_share_their_fragments(50_000))
+    assert "claim the same bytes" in quickly("mxref", *line.split(), "a.rec", status=1).stderr
+
+
 @pytest.mark.parametrize("command", ["cat", "info", "verify"])
 def test_the_largest_record_is_read_within_the_cap(command):
     done = measure("mxref", command, "large.rec", stdout=subprocess.DEVNULL)

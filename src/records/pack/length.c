@@ -74,6 +74,7 @@ static mxr_status search_fragment(evidence *facts, uint64_t at, uint64_t data_en
         MXR_TRY(mxr_window_peek(window, at, 4, error));
         size_t size = (size_t)mxr_min(mxr_window_cached(window, at), words_end - at) / 4 * 4;
         size_t passed = window->searcher.find_magic(mxr_window_at(window, at), size);
+        window->examined += passed + 4;
         at += passed;
         if (passed == size) continue;
         MXR_TRY(weigh_stray(facts, at, end, error));

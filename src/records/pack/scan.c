@@ -174,6 +174,20 @@ static mxr_status pass_stretch(scan *state, mxr_error *error) {
     return pass_record(state, &record, verdict == MXR_LENGTH_STRAY_MAGIC, doubt, error);
 }
 
+/**
+ * A claim is followed before it is rejected, and the scan then goes on from inside it. Thousands of
+ * headers that all claim the same later bytes would thus take quadratic time. No accident makes
+ * such a file, so it is refused; the grace spares small files, where that time is nothing.
+ */
+static mxr_status check_progress(const mxr_window *window, mxr_error *error) {
+    const uint64_t grace = 1 << 18;
+    if (window->examined / MXR_PACK_MAX_PASSES <= window->file.size + grace) return MXR_OK;
+    return mxr_fail(error, MXR_OUT_OF_RANGE,
+                    "%s: too many record headers claim the same bytes; the scan has gone over the "
+                    "file %d times",
+                    window->file.path, MXR_PACK_MAX_PASSES);
+}
+
 static mxr_status run(scan *state, mxr_error *error) {
     const mxr_recordio_config *config = &state->pack->config;
     mxr_trail *trail = &state->trail;
@@ -182,8 +196,10 @@ static mxr_status run(scan *state, mxr_error *error) {
                             error));
     MXR_TRY(mxr_entries_init(&trail->entries, state->pack, error));
     move_on(state);
-    while (state->place.offset < trail->window.file.size)
+    while (state->place.offset < trail->window.file.size) {
+        MXR_TRY(check_progress(&trail->window, error));
         MXR_TRY(pass_stretch(state, error));
+    }
     return mxr_judge_entries(&trail->entries, state->visitor, UINT64_MAX, trail->entries.count,
                              MXR_CAUSE_BAD_ENTRY, "the index points past the end of the file",
                              error);
