@@ -61,6 +61,8 @@ def main() -> int:
     command = [str(program), str(corpus), f"-artifact_prefix={program}."]
     command += [f"-max_total_time={options.seconds}", f"-max_len={LONGEST_INPUT}"]
     command += ["-timeout=10", "-rss_limit_mb=1024", "-malloc_limit_mb=64"]
+    # Fresh clones then start alike; a later run goes on from the corpus that this one leaves.
+    command.append("-seed=1")
     if program.name == "uri":
         words = program.with_suffix(".dict")
         escaped = PATTERN_WORDS.replace("\\", "\\\\")
