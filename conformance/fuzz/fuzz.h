@@ -11,7 +11,7 @@
 #include "../tests/c/fake_tree.h"
 #include "../tests/c/transcript.h"
 
-/** run.py puts as many zeros before each seed. */
+/** run_fuzzer.py puts as many zeros before each seed. */
 #define NUM_DIALS 8
 
 /** \brief Holds the library to the laws of this target. Each target defines it. */
