@@ -80,9 +80,11 @@ static inline size_t mxr_record_view_cached(const mxr_window *window, uint64_t s
     if (cached < MXR_FRAGMENT_HEADER_SIZE || start % 4) return 0;
     const uint8_t *header = mxr_window_at(window, start);
     uint32_t word = mxr_load_u32(header + 4);
-    uint64_t stored = MXR_FRAGMENT_HEADER_SIZE + mxr_align4(word);
+    uint64_t stored = mxr_align4((uint64_t)word + MXR_FRAGMENT_HEADER_SIZE);
     if (mxr_load_u32(header) != MXR_RECORDIO_MAGIC || word > MXR_RECORD_MAX_SIZE || stored > cached)
         return 0;
+    /* The kernel's copy leaves the bytes in the second-level cache, not in the first. */
+    if (cached > 8 * stored) __builtin_prefetch(header + 8 * stored);
     *data = (mxr_blob){header + MXR_FRAGMENT_HEADER_SIZE, word};
     return (size_t)stored;
 }

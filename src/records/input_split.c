@@ -108,8 +108,18 @@ static inline mxr_status deliver(mxr_input_split *split, mxr_segment_read *read,
     return MXR_OK;
 }
 
-mxr_status mxr_input_split_next_record(mxr_input_split *split, mxr_blob *record, mxr_error *error) {
+/** Kept out of line, so that the short cut below does not pay for its stack frame. */
+__attribute__((noinline)) static mxr_status deliver_record(mxr_input_split *split, mxr_blob *record,
+                                                           mxr_error *error) {
     return deliver(split, split->next_record, record, error);
+}
+
+/** The kernel copies a small record in a few nanoseconds, so even one more call would show. */
+mxr_status mxr_input_split_next_record(mxr_input_split *split, mxr_blob *record, mxr_error *error) {
+    if (split->type == MXR_SPLIT_TEXT || !mxr_recordio_take_cached(&split->segment, record))
+        return deliver_record(split, record, error);
+    split->last = split->current;
+    return MXR_OK;
 }
 
 mxr_status mxr_input_split_next_chunk(mxr_input_split *split, mxr_blob *chunk, mxr_error *error) {

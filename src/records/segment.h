@@ -8,9 +8,7 @@
 #ifndef MXREF_RECORDS_SEGMENT_H
 #define MXREF_RECORDS_SEGMENT_H
 
-#include <mxref/recordio_reader.h>
-
-#include "records/window.h"
+#include "records/fragments.h"
 
 enum {
     /** How many bytes of text are searched for terminators in one go. */
@@ -43,6 +41,21 @@ typedef mxr_status mxr_segment_read(mxr_segment *segment, mxr_blob *blob, mxr_er
 
 mxr_segment_read mxr_text_next_record, mxr_text_next_chunk;
 mxr_segment_read mxr_recordio_next_record, mxr_recordio_next_chunk;
+
+/**
+ * \brief Does what mxr_recordio_next_record() would for a cached record away from both cuts.
+ * \return Whether the next record was such a one. If not, nothing has changed.
+ */
+static inline bool mxr_recordio_take_cached(mxr_segment *segment, mxr_blob *blob) {
+    mxr_blob data;
+    uint64_t start = segment->cursor;
+    size_t stored = mxr_record_view_cached(&segment->window, start, &data);
+    if (!stored || segment->must_slide || start + stored > segment->cut) return false;
+    segment->cursor = start + stored;
+    segment->last_start = start;
+    *blob = data;
+    return true;
+}
 
 /** \brief Leaves the segment with nothing to deliver. */
 static inline void mxr_segment_finish(mxr_segment *segment) {

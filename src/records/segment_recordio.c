@@ -77,26 +77,12 @@ static mxr_status locate_next(mxr_segment *segment, mxr_record_extent *record, m
     return record->end > segment->cut ? check_crossing(segment, record, error) : MXR_OK;
 }
 
-/** Kept out of line, so that the short cut below does not pay for its stack frame. */
-__attribute__((noinline)) static mxr_status
-next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+mxr_status mxr_recordio_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     mxr_record_extent record;
     MXR_TRY(locate_next(segment, &record, error));
     MXR_TRY(mxr_record_view(&segment->window, segment->join, &record, blob, error));
     segment->last_start = record.start;
     segment->cursor = record.end;
-    return MXR_OK;
-}
-
-/** Away from both cuts, a cached record needs none of the above. */
-mxr_status mxr_recordio_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
-    mxr_blob data;
-    size_t stored = mxr_record_view_cached(&segment->window, segment->cursor, &data);
-    if (!stored || segment->must_slide || segment->cursor + stored > segment->cut)
-        return next_record_in_general(segment, blob, error);
-    *blob = data;
-    segment->last_start = segment->cursor;
-    segment->cursor += stored;
     return MXR_OK;
 }
 
