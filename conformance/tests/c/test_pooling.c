@@ -97,7 +97,16 @@ static void every_listed_network_exists(void) {
     CHECK(rows == 35);
 }
 
+/** No vector can say this, since the spec lets a 32-bit host refuse what it cannot address. */
+static void the_largest_input_is_taken_where_it_can_be_addressed(void) {
+    mxr_pool_config config = {.src = {2, {65536, 65536}}, .info.global = true};
+    mxr_pool_sizes sizes;
+    CHECK_STATUS(mxr_pool_measure(&config, &sizes, NULL),
+                 SIZE_MAX > UINT32_MAX ? MXR_OK : MXR_OUT_OF_RANGE);
+}
+
 int main(void) {
+    the_largest_input_is_taken_where_it_can_be_addressed();
     literals_need_no_trailing_ones();
     refusals_leave_the_output_alone();
     an_empty_batch_needs_no_arrays();
