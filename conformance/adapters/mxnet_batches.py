@@ -8,6 +8,7 @@ takes its time.
 import io
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -32,10 +33,12 @@ mxnet.io.MXDataIter.__init__ = hold
 
 
 def settle() -> None:
-    """Waits until every other thread sleeps."""
+    """Waits until every other thread sleeps. One look can miss a thread that wakes another."""
     others = [task for task in Path("/proc/self/task").iterdir() if int(task.name) != os.getpid()]
-    while any(map(is_awake, others)):
-        os.sched_yield()
+    quiet_looks = 0
+    while quiet_looks < 5:
+        time.sleep(0.001)
+        quiet_looks = 0 if any(map(is_awake, others)) else quiet_looks + 1
 
 
 def is_awake(task: Path) -> bool:
