@@ -87,12 +87,17 @@ static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_err
     return mxr_csv_count_fields(fields) == 0 ? MXR_OK : wrong_width(line, plan, cause);
 }
 
-/** A byte-order mark must not make an empty first line count. */
+/** Wherever lines are counted, a byte-order mark must not make an empty first line count. */
+static mxr_status next_counted_line(mxr_input_split *file, mxr_blob *record, mxr_error *error) {
+    do
+        MXR_TRY(mxr_input_split_next_record(file, record, error));
+    while (record->size == mxr_byte_order_mark_size(record->data, record->size));
+    return MXR_OK;
+}
+
 static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *error) {
-    for (mxr_blob record; count > 0;) {
-        MXR_TRY(mxr_input_split_next_record(file, &record, error));
-        count -= record.size > mxr_byte_order_mark_size(record.data, record.size);
-    }
+    for (mxr_blob record; count > 0; count--)
+        MXR_TRY(next_counted_line(file, &record, error));
     return MXR_OK;
 }
 
@@ -117,7 +122,7 @@ static mxr_status is_declared_header(input *in, bool *is_header, mxr_error *erro
 static mxr_status skip_captions(mxr_input_split *file, const line_plan *plan, mxr_error *error) {
     for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
         mxr_blob record;
-        MXR_TRY(mxr_input_split_next_record(file, &record, error));
+        MXR_TRY(next_counted_line(file, &record, error));
         mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
         if (mxr_csv_count_fields(line) > 0 && !mxr_csv_is_caption(line, width_of(plan)))
             return MXR_OK;

@@ -100,10 +100,8 @@ def from_images(args: Json) -> Source:
 
 def body_start(file: File, width: int, mark: str | None, headers: int) -> int:
     """CSV-HEADER and CSV-CAPTION: the offset in a file above which lines are skipped."""
-    records = lines(file.data, 0, len(file.data))
-    while headers and (header := next(records, None)):
-        headers -= header[1] != BOM
-    top = list(itertools.islice(records, CAPTION_RECORDS))
+    records = (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
+    top = list(itertools.islice(records, headers, headers + CAPTION_RECORDS))
     for offset, record in top:
         line = parse_line(record, mark)
         if line.fields and not line.is_caption(width):
