@@ -67,7 +67,7 @@ static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *
     bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT;
     mxr_blob record;
     mxr_status status;
-    while ((status = mxr_input_split_next_record(split, &record, &job->error)) == MXR_OK)
+    while ((status = read_split(job, split, &record)) == MXR_OK)
         TRY(print_record(job, out, mxr_input_split_location(split), record, is_text));
     return status == MXR_END ? MXR_OK : status;
 }
@@ -98,7 +98,7 @@ static mxr_status print_key(cli_job *job, const printer *out) {
             return fail(&job->error, MXR_INVALID_ARGUMENT,
                         "--key reads one record of one file, and takes no option of a split");
     char beside[PATH_MAX];
-    TRY(index_beside(job->input, beside, &job->error));
+    TRY(find_index_beside(job->input, beside, &job->error));
     mxr_record_index *index;
     TRY(mxr_record_index_load(job->text[OPTION_INDEX] ? job->text[OPTION_INDEX] : beside, NULL,
                               NULL, &index, &job->error));

@@ -174,8 +174,14 @@ FORMAT(3) mxr_status make_path(char path[PATH_MAX], mxr_error *error, const char
 /** \brief The length of the part of a path up to and including its last slash. */
 int folder_length(const char *path);
 
+/** \brief Tells whether a name is taken, if only by a link that leads nowhere. */
+bool exists(const char *path);
+
 /** \brief Names the index that goes with a RecordIO file: `train.idx` for `train.rec`. */
 mxr_status index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error);
+
+/** \brief The same for reading: `train.IDX` will do, if only that exists. */
+mxr_status find_index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error);
 
 /** The pack that a job reads. */
 typedef struct cli_input {
@@ -198,6 +204,9 @@ mxr_status require_sound_index(cli_job *job, const cli_input *input);
 
 /** \brief Creates the split that the options describe, with a guess for an absent `--type`. */
 mxr_status open_split(cli_job *job, mxr_input_split **split);
+
+/** \brief Reads the next record of that split, and fails if it shows that the guess was wrong. */
+mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record);
 
 /* keys.c */
 

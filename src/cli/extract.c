@@ -18,9 +18,11 @@
 typedef struct extractor {
     cli_job *job;      /**< The options. */
     cli_output output; /**< The new folder. */
+    cli_keys ids;      /**< Those of the rows, by which `pack` will tell them apart. */
     bool has_headers;  /**< Whether records are split into a row and a payload. */
     uint64_t records;  /**< How many have been written. */
     uint64_t inexact;  /**< How many of their headers hold more than a row can say. */
+    uint64_t unlisted; /**< How many lacked the header that the others have, and so got no row. */
 } extractor;
 
 /** Above 2^24 a list must spell a label exactly; below, the shortest faithful form reads best. */
@@ -43,9 +45,8 @@ static mxr_status write_record(void *context, const mxr_pack_place *place, mxr_b
                                mxr_error *error) {
     extractor *state = context;
     mxr_image_record image = {.payload = record};
-    if (state->has_headers && mxr_image_record_unpack(record, &image, NULL) != MXR_OK)
-        return fail(error, MXR_CORRUPT, "%s: offset %" PRIu64 ": the record has no image header",
-                    state->job->input, place->offset);
+    bool lacks_header =
+        state->has_headers && mxr_image_record_unpack(record, &image, NULL) != MXR_OK;
 
     char name[32];
     const char *extension = mxr_pack_image_extension(image.payload);
@@ -53,11 +54,16 @@ static mxr_status write_record(void *context, const mxr_pack_place *place, mxr_b
              extension ? extension : "bin");
     TRY(output_file(&state->output, name, image.payload, error));
 
+    if (lacks_header) {
+        state->unlisted++;
+        return MXR_OK;
+    }
     FILE *list = state->output.text;
     if (state->has_headers) {
         /* `pack` makes the id the key, and it is by key that training finds a record. */
         uint64_t id = place->has_key && place->key >= 0 ? (uint64_t)place->key : image.id;
         state->inexact += !row_says_all(&image, record, id);
+        TRY(keys_add(&state->ids, (int64_t)id, state->ids.count + 1, error));
         fprintf(list, "%" PRIu64, id);
         for (size_t i = 0; i < image.num_labels; i++)
             write_label(list, mxr_image_record_label(&image, i));
@@ -86,16 +92,29 @@ static mxr_status write_folder(extractor *state, const cli_input *input) {
                          &job->error);
 }
 
+static void warn_of_repacking(extractor *state) {
+    if (state->inexact)
+        warn("the list cannot say all that is in %" PRIu64 " header%s (an id2, an id that is not "
+             "the key, or how labels are stored), so packing it will give other bytes",
+             state->inexact, plural(state->inexact));
+    if (state->unlisted)
+        warn("the list leaves out %" PRIu64 " record%s with no image header, saved whole",
+             state->unlisted, plural(state->unlisted));
+    mxr_error repeat;
+    if (keys_check(&state->ids, EXTRACTED_LIST, "lines", &repeat) != MXR_OK)
+        warn("%s; for a list that can be packed, first run 'mxref index'", repeat.message);
+}
+
 static mxr_status extract(cli_job *job, const cli_input *input) {
     TRY(require_sound_index(job, input));
     extractor state = {.job = job};
-    TRY(output_finish(&state.output, write_folder(&state, input), &job->error));
-    report_written(job, &state.output, state.records);
-    if (state.inexact)
-        warn("the list cannot say all that is in %" PRIu64 " header%s (an id2, an id that is not "
-             "the key, or how labels are stored), so packing it will give other bytes",
-             state.inexact, plural(state.inexact));
-    return MXR_OK;
+    mxr_status status = output_finish(&state.output, write_folder(&state, input), &job->error);
+    if (status == MXR_OK) {
+        report_written(job, &state.output, state.records);
+        warn_of_repacking(&state);
+    }
+    free(state.ids.at);
+    return status;
 }
 
 mxr_status run_extract(cli_job *job) {

@@ -25,10 +25,24 @@ int folder_length(const char *path) {
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
+bool exists(const char *path) {
+    struct stat found;
+    return lstat(path, &found) == 0;
+}
+
 mxr_status index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error) {
     const char *dot = strrchr(path + folder_length(path), '.');
     int stem = dot ? (int)(dot - path) : (int)strlen(path);
     return make_path(index_path, error, "%.*s.idx", stem, path);
+}
+
+/** Windows and FAT ignore case, so a data set that was copied from them may have `TRAIN.IDX`. */
+mxr_status find_index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error) {
+    TRY(index_beside(path, index_path, error));
+    char capitals[PATH_MAX];
+    TRY(make_path(capitals, error, "%.*sIDX", (int)strlen(index_path) - 3, index_path));
+    if (!exists(index_path) && exists(capitals)) memcpy(index_path, capitals, PATH_MAX);
+    return MXR_OK;
 }
 
 mxr_recordio_config reader_config(const cli_job *job) {
@@ -43,9 +57,8 @@ static mxr_status find_index(cli_job *job, char path[PATH_MAX]) {
     if (named) return make_path(path, &job->error, "%s", named);
     if (job->text[OPTION_NO_INDEX]) return MXR_OK;
 
-    TRY(index_beside(job->input, path, &job->error));
-    struct stat found;
-    if (lstat(path, &found) != 0) path[0] = '\0';
+    TRY(find_index_beside(job->input, path, &job->error));
+    if (!exists(path)) path[0] = '\0';
     return MXR_OK;
 }
 

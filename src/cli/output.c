@@ -26,13 +26,18 @@ static bool is_same_file(const char *one, const char *other) {
            a.st_ino == b.st_ino;
 }
 
-static bool exists(const char *path) {
-    struct stat found;
-    return lstat(path, &found) == 0;
+/** Also tells that two files would be one, where neither exists yet. */
+static bool is_same_name(const char *one, const char *other) {
+    char a[PATH_MAX], b[PATH_MAX];
+    mxr_error ignored;
+    return strcmp(one + folder_length(one), other + folder_length(other)) == 0 &&
+           make_path(a, &ignored, "%.*s.", folder_length(one), one) == MXR_OK &&
+           make_path(b, &ignored, "%.*s.", folder_length(other), other) == MXR_OK &&
+           is_same_file(a, b);
 }
 
 static mxr_status spare(const char *target, const char *input, mxr_error *error) {
-    if (!is_same_file(target, input)) return MXR_OK;
+    if (!is_same_file(target, input) && !is_same_name(target, input)) return MXR_OK;
     return fail(error, MXR_INVALID_ARGUMENT, "the output %s is the input %s; choose another name",
                 target, input);
 }
@@ -45,9 +50,9 @@ mxr_status output_spare(const cli_output *output, const char *input, mxr_error *
 
 static mxr_status check_file(const cli_output *output, const char *path, const char *const *inputs,
                              mxr_error *error) {
-    if (!exists(path)) return MXR_OK;
     for (; *inputs; inputs++)
         TRY(spare(path, *inputs, error));
+    if (!exists(path)) return MXR_OK;
     struct stat found;
     if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
         return fail(error, MXR_INVALID_ARGUMENT, "%s exists and is not a regular file", path);
@@ -55,9 +60,13 @@ static mxr_status check_file(const cli_output *output, const char *path, const c
     return fail(error, MXR_INVALID_ARGUMENT, "%s exists; --force replaces it", path);
 }
 
+/** A user's own files may be numbered too: `00000001.xml`, or COCO's `000000000139.jpg`. */
 static bool is_extracted_name(const char *name) {
     size_t digits = strspn(name, "0123456789");
-    return (digits >= EXTRACTED_DIGITS && name[digits] == '.') || strcmp(name, EXTRACTED_LIST) == 0;
+    if (digits < EXTRACTED_DIGITS || (digits > EXTRACTED_DIGITS && name[0] == '0'))
+        return strcmp(name, EXTRACTED_LIST) == 0;
+    const char *extension = name + digits;
+    return !strcmp(extension, ".jpg") || !strcmp(extension, ".png") || !strcmp(extension, ".bin");
 }
 
 static mxr_status check_entries(const cli_output *output, DIR *folder, const char *const *inputs,
@@ -199,6 +208,14 @@ static mxr_status synchronise(FILE *stream, const char *target, mxr_error *error
     return fail_system(error, "write", target);
 }
 
+/** What was private stays so. If the old group cannot be kept, no other inherits its rights. */
+static mxr_status inherit_access(const char *draft, const char *target, mxr_error *error) {
+    struct stat old;
+    if (stat(target, &old) != 0) return MXR_OK;
+    if (chown(draft, (uid_t)-1, old.st_gid) != 0) old.st_mode &= ~(mode_t)S_IRWXG;
+    return chmod(draft, old.st_mode & 07777) == 0 ? MXR_OK : fail_system(error, "create", target);
+}
+
 /**
  * Renames in turn, and undoes them all if one fails. A lone file is replaced in a single step.
  *
@@ -240,6 +257,8 @@ static mxr_status publish(cli_output *output, mxr_error *error) {
     TRY(synchronise(output->text, output->target[output->count - 1], error));
     /* A job may take hours, in which someone else may have taken the name. */
     TRY(check_targets(output, (const char *[]){NULL}, error));
+    for (int i = 0; i < output->count; i++)
+        TRY(inherit_access(output->draft[i], output->target[i], error));
     TRY(check_interrupt(error));
     return swap_in(output, error);
 }

@@ -43,6 +43,12 @@ static bool find_file(char *path, size_t listed_length, struct stat *found) {
     return stat(path, found) == 0;
 }
 
+/** Two labels and an empty `.bin` is how InsightFace's metadata comes back from `extract`. */
+static bool may_be_metadata(const mxr_image_list_row *row) {
+    const char *extension = strrchr(row->path, '.');
+    return row->header.num_labels == 2 && extension && strcmp(extension, ".bin") == 0;
+}
+
 static mxr_status locate(const packer *state, const mxr_image_list_row *row, listed_file *file,
                          mxr_error *error) {
     const char *list = state->job->input, *root = state->job->text[OPTION_ROOT];
@@ -59,8 +65,7 @@ static mxr_status locate(const packer *state, const mxr_image_list_row *row, lis
                       strerror(errno));
     if (!S_ISREG(found.st_mode))
         return refuse(state, row, file->path, MXR_CORRUPT, "not a regular file");
-    /* Two labels and no image is how InsightFace's metadata comes back from `extract`. */
-    if (found.st_size == 0 && row->header.num_labels != 2)
+    if (found.st_size == 0 && !may_be_metadata(row))
         return refuse(state, row, file->path, MXR_CORRUPT, "the file is empty");
     file->size = (size_t)found.st_size;
     if (found.st_size > MXR_RECORD_MAX_SIZE ||

@@ -13,10 +13,10 @@ typedef struct share {
     uint64_t bytes;   /**< Their sizes together. */
 } share;
 
-static mxr_status measure_share(mxr_input_split *split, share *measured, mxr_error *error) {
+static mxr_status measure_share(cli_job *job, mxr_input_split *split, share *measured) {
     mxr_blob record;
     mxr_status status;
-    while ((status = mxr_input_split_next_record(split, &record, error)) == MXR_OK) {
+    while ((status = read_split(job, split, &record)) == MXR_OK) {
         measured->records++;
         measured->bytes += record.size;
     }
@@ -29,11 +29,12 @@ static mxr_status plan(cli_job *job, mxr_input_split *split) {
     uint64_t records = 0, fewest = UINT64_MAX, most = 0;
     progress_start("reading", mxr_input_split_total_size(split));
 
-    say(job, "%6s %12s %12s %15s", "part", "records", "steps", "bytes");
+    const char *unit = mxr_input_split_type(split) == MXR_SPLIT_TEXT ? "lines" : "records";
+    say(job, "%6s %12s %12s %15s", "part", unit, "steps", "bytes");
     for (uint32_t part = 0; part < parts; part++) {
         share got = {0};
         TRY(mxr_input_split_reset_partition(split, part, parts, &job->error));
-        TRY(measure_share(split, &got, &job->error));
+        TRY(measure_share(job, split, &got));
         uint64_t steps = (got.records + batch - 1) / batch;
         records += got.records;
         if (steps < fewest) fewest = steps;

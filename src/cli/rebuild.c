@@ -120,8 +120,11 @@ static mxr_status list_loss(void *context, const mxr_pack_finding *finding, mxr_
 
 static mxr_status copy_records(repair_state *state, const cli_input *input) {
     cli_job *job = state->job;
+    /* Even if it is absent or ignored now, readers will take this name for the input's index. */
+    char beside[PATH_MAX];
+    TRY(index_beside(job->input, beside, &job->error));
     TRY(output_begin(&state->output, OUTPUT_PACK, job,
-                     (const char *[]){job->input, input->index_path, NULL}));
+                     (const char *[]){job->input, input->index_path, beside, NULL}));
     TRY(mxr_pack_scan(&input->pack, &(mxr_pack_visitor){state, keep_record, list_loss},
                       &job->error));
     if (state->lost_bytes && !state->records)

@@ -21,6 +21,12 @@ static bool is_named_rec(const char *path) {
  * Read as text, RecordIO gives itself away: the first byte of the magic is LF, so the first line
  * starts at offset 1 with the other three. The name speaks for a file whose start is damaged.
  */
+static bool came_from_recordio(const mxr_input_split *split, mxr_blob line) {
+    mxr_record_location place = mxr_input_split_location(split);
+    return (place.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
+           is_named_rec(place.path);
+}
+
 static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
     if (is_named_rec(config.uri)) {
         *type = MXR_SPLIT_RECORDIO;
@@ -32,12 +38,7 @@ static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_
     TRY(mxr_input_split_create(&config, &split, error));
     mxr_blob line;
     mxr_status status = mxr_input_split_next_record(split, &line, error);
-    if (status == MXR_OK) {
-        mxr_record_location first = mxr_input_split_location(split);
-        if ((first.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
-            is_named_rec(first.path))
-            *type = MXR_SPLIT_RECORDIO;
-    }
+    if (status == MXR_OK && came_from_recordio(split, line)) *type = MXR_SPLIT_RECORDIO;
     mxr_input_split_destroy(split);
     return status == MXR_END ? MXR_OK : status;
 }
@@ -79,4 +80,16 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
     if (!given[OPTION_TYPE]) TRY(guess_type(config, &config.type, &job->error));
     if (shuffled) return mxr_input_split_shuffle_create(&config, &shuffle, split, &job->error);
     return mxr_input_split_create(&config, split, &job->error);
+}
+
+/** In the folder of a data set, `train.idx` comes before `train.rec`, and makes the guess text. */
+mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record) {
+    TRY(mxr_input_split_next_record(split, record, &job->error));
+    if (job->text[OPTION_TYPE] || mxr_input_split_type(split) != MXR_SPLIT_TEXT ||
+        !came_from_recordio(split, *record))
+        return MXR_OK;
+    return fail(&job->error, MXR_INVALID_ARGUMENT,
+                "%.800s is RecordIO, but the input starts with text; name only files of one kind, "
+                "as in 'FOLDER/.*[.]rec'",
+                mxr_input_split_location(split).path);
 }

@@ -117,8 +117,42 @@ def test_an_input_is_never_the_output(mxref, writer, victim, link):
     assert snapshot() == before
 
 
-def test_repair_spares_the_index_of_its_input(mxref):
-    assert "is the input a.idx" in mxref.refusal("repair", "a.rec", "-o", "a.new", "-f", status=2)
+@pytest.mark.parametrize("index", ["used", "ignored", "absent"])
+def test_repair_spares_the_index_of_its_input(mxref, index):
+    if index == "absent":
+        Path("a.idx").unlink()
+    options = ["-f", "--no-index"] if index == "ignored" else ["-f"]
+    before = snapshot()
+    for name in ["a.new", Path("a.new").resolve()]:
+        assert "is the input a.idx" in mxref.refusal(
+            "repair", "a.rec", "-o", name, *options, status=2
+        )
+    assert snapshot() == before
+    Path("mended").mkdir()
+    mxref("repair", "a.rec", "-o", "mended/a.rec", *options)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_private_output_stays_private(mxref, writer):
+    before = set(Path().iterdir())
+    mxref(*writer, "-o", "out")
+    modes = {path: 0o700 if path.is_dir() else 0o600 for path in set(Path().iterdir()) - before}
+    assert Path("out") in modes
+    for path, mode in modes.items():
+        path.chmod(mode)
+    mxref(*writer, "-o", "out", "--force", umask=0)
+    assert {path: path.stat().st_mode & 0o777 for path in modes} == modes
+
+
+def test_an_index_may_be_named_in_capitals(mxref):
+    write_pack([b"x", b"y"], [70, 71])
+    os.rename("a.rec", "A.REC")
+    os.rename("a.idx", "A.IDX")
+    assert mxref.json("verify", "A.REC")["index"] == "A.IDX"
+    assert mxref("cat", "A.REC", "--key", 71).stdout == b"y"
+    mxref("repair", "A.REC", "-o", "b.rec")
+    assert read("b.idx") == read("A.IDX")
+    mxref("repair", "A.REC", "-o", "A.new", status=2)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "20240101.jpg"])
@@ -128,6 +162,15 @@ def test_force_does_not_replace_a_folder_of_other_files(mxref, name):
     before = snapshot()
     for folder in ["home", "."]:
         mxref("extract", "a.rec", "-o", folder, "--force", status=2)
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("name", ["00000001.xml", "00000001.jpg.bak", "000000000139.jpg", "1.jpg"])
+def test_force_spares_a_file_that_was_put_among_extracted_ones(mxref, name):
+    mxref("extract", "a.rec", "-o", "out")
+    Path("out", name).write_text("precious")
+    before = snapshot()
+    assert name in mxref.refusal("extract", "a.rec", "-o", "out", "--force", status=2)
     assert snapshot() == before
 
 

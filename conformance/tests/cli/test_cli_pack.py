@@ -81,6 +81,7 @@ def test_a_dash_is_not_taken_for_the_name_of_an_output(mxref):
         ("0\t1\tb.png", "lines 1 and 2 have the same id, 0"),
         ("1\t0\tgone.jpg", "line 2: gone.jpg: No such file"),
         ("1\t0\tempty.jpg", "line 2: empty.jpg: the file is empty"),
+        ("1\t0\t1\tempty.jpg", "line 2: empty.jpg: the file is empty"),
         ("1\t0\thuge.jpg", "line 2: huge.jpg: a record must be smaller than 512 MiB"),
         ("1\t0\t.", "line 2: .: not a regular file"),
         ("1\t0\tb.png".encode("utf-16-le").decode(), "UTF-16"),
@@ -178,6 +179,24 @@ def test_plain_records_are_extracted_whole_and_without_labels(mxref):
 def test_a_header_that_a_list_cannot_hold_is_pointed_out(mxref, record):
     write_pack([record])
     assert b"other bytes" in mxref("extract", "a.rec", "-o", "out").stderr
+
+
+def test_a_record_with_no_header_is_saved_and_left_out_of_the_list(mxref):
+    write_pack([EXPECTED[0], b"stray", EXPECTED[1]], [7, 5, 3])
+    assert b"leaves out 1 record" in mxref("extract", "a.rec", "-o", "out").stderr
+    assert read("out/00000001.bin") == b"stray"
+    mxref("pack", "out/list.lst", "-o", "b.rec")
+    assert read("b.rec") == framed(EXPECTED)
+
+
+def test_ids_that_repeat_are_pointed_out_with_their_remedy(mxref):
+    write_pack([image(1, 0), image(2, 0)], index=False)
+    warning = mxref("extract", "a.rec", "-o", "out").stderr
+    assert b"lines 1 and 2 have the same id" in warning and b"mxref index" in warning
+    mxref("index", "a.rec", "-o", "a.idx")
+    mxref("extract", "a.rec", "-o", "out", "--force")
+    mxref("pack", "out/list.lst", "-o", "b.rec")
+    assert read("b.rec") == framed([image(1, 0), image(2, 1)])
 
 
 def test_a_damaged_file_is_not_extracted_in_part(mxref):

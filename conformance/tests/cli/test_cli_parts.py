@@ -61,6 +61,17 @@ def test_recordio_is_known_by_its_magic(mxref):
     assert mxref.records("data", "--type", "text")[0].startswith(MAGIC[1:])
 
 
+@pytest.mark.parametrize("name", ["a.rec", "a.shard"])
+def test_recordio_behind_a_text_file_is_not_read_as_lines(mxref, name):
+    write_pack(RECORDS)
+    Path("a.rec").rename(name)
+    for command in (["cat"], ["plan", "--parts", 2]):
+        assert f"{name} is RecordIO" in mxref.refusal(*command, ".", status=2)
+    assert b"lines" in mxref("plan", ".", "--parts", 2, "--type", "text").stdout
+    Path(name).rename("a.rec")
+    assert mxref.records("./.*[.]rec") == RECORDS
+
+
 def test_formats(mxref):
     records = [b"AAAA" + MAGIC, b"\xff"]
     write_pack(records, [5, -2])
