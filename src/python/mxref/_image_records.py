@@ -7,19 +7,36 @@ order blue, green, red, alpha, and a grey image has no channel axis.
 import io
 import numbers
 import operator
+import struct
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ._calls import Bytes, call, copy_of
 from ._native import ffi, lib
-from .errors import CorruptError, InvalidArgumentError
+from .errors import CorruptError, InvalidArgumentError, OutOfRangeError
 
 # Pillow knows more formats, but would hand some of them to other programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "JPEG2000", "GIF")
+
+# The formats in which OpenCV keeps 16 bits, and the grey images whose depth Pillow keeps too.
+_DEEP_FORMATS = ("PNG", "TIFF", "PPM", "JPEG2000")
+_DEEP_GREYS = (("PNG", "uint16"), ("TIFF", "uint16"), ("TIFF", "float32"))
+
+# What sets an image upright, for each value of its EXIF orientation.
+_ORIENTATION_TAG = 0x0112
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 # The values of OpenCV's IMREAD_ flags.
 _UNCHANGED, _COLOR, _ANY_DEPTH, _ANY_COLOR, _IGNORE_ORIENTATION = -1, 1, 2, 4, 128
@@ -71,13 +88,26 @@ def _swap_red_and_blue(pixels: NDArray[Any]) -> NDArray[Any]:
     return pixels if pixels.ndim == 2 else pixels.take([2, 1, 0, 3][: pixels.shape[2]], axis=2)
 
 
+def _fit_depth(pixels: NDArray[Any], kind: str) -> NDArray[Any]:
+    if pixels.ndim == 2 and (kind, pixels.dtype.name) in _DEEP_GREYS:
+        return pixels
+    if kind == "TIFF" or (kind in _DEEP_FORMATS and pixels.dtype == np.uint16):
+        raise InvalidArgumentError(
+            f"{kind} would lose the depth of this {pixels.dtype} image; besides uint8, there is "
+            "grey uint16 in PNG and TIFF, and grey float32 in TIFF"
+        )
+    rounded: NDArray[Any] = np.rint(pixels)
+    return rounded.clip(0, 255).astype(np.uint8)
+
+
 def pack_img(
     header: Iterable[Any], img: ArrayLike, quality: int = 95, img_fmt: str = ".jpg"
 ) -> bytes:
     """Encodes a grey, BGR or BGRA image and packs it.
 
     `quality` is 0 to 100 for JPEG, and the level of compression, 0 to 9, for PNG. Pixels are
-    rounded and clipped to 8 bits, except that a grey uint16 image keeps its depth in PNG and TIFF.
+    rounded and clipped to 8 bits where OpenCV does that. Where it keeps their depth, so does this
+    function, or it raises InvalidArgumentError.
     """
     kind = Image.registered_extensions().get(img_fmt.lower())
     if kind not in _FORMATS:
@@ -87,11 +117,8 @@ def pack_img(
         pixels = pixels[:, :, 0]
     if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
         raise InvalidArgumentError(f"an image has 1, 3 or 4 channels, last; not {pixels.shape}")
-    if pixels.dtype == np.uint16 and kind in ("PNG", "TIFF"):
-        if pixels.ndim == 3:
-            raise InvalidArgumentError("Pillow cannot encode colour with 16 bits a channel")
-    elif pixels.dtype != np.uint8:
-        pixels = np.rint(pixels).clip(0, 255).astype(np.uint8)
+    if pixels.dtype != np.uint8:
+        pixels = _fit_depth(pixels, kind)
 
     options: dict[str, Any] = {}
     if kind == "JPEG":
@@ -104,6 +131,15 @@ def pack_img(
     encoded = io.BytesIO()
     Image.fromarray(_swap_red_and_blue(pixels)).save(encoded, kind, **options)
     return pack(header, encoded.getvalue())
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Cameras and editors often damage EXIF data. As in OpenCV, that does not cost the pixels."""
+    try:
+        turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    except (SyntaxError, ValueError, struct.error):
+        return image
+    return image if turn is None else image.transpose(turn)
 
 
 def decode(header: IRHeader, payload: bytes, iscolor: int) -> NDArray[Any]:
@@ -124,13 +160,24 @@ def decode(header: IRHeader, payload: bytes, iscolor: int) -> NDArray[Any]:
         image.load()
     except (OSError, SyntaxError, ValueError) as error:
         raise CorruptError(f"the image with id {header.id} cannot be decoded: {error}") from error
+    except Image.DecompressionBombError as error:
+        raise OutOfRangeError(f"the image with id {header.id} is too large: {error}") from error
+    if (image.mode == "F" and not iscolor & _ANY_DEPTH) or (image.mode, image.format) == (
+        "I",
+        "TIFF",
+    ):
+        raise InvalidArgumentError(
+            f"the image with id {header.id} has float, signed or 32-bit pixels; "
+            "only floats can be read, and only with their depth (iscolor=-1)"
+        )
     if not iscolor & _IGNORE_ORIENTATION:
-        image = ImageOps.exif_transpose(image) or image
+        image = _upright(image)
     if mode != "RGBA":
         image.info.pop("transparency", None)  # Pillow would warn that it is about to be lost.
-    if not image.mode.startswith("I"):
+    if not image.mode.startswith(("I", "F")):
         return np.array(image if image.mode == mode else image.convert(mode))
-    deep = np.array(image, np.uint16)  # Pillow would clip these 16 bits where OpenCV scales them.
+    # Pillow would clip 16 bits where OpenCV scales them.
+    deep: NDArray[Any] = np.array(image, np.float32 if image.mode == "F" else np.uint16)
     pixels = deep if iscolor & _ANY_DEPTH else (deep >> 8).astype(np.uint8)
     return pixels if mode == "L" else np.dstack([pixels] * 3)
 

@@ -39,7 +39,7 @@ class SplitOptions(TypedDict, total=False):
     shuffle_parts: int | None
     """Cuts the part into this many pieces, and visits them in a new order in each epoch."""
     index: StrPath | None
-    """The `.idx` file of an `indexed_recordio` split."""
+    """The `.idx` file of an `indexed_recordio` split. It selects no subset of the records."""
     shuffle: bool
     """Visits the records of an `indexed_recordio` split in a new order in each epoch."""
     seed: int

@@ -6,6 +6,7 @@ import functools
 import io
 import multiprocessing.util
 import os
+import weakref
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,16 @@ def _format_entry(key: object, offset: int) -> bytes:
     return f"{key!s}\t{offset}\n".encode()
 
 
+# The latest writer of each file. One that was never closed would empty its buffer into the file of
+# its successor, as when a notebook's cell is run again; so the successor closes it first.
+_writers: "weakref.WeakValueDictionary[tuple[int, int], Writer]" = weakref.WeakValueDictionary()
+
+
+def _identity(path: str) -> tuple[int, int]:
+    found = os.stat(path)
+    return found.st_dev, found.st_ino
+
+
 class Writer(Resource):
     """A RecordIO file and perhaps its index, which are completed even if nobody closes them."""
 
@@ -165,11 +176,16 @@ class Writer(Resource):
     def __init__(self, path: str, index_path: str | None) -> None:
         super().__init__(None)
         _flush_at_end_of_worker(os.getpid())
+        if os.path.exists(path) and (earlier := _writers.get(_identity(path))):
+            earlier._why_closed = "another writer has opened its file"
+            earlier.close()
         writer = ffi.new("mxr_recordio_writer **")
         call(lib.mxr_recordio_writer_open, c_string(path), ffi.NULL, writer)
         # As something borrowed, the index too is safe from the cycle collector until __del__.
         borrows: list[object] = []
         self._pointer = owned(writer[0], lib.mxr_recordio_writer_discard, borrows)
+        if os.path.isfile(path):
+            _writers[_identity(path)] = self
         if index_path is not None:
             self._index = open(index_path, "wb")  # noqa: SIM115 - it stays open until close()
             borrows.append(self._index)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 from ._calls import Bytes, Join, StrPath
 from ._image_records import IRHeader, pack, pack_img, unpack, unpack_img
 from ._record_files import Index, Reader, Writer, read_named_entries
+from .errors import InvalidArgumentError
 
 __all__ = [
     "IRHeader",
@@ -30,6 +31,8 @@ _Self = TypeVar("_Self", bound="MXRecordIO")
 def _absolute(path: StrPath) -> str:
     """Fixes which file is meant, for a reset or a copy made after the working directory changed."""
     name = os.fsdecode(path).removeprefix("file://")
+    if "://" in name and not os.path.exists(name):
+        raise InvalidArgumentError(f"{name}: remote schemes are not read; copy or mount the data")
     return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
 
 

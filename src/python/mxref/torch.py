@@ -17,16 +17,15 @@ from ._calls import Join, StrPath
 from ._image_records import decode, unpack
 from ._packs import Finding, Pack
 from ._record_files import Index, RebuiltIndex
-from .errors import CorruptError, InvalidArgumentError
+from .errors import CorruptError, Error, InvalidArgumentError, TruncatedError
 from .recordio import MXRecordIO
 
 __all__ = ["ImageRecordDataset", "RecordDataset"]
 
 BadRecords = Literal["raise", "skip", "unchecked"]
 
-# These leave a record at the key that reads well.
-_HARMLESS = {"in_doubt", "large_label", "repeated_key", "repeated_offset", "stray_magic"}
 _MOST_LISTED = 20
+_RANGE_RECORD_SIZE = 32  # A header and two labels.
 
 
 def _listing(path: StrPath, findings: list[Finding]) -> str:
@@ -36,9 +35,9 @@ def _listing(path: StrPath, findings: list[Finding]) -> str:
 
 
 def _index_of(path: StrPath, idx_path: StrPath | None, join: Join) -> Index:
-    beside = Path(path).with_suffix(".idx")
-    if idx_path or os.path.lexists(beside):
-        return Index(os.fspath(idx_path or beside))
+    beside = filter(os.path.lexists, map(Path(path).with_suffix, (".idx", ".IDX")))
+    if found := idx_path or next(beside, None):
+        return Index(os.fspath(found))
     layout, _ = Pack(path, None, join).layout()
     return RebuiltIndex(os.fspath(path), join, by_id=layout == "insightface")
 
@@ -49,12 +48,18 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
     The index is by default the `.idx` beside the file. If there is none, one is built in memory,
     for which the file must be undamaged. `transform` is applied to each item.
 
-    So that a run cannot fail hours in, the file is read through once. Samples that are damaged or
-    have no image are listed in a CorruptError, or left out if `bad_records` is `skip`. For a file
-    that is known to be sound, `unchecked` saves that pass.
+    So that a run cannot fail hours in, the file is read through once. Damaged samples are listed in
+    a CorruptError, or left out if `bad_records` is `skip`. For a file that is known to be sound,
+    `unchecked` saves that pass.
 
     `keys` holds the key of each item, and `layout` is `plain`, `image` or `insightface`.
     """
+
+    # Findings that leave a usable record at the key, and so only warn. Those about images are among
+    # them, since the layout is a guess: rows of numbers that start with 0 look like headers too.
+    _warn_only = frozenset(
+        {"in_doubt", "large_label", "no_header", "no_image", "repeated_key", "repeated_offset"}
+    )
 
     def __init__(
         self,
@@ -74,23 +79,31 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
         self.layout, identities = pack.layout()
         wanted = np.ones(len(keys), bool)
         if self.layout == "insightface":
-            wanted = (keys != 0) & ((keys < identities.start) | (keys >= identities.stop))
+            aside = (keys == 0) | ((keys >= identities.start) & (keys < identities.stop))
+            wanted[aside] = [self._holds_image(int(offset)) for offset in offsets[aside]]
 
         if bad_records != "unchecked":
-            findings = pack.survey().findings
+            findings = [f for f in pack.survey().findings if f.cause != "stray_magic"]
             # An index that was asked for may be a selection; the file's own should be complete.
             if not idx_path and (missed := sum(f.cause == "unindexed" for f in findings)):
                 warnings.warn(f"{path}: its index leaves out {missed} of the records", stacklevel=2)
             of_samples = np.isin(np.array([f.offset for f in findings], np.uint64), offsets[wanted])
             findings = [f for f, counts in zip(findings, of_samples, strict=True) if counts]
-            bad = [f for f in findings if f.cause not in _HARMLESS]
+            bad = [f for f in findings if f.cause not in self._warn_only]
             if bad and bad_records == "raise":
                 raise CorruptError(f"{_listing(path, bad)}\nbad_records='skip' leaves them out.")
             wanted &= ~np.isin(offsets, np.array([f.offset for f in bad], np.uint64))
-            if suspect := [f for f in findings if f.cause in ("in_doubt", "large_label")]:
+            if suspect := [f for f in findings if f.cause in self._warn_only]:
                 warnings.warn(_listing(path, suspect), stacklevel=2)
         # Arrays, not lists: reference counts would make each forked worker copy a list's pages.
         self.keys, self._offsets = keys[wanted], offsets[wanted]
+
+    def _holds_image(self, offset: int) -> bool:
+        """A face set that was added to may have images under the keys that its root sets aside."""
+        try:
+            return len(self._records._reader().read_at(offset)) > _RANGE_RECORD_SIZE
+        except (CorruptError, TruncatedError):
+            return False
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -108,8 +121,10 @@ class ImageRecordDataset(RecordDataset):
 
     The image is a uint8 array of shape (H, W, 3) in RGB order, or (H, W) with `grey`. The label is
     a float32, or an array of them if the record has a list; in InsightFace's layout it is always
-    the identity alone.
+    the identity alone. A record with no header or no image counts as damaged.
     """
+
+    _warn_only = RecordDataset._warn_only - {"no_header", "no_image"}
 
     def __init__(
         self,
@@ -131,9 +146,9 @@ class ImageRecordDataset(RecordDataset):
         try:
             header, payload = unpack(record)
             image = decode(header, payload, self._iscolor)
-        except CorruptError as error:
+        except Error as error:
             key, offset = self.keys[position], self._offsets[position]
-            raise CorruptError(
+            raise type(error)(
                 f"key {key}: {self._records.uri}: offset {offset}: {error}"
             ) from error
         label = header.label[0] if header.flag and self.layout == "insightface" else header.label

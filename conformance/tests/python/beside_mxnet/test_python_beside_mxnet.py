@@ -130,6 +130,13 @@ def test_packed_images_decode_to_the_same_pixels(image, options):
     assert_same(lambda module: theirs.unpack_img(module.pack_img(HEADER, image, **options)))
 
 
+@pytest.mark.parametrize("image", [GREY, GREY * np.uint16(99), GREY / np.float32(-7)])
+def test_a_tiff_keeps_its_depth_in_both_directions(image):
+    for writer, reader in [(ours, theirs), (theirs, ours)]:
+        record = writer.pack_img(HEADER, image, img_fmt=".tiff")
+        assert typed(reader.unpack_img(record)[1]) == typed(image)
+
+
 def saved(mode, kind, **options):
     image = Image.fromarray(GREY * np.uint16(257) if mode == "I;16" else BGRA)
     encoded = io.BytesIO()
@@ -137,13 +144,18 @@ def saved(mode, kind, **options):
     return image_record(1, 2, encoded.getvalue())
 
 
-TURNED = Image.Exif()
-TURNED[0x0112] = 6
+def oriented(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return saved("RGB", "JPEG", exif=exif)
+
+
 STORED = {
     **{f"png-{m}": saved(m, "PNG") for m in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")},
     **{f"jpeg-{m}": saved(m, "JPEG") for m in ("L", "RGB", "CMYK")},
     "png-keyed": saved("RGB", "PNG", transparency=(0, 0, 255)),
-    "jpeg-turned": saved("RGB", "JPEG", exif=TURNED),
+    **{f"jpeg-turned-{orientation}": oriented(orientation) for orientation in range(1, 10)},
+    "jpeg-bad-exif": saved("RGB", "JPEG", dpi=(72, 72), exif=b"Exif\0\0garbage garbage"),
     "bmp": saved("RGB", "BMP"),
 }
 

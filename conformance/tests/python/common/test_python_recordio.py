@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from support import face_set, image_record, run_python, write_pack, zero_magic
 
 import mxref
@@ -215,6 +216,63 @@ def test_a_short_header_is_corrupt(record):
 def test_an_undecodable_image_is_named(payload):
     with pytest.raises(mxref.CorruptError, match="id 7"):
         unpack_img(image_record(0, 7, payload))
+
+
+def stored(image, kind, **options):
+    encoded = io.BytesIO()
+    image.save(encoded, kind, **options)
+    return image_record(0, 7, encoded.getvalue())
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize("exif", [b"garbage garbage", b"MM\0*\0"])
+def test_damaged_exif_data_does_not_cost_the_image(kind, exif):
+    record = stored(Image.new("L", (3, 2), 9), kind, dpi=(72, 72), exif=b"Exif\0\0" + exif)
+    assert unpack_img(record, 0)[1].tolist() == [[9, 9, 9]] * 2
+
+
+def test_an_image_past_pillows_limit_is_named():
+    with pytest.raises(mxref.OutOfRangeError, match="id 7"):
+        unpack_img(image_record(0, 7, b"P5 20000 20000 255 "))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "channels", "suffix"),
+    [("u2", 3, ".png"), ("u2", 1, ".pgm"), ("u2", 1, ".jp2"), ("i2", 1, ".tif"), ("f4", 3, ".tif")],
+)
+def test_a_depth_that_cannot_be_written_is_refused(dtype, channels, suffix):
+    with pytest.raises(mxref.InvalidArgumentError, match="depth"):
+        mxref.recordio.pack_img((0, 0, 0, 0), np.full((2, 2, channels), 300, dtype), img_fmt=suffix)
+
+
+@pytest.mark.parametrize(("mode", "iscolor"), [("F", 0), ("F", 1), ("I", -1)])
+def test_a_depth_that_cannot_be_read_is_refused(mode, iscolor):
+    with pytest.raises(mxref.InvalidArgumentError, match="id 7"):
+        unpack_img(stored(Image.new(mode, (2, 2), 70000), "TIFF"), iscolor)
+
+
+def test_floats_keep_their_values_in_a_tiff():
+    depths = np.float32([[0.25, -0.75, 300.5]])
+    image = unpack_img(mxref.recordio.pack_img((0, 0, 0, 0), depths, img_fmt=".tiff"))[1]
+    assert (image.dtype, image.tolist()) == (np.float32, depths.tolist())
+
+
+def test_a_writer_that_was_left_open_cannot_spoil_its_successor():
+    first = indexed("w")
+    for key in range(3):
+        first.write_idx(key, b"old")
+    with MXIndexedRecordIO("./a.idx", "./a.rec", "w") as second:
+        second.write_idx(5, b"new")
+        with pytest.raises(ValueError, match="another writer"):
+            first.write(b"late")
+        del first
+    assert (read_all(), indexed().keys) == ([b"new"], [5])
+
+
+@pytest.mark.parametrize("flag", "rw")
+def test_a_remote_scheme_is_refused_by_name(flag):
+    with pytest.raises(mxref.InvalidArgumentError, match=r"^s3://bucket/a\.rec: remote"):
+        MXRecordIO("s3://bucket/a.rec", flag)
 
 
 def test_images_are_bgr():

@@ -56,9 +56,56 @@ def test_bad_records_are_listed_before_training(fault):
     if fault == "no magic":
         zero_magic(36)
     with pytest.raises(mxref.CorruptError, match=r"(?s)a\.rec.*key 1, offset 36"):
+        ImageRecordDataset("a.rec")
+    assert ImageRecordDataset("a.rec", bad_records="skip").keys.tolist() == [0, 2]
+    assert len(ImageRecordDataset("a.rec", bad_records="unchecked")) == 3
+
+
+@pytest.mark.parametrize("bad_records", ["raise", "skip"])
+def test_rows_that_only_look_like_headers_are_all_kept(bad_records):
+    rows = [np.float32([first, *range(1, 8)]).tobytes() for first in (0, 0, 0.5, 0)] + [bytes(24)]
+    write_pack(rows)
+    with pytest.warns(UserWarning, match=r"(?s)key 2, .*key 4, "):
+        assert list(RecordDataset("a.rec", bad_records=bad_records)) == rows
+
+
+def test_a_damaged_record_is_bad_whatever_it_holds():
+    write_pack([b"a", b"b", b"c"])
+    zero_magic(12)
+    with pytest.raises(mxref.CorruptError, match="key 1, offset 12"):
         RecordDataset("a.rec")
-    assert RecordDataset("a.rec", bad_records="skip").keys.tolist() == [0, 2]
-    assert len(RecordDataset("a.rec", bad_records="unchecked")) == 3
+    assert list(RecordDataset("a.rec", bad_records="skip")) == [b"a", b"c"]
+
+
+@pytest.mark.parametrize("bad_records", ["raise", "unchecked"])
+def test_an_image_under_a_key_that_the_root_sets_aside_is_a_sample(bad_records):
+    write_pack(face_set(RED) | {0: image_record([3, 360], 0), 10: image_record(0, 10, RED)})
+    dataset = ImageRecordDataset("a.rec", bad_records=bad_records)
+    assert (dataset.layout, dataset.keys.tolist()) == ("insightface", [1, 2, 10])
+
+
+def test_damaged_metadata_costs_no_sample():
+    write_pack(
+        {1: image_record(0, 1, RED), 0: image_record([2, 4], 0)}
+        | {key: image_record([1, 2], key) for key in (2, 3)}
+    )
+    os.truncate("a.rec", os.path.getsize("a.rec") - 1)
+    assert ImageRecordDataset("a.rec").keys.tolist() == [1]
+
+
+@pytest.mark.parametrize("index", ["0\t0\n0\t12\n", "0\t0\n1\t12\n2\t12\n"])
+def test_an_index_that_repeats_itself_is_reported(index):
+    write_pack([b"a", b"b"])
+    with open("a.idx", "w") as file:
+        file.write(index)
+    with pytest.warns(UserWarning, match="1 of the samples"):
+        RecordDataset("a.rec")
+
+
+def test_an_index_may_be_named_in_capitals():
+    write_pack({7: b"a", 3: b"b"})
+    os.rename("a.idx", "a.IDX")
+    assert RecordDataset("a.rec").keys.tolist() == [7, 3]
 
 
 def test_samples_lost_with_the_end_of_the_file_are_found():
