@@ -52,7 +52,8 @@ def _parser() -> argparse.ArgumentParser:
         help="a chapter of the spec, such as recordio or pooling")  # fmt: skip
     add("--clause", metavar="ID", action="append", default=[], help="a clause or an erratum")
     add("--id", metavar="PATTERN", action="append", default=[], help="vectors, with * and ?")
-    add("--level", choices=["exact", "law"], help="only exact results, or only laws")
+    add("--level", choices=["exact", "law"], action="append", default=[],
+        help="only exact results, or only laws")  # fmt: skip
     add("--vectors", metavar="PATH", type=Path, action="append", default=[],
         help="a file or folder of vectors to use in place of the suite's own")  # fmt: skip
 
@@ -144,6 +145,9 @@ def _dispatch(options: argparse.Namespace) -> int:
         print(f"Exported {counted(len(vectors), 'vector')} to {options.export}")
         return 0
     runs = [engine.run(suite, vectors, target, _show_progress) for target in _targets(options)]
+    if len({run.claims.name for run in runs}) < len(runs):
+        for number, run in enumerate(runs, 1):
+            run.mark = f"(driver {number})"
     return _report(runs, options)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from . import memcheck
 from .driver import Driver, command_words
@@ -23,7 +24,7 @@ def run(
     suite: Suite, vectors: Sequence[Vector], target: Target, progress: Progress = lambda _: None
 ) -> Run:
     """Judges the driver on some of the suite's vectors, telling `progress` what it is doing."""
-    known = load_known(target.known) if target.known else {}
+    known = load_known(Path(target.known)) if target.known else {}
     session = _session(vectors, target, progress)
     if target.valgrind:
         _audit_memory(session, target, progress)

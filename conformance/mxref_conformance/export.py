@@ -19,8 +19,9 @@ def export(vectors: Iterable[Vector], folder: Path) -> None:
         if vector.files is not None:
             (home / "files").mkdir()
             vector.write_files(home / "files")
-        _write_bytes(home / "input.bin", request["args"])
-        _write_bytes(home / "expected.bin", expect.get("ok", {}))
+        if vector.op != "ndarray.create":  # Its `bytes` is a size.
+            _write_bytes(home / "input.bin", request["args"])
+            _write_bytes(home / "expected.bin", expect.get("ok", {}))
         case = vector.to_case() | {"request": request, "expect": expect}
         case.pop("files", None)
         (home / "case.json").write_text(json.dumps(case) + "\n", encoding="utf-8")

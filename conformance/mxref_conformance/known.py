@@ -15,12 +15,9 @@ _ENTRY: Json = {
     "properties": {
         "kind": {"enum": ["erratum", "convention", "defect"]},
         "erratum": {"type": "string"},
-        "reason": {"type": "string", "pattern": r"\S"},
+        "reason": {"type": "string"},
         "vectors": {"type": "array", "minItems": 1, "items": {"type": "string"}},
     },
-    "if": {"properties": {"kind": {"const": "erratum"}}},
-    "then": {"required": ["erratum"]},
-    "else": {"not": {"required": ["erratum"]}},
 }
 _SCHEMA: Json = {
     "type": "object",
@@ -47,7 +44,13 @@ class Difference:
 def load_known(path: Path) -> dict[str, Difference]:
     """The differences in a file, by vector id."""
     known = {}
-    for entry in read_checked_json(path, _SCHEMA)["differences"]:
+    for number, entry in enumerate(read_checked_json(path, _SCHEMA)["differences"], 1):
+        if not entry["reason"].strip():
+            raise UsageError(f"{path}: difference {number} has a blank reason")
+        if ("erratum" in entry) != (entry["kind"] == "erratum"):
+            raise UsageError(
+                f'{path}: difference {number}: the kind "erratum" and an "erratum" id go together'
+            )
         for vector_id in entry["vectors"]:
             if vector_id in known:
                 raise UsageError(f"{path}: {vector_id} is listed twice")

@@ -134,6 +134,11 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         )
         node = Conformance.from_parent(session, name="mxref", nodeid="mxref", target=target)
         items += session.genitems(node)
+    elif option.mxref_known or option.mxref_valgrind or option.mxref_timeout != DEFAULT_TIMEOUT:
+        raise pytest.UsageError(
+            "--mxref-known, --mxref-valgrind and --mxref-timeout go with --mxref-driver; "
+            "a Target takes them as arguments"
+        )
     yield
     judged = {item.parent for item in items if isinstance(item, VerdictTest)}
     for parent in dict.fromkeys(item.parent for item in items if isinstance(item, VectorTest)):

@@ -18,7 +18,7 @@ class Target:
     """A driver, and the terms on which it is judged."""
 
     command: str
-    known: Path | None = None
+    known: Path | str | None = None
     valgrind: bool = False
     timeout: float = DEFAULT_TIMEOUT
     require_all: bool = False
@@ -60,6 +60,8 @@ class Run:
     results: list[Result] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Failures of the run as a whole, for which no single vector is to blame."""
+    mark: str = ""
+    """What tells it from another run of a driver with the same name."""
 
     @property
     def conforms(self) -> bool:

@@ -27,7 +27,7 @@ class Suite:
         classes: Sequence[str] = (),
         clauses: Sequence[str] = (),
         ids: Sequence[str] = (),
-        level: str | None = None,
+        levels: Sequence[str] = (),
     ) -> list[Vector]:
         """The vectors that meet every given kind of criterion, and any one value of each kind.
 
@@ -47,7 +47,7 @@ class Suite:
             if (not classes or self.class_of(vector) in classes)
             and (not clauses or any(name in vector.clauses + vector.errata for name in clauses))
             and (not ids or any(fnmatchcase(vector.id, pattern) for pattern in ids))
-            and level in (None, vector.level)
+            and (not levels or vector.level in levels)
         ]
 
 

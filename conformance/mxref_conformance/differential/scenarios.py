@@ -19,6 +19,8 @@ class Scenario:
     needs: list[str] = field(default_factory=list)
     files: Json | None = None
     tolerance: Json | None = None
+    clauses: tuple[str, ...] = ()
+    """Those of its family that it concerns, if not all."""
 
 
 @dataclass(frozen=True)
@@ -222,7 +224,15 @@ def _pooling(draw: Choices) -> Scenario:
         cells[draw.number(0, len(cells) - 1)] = draw.one_of("nan", "inf", "-inf")
     needs = _pooling_needs(layer) + _needs({"nhwc": layout == "nhwc", "non-finite": non_finite})
     tolerance = None if kind == "max" else {"output": 1e-6}
-    return Scenario(layer | {"layout": layout, "input": cells}, needs, tolerance=tolerance)
+    special = _needs(
+        {
+            "POOL-DIVISOR": kind != "max",
+            "POOL-LAYOUT": layout == "nhwc",
+            "POOL-NON-FINITE": non_finite,
+        }
+    )
+    clauses = (f"POOL-{kind.upper()}", "POOL-SIZE", "POOL-WINDOW", *special)
+    return Scenario(layer | {"layout": layout, "input": cells}, needs, None, tolerance, clauses)
 
 
 def _pooling_needs(layer: Json) -> list[str]:
@@ -253,6 +263,10 @@ def _pooling_needs(layer: Json) -> list[str]:
     )
 
 
+_POOLING_CLAUSES = tuple(
+    f"POOL-{name}"
+    for name in ("MAX", "AVG", "L2", "SIZE", "WINDOW", "DIVISOR", "LAYOUT", "NON-FINITE")
+)
 FAMILIES = (
     Family("shape-parse", "shape.parse", ("SHAPE-PARSE",), _shape_text),
     Family("shape-format", "shape.format", ("SHAPE-FORMAT",), _dims),
@@ -267,5 +281,5 @@ FAMILIES = (
     Family("shuffle-order", "shuffle.order", ("SHUFFLE-ALGORITHM", "SHUFFLE-SEED"), _shuffle_order),
     Family("batches", "batch.run", ("BATCH-PAD", "BATCH-ROUND", "BATCH-DISCARD"), _batches),
     Family("csv", "batch.load", ("CSV-ROW", "CSV-FIELDS", "CSV-NUMBER"), _csv),
-    Family("pooling", "pool.run", ("POOL-SIZE", "POOL-WINDOW", "POOL-DIVISOR"), _pooling),
+    Family("pooling", "pool.run", _POOLING_CLAUSES, _pooling),
 )

@@ -17,7 +17,7 @@ from .. import engine
 from ..driver import Driver, command_words
 from ..judge import judge, staged
 from ..model import answer
-from ..protocol import Claims, DriverError
+from ..protocol import Claims, DriverError, UsageError
 from ..results import Run, Status, Target
 from ..spec import Spec
 from ..suite import Suite
@@ -33,8 +33,11 @@ _SHRINK_SECONDS = 30
 
 def families_of(spec: Spec, classes: Sequence[str], clauses: Sequence[str]) -> list[Family]:
     """The families of those classes and clauses, chosen by the same rules as vectors are."""
-    samples = [_vector(family, Choices()) for family in FAMILIES]
+    samples = [replace(_vector(family, Choices()), clauses=family.clauses) for family in FAMILIES]
     chosen = Suite(spec, samples).select(classes, clauses)
+    if not chosen:
+        offered = dict.fromkeys(clause for family in FAMILIES for clause in family.clauses)
+        raise UsageError(f"no random scenario fits the selection; there are {', '.join(offered)}")
     return [family for family, sample in zip(FAMILIES, samples, strict=True) if sample in chosen]
 
 
@@ -73,7 +76,7 @@ def _vector(family: Family, choices: Choices) -> Vector:
     digest = hashlib.sha256(json.dumps([scenario.args, scenario.files]).encode()).hexdigest()
     return Vector(
         id=f"differential/{family.name}-{digest[:12]}",
-        clauses=family.clauses,
+        clauses=scenario.clauses or family.clauses,
         catches="a disagreement with the model on a generated scenario",
         source="the Python model",
         request={"op": family.op, "args": scenario.args},

@@ -18,7 +18,9 @@ def render(runs: Sequence[Run], verbose: bool = False) -> str:
     blocks.append(_scorecard(runs))
     for run in runs:
         blocks += [_differences(run), _coverage(run)]
-    blocks += [f"PROBLEM {run.claims.name}: {problem}" for run in runs for problem in run.problems]
+    blocks += [
+        f"PROBLEM {wording.title(run)}: {problem}" for run in runs for problem in run.problems
+    ]
     blocks.append("\n".join(map(wording.verdict, runs)))
     return printable("\n\n".join(filter(None, blocks))) + "\n"
 
@@ -27,7 +29,7 @@ def _failures(run: Run, verbose: bool) -> list[str]:
     failed = run.having(Status.FAILED)
     explained = len(failed) if verbose else _EXPLAINED_BY_DEFAULT
     blocks = [
-        f"FAILED {result.vector.id} ({run.claims.name})\n"
+        f"FAILED {result.vector.id} ({wording.title(run)})\n"
         + textwrap.indent(wording.explanation(run, result), "  ")
         for result in failed[:explained]
     ]

@@ -19,7 +19,7 @@ _INPUT_CHARACTERS = 1000
 
 def title(run: Run) -> str:
     """The driver's name and version."""
-    return f"{run.claims.name} {run.claims.version}".strip()
+    return " ".join(filter(None, [run.claims.name, run.claims.version, run.mark]))
 
 
 def score(results: Iterable[Result]) -> str:

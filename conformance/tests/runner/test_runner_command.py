@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 
@@ -57,7 +58,8 @@ def known_file(folder, *differences):
         ({"clauses": ["E-REC-FOREIGN-PARTS"]}, "aws"),
         ({"ids": ["sample/p*"]}, "plain pool"),
         ({"ids": ["sample/p*"], "classes": ["pooling"]}, "pool"),
-        ({"level": "law"}, "law"),
+        ({"levels": ["law"]}, "law"),
+        ({"levels": ["exact", "law"]}, "plain aws pool law"),
     ],
 )
 def test_selection(sample, criteria, names):
@@ -74,6 +76,7 @@ def test_selection(sample, criteria, names):
         (["--driver", "true", "--class", "poling"], "the nearest: pooling"),
         (["--driver", "true", "--clause", "REC-NONE"], "no such clause"),
         (["--driver", "true", "--id", "none/*"], "no such vector"),
+        (["--driver", "true", "--differential", "--class", "packs"], "no random scenario"),
         (["--driver", "true", "--timeout", "nan"], "--timeout"),
         (["--driver", "true", "--known", "absent.json"], "absent.json: No such file"),
     ],
@@ -176,12 +179,19 @@ def test_known_differences_are_strict(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change",
-    [{"reason": " "}, {"kind": "erratum"}, {"kind": "whim"}, {"vectors": ["a/b", "a/b"]}],
+    ("entry", "cause"),
+    [
+        (CONVENTION | {"reason": " "}, "blank reason"),
+        (CONVENTION | {"kind": "erratum"}, "go together"),
+        (ERRATUM | {"kind": "defect"}, "go together"),
+        (CONVENTION | {"kind": "whim"}, "'whim' is not one of"),
+        ({"reason": "by design"}, "'kind' is a required"),
+        (CONVENTION | {"vectors": ["a/b", "a/b"]}, "listed twice"),
+    ],
 )
-def test_a_bad_known_differences_file_is_refused(tmp_path, change):
-    with pytest.raises(UsageError, match=r"known\.json"):
-        load_known(known_file(tmp_path, CONVENTION | {"vectors": ["a/b"]} | change))
+def test_a_bad_known_differences_file_is_refused(tmp_path, entry, cause):
+    with pytest.raises(UsageError, match=rf"known\.json.*{cause}"):
+        load_known(known_file(tmp_path, {"vectors": ["a/b"]} | entry))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -206,6 +216,27 @@ def test_the_scorecard_puts_drivers_side_by_side(tmp_path):
     assert re.search(r"\nrecordio +1 passed, 1 not covered +1 passed, 1 known\n", done.stdout)
     assert "E-REC-UNFINISHED  An unfinished record is dropped in silence (1 vector)" in done.stdout
     assert "B 1 conforms, apart from its known differences" in done.stdout
+
+
+def test_drivers_of_one_name_are_told_apart(tmp_path):
+    vectors = write_cases(tmp_path, case("good"), wrong("bad", needs=["aws-join"]))
+    drivers = ["--driver", scripted(), "--driver", scripted(features=["aws-join"])]
+    shown = conform(*drivers, "--vectors", vectors).stdout
+    assert "scripted 1 (driver 1) conforms" in shown
+    assert "FAILED sample/bad (scripted 1 (driver 2))" in shown
+
+
+def test_a_level_may_be_repeated(sample):
+    listed = conform("--list", "--vectors", sample, "--level", "exact", "--level", "law").stdout
+    assert len(listed.splitlines()) == 4
+
+
+def test_the_whole_suite_can_be_exported(tmp_path):
+    out = tmp_path / "out"
+    assert conform("--export", out).returncode == 0
+    assert len(list(out.glob("*/*/case.json"))) == len(load_suite().vectors)
+    assert [path.name for path in (out / "batch/ndarray-float32").iterdir()] == ["case.json"]
+    shutil.rmtree(out)
 
 
 def test_export_writes_inputs_and_expected_results(tmp_path):

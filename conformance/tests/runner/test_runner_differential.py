@@ -6,7 +6,7 @@ import pytest
 from runner_harness import STARTERS, conform, python_command
 
 from mxref_conformance.differential.scenarios import FAMILIES
-from mxref_conformance.differential.search import explore
+from mxref_conformance.differential.search import explore, families_of
 from mxref_conformance.reports import terminal
 from mxref_conformance.results import Target
 from mxref_conformance.spec import load_spec
@@ -61,5 +61,13 @@ def test_the_library_agrees_with_the_model_in_every_family(tmp_path, build_dir):
     target = Target(shlex.quote(str(build_dir / "mxref-driver")))
     run = explore(load_spec(), target, FAMILIES, 600, 0, tmp_path / "found.json")
     assert run.conforms, terminal.render([run])
-    assert {result.vector.clauses for result in run.results} == {f.clauses for f in FAMILIES}
+    tried = {result.vector.id.rpartition("-")[0] for result in run.results}
+    assert tried == {f"differential/{family.name}" for family in FAMILIES}
     assert set(run.by_clause()) == {clause for family in FAMILIES for clause in family.clauses}
+
+
+def test_a_pooling_scenario_is_chosen_by_its_clause_and_cites_it(tmp_path, build_dir):
+    spec, target = load_spec(), Target(shlex.quote(str(build_dir / "mxref-driver")))
+    run = explore(spec, target, families_of(spec, [], ["POOL-L2"]), 30, 0, tmp_path / "found.json")
+    cited = {(r.vector.request["args"]["type"], r.vector.clauses[0]) for r in run.results}
+    assert cited == {("max", "POOL-MAX"), ("avg", "POOL-AVG"), ("l2", "POOL-L2")}

@@ -35,3 +35,14 @@ def test_a_run_of_nothing_but_skips_fails(run_pytest):
     done = run_pytest(f"--mxref-driver={scripted()}", "-k", "uncovered and REC-READ")
     done.assert_outcomes(skipped=1, failed=1)
     done.stdout.fnmatch_lines(["nothing was checked*"])
+
+
+def test_a_target_has_its_own_terms_and_ignores_none_in_silence(run_pytest, pytester):
+    entry = {"kind": "convention", "reason": "by design", "vectors": ["sample/known"]}
+    write_json(pytester.path / "known.json", {"format": 1, "differences": [entry]})
+    target = f"Target({scripted()!r}, known='known.json')"
+    pytester.makepyfile(test_mine=f"from mxref_conformance.plugin import Target\nmine = {target}")
+    run_pytest().assert_outcomes(passed=2, failed=1, xfailed=1, skipped=1)
+    done = run_pytest("--mxref-valgrind")
+    assert done.ret == pytest.ExitCode.USAGE_ERROR
+    done.stderr.fnmatch_lines(["*go with --mxref-driver*"])
