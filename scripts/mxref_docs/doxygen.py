@@ -19,25 +19,6 @@ WARN_AS_ERROR = NO
 WARN_LOGFILE = "$(STAGE)/survey.log"
 """
 
-# The frame of search results calls into its page, which a browser forbids between local files.
-# Messages are allowed, and docs/site/header.html acts on them.
-_SEARCH_MENDS = {
-    "parent.searchBox.CloseResultsWindow()": 'parent.postMessage("close search", "*")',
-    'parent.document.getElementById("MSearchField").focus()': (
-        'parent.postMessage("focus search", "*")'
-    ),
-}
-# A function is listed for its declaration and for its definition, and so takes a second click.
-_LISTED_TWICE = re.compile(r"\[('[^']*'),1,'[^']*'\],\[\1,1,'[^']*'\]")
-
-
-def _mend_search(folder: Path) -> None:
-    for script in folder.glob("*.js"):
-        text = _LISTED_TWICE.sub(r"[\1,1,'']", script.read_text(encoding="utf-8"))
-        for call, message in _SEARCH_MENDS.items():
-            text = text.replace(call, message)
-        script.write_text(text, encoding="utf-8")
-
 
 class Doxygen:
     """One source tree, and the folder in which to work."""
@@ -54,7 +35,6 @@ class Doxygen:
     def render(self) -> Path:
         """Gives a folder of HTML. Any warning is a failure."""
         self._run("")
-        _mend_search(self._stage / "html/search")
         return self._stage / "html"
 
     def _run(self, overrides: str) -> None:

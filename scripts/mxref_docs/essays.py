@@ -20,7 +20,7 @@ _SNIPPET = re.compile(r"^ *//! (\[\w+\]).*?//! \1", re.MULTILINE | re.DOTALL)
 # Out of its file, a reference to a local name would not resolve.
 _INTERNAL_LINK = re.compile(r"(?<=[ (])#(?!mxr_|MXR_)([A-Za-z]\w+)")
 _FILE_NAME = re.compile(r"(?<![\w`/])\w+\.[ch]\b")
-_DECLARED = re.compile(r"(\w+)(?:\(|\[| =| \{)")
+_DECLARED = re.compile(r"\b(?!__attribute__)(\w+)(?:\(|\[| =| \{)")
 
 # The order in which the data flows. A folder that is not named here follows these.
 _FOLDERS = ["src/core", "src/records", "src/batch", "src/pooling"]

@@ -100,8 +100,12 @@ class Site:
 
     def cite(self, name: str) -> str:
         """A link to a clause or an erratum."""
+        return link(self.address_of(name), name, "id")
+
+    def address_of(self, name: str) -> str:
+        """Where the spec states a clause or an erratum."""
         entry = self.spec.clauses.get(name) or self.spec.errata[name]
-        return link(f"spec-{entry.chapter}.html#{name}", name, "id")
+        return f"spec-{entry.chapter}.html#{name}"
 
     def write_fragment(self, name: str, text: str) -> None:
         """Saves a file that `\\htmlinclude` and `\\include` can name."""
@@ -112,7 +116,9 @@ class Site:
         pages = [self.specification, self.conformance, self.manual, self.source]
         for number, page in enumerate(pages):
             pages += page.children
-            lines = [f"\\page {page.name} {_inert(page.title)}", "", *page.lines]
+            # Doxygen would take "7. Pooling" for a list, and number it from 1.
+            title = re.sub(r"^(\d+)\. ", r"\1 ", _inert(page.title))
+            lines = [f"\\page {page.name} {title}", "", *page.lines]
             for child in page.children:
                 dash = f" &mdash; {child.summary}" if child.summary else ""
                 lines.append(f"- \\subpage {child.name}{dash}")

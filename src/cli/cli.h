@@ -109,7 +109,7 @@ FORMAT(2) void describe(mxr_error *error, const char *format, ...);
 /** \brief Describes a failure and yields its status, in a way that analysers can follow. */
 #define fail(error, status, ...) (describe((error), __VA_ARGS__), (status))
 
-/** \brief Fails with #MXR_IO and the words for `errno`: "cannot `verb` `path`: ...". */
+/** \brief Fails with #MXR_IO and the words for `errno`: "cannot VERB PATH: ...". */
 mxr_status fail_system(mxr_error *error, const char *verb, const char *path);
 
 /** \brief Writes bytes, with `\xNN` for all that the locale does not call printable but tabs. */

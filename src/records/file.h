@@ -24,7 +24,8 @@ typedef struct mxr_file {
 /** \brief Gives `source`, or the operating system's if that is NULL. */
 const mxr_byte_source *mxr_source_or_default(const mxr_byte_source *source);
 
-/** \brief Writes "path: what the `errno` value means" into `error`, and gives the status for it. */
+/** \brief Writes the path and what an `errno` value means into `error`, and gives the status for
+ * it. */
 mxr_status mxr_fail_system(mxr_error *error, int code, const char *path);
 
 /** \brief Copies a string into a block for mxr_release(); NULL means #MXR_NO_MEMORY. */

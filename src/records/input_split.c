@@ -114,8 +114,8 @@ __attribute__((noinline)) static mxr_status deliver_record(mxr_input_split *spli
     return deliver(split, split->next_record, record, error);
 }
 
-/** The kernel copies a small record in a few nanoseconds, so even one more call would show. */
 mxr_status mxr_input_split_next_record(mxr_input_split *split, mxr_blob *record, mxr_error *error) {
+    /* The kernel copies a small record in a few nanoseconds, so even one more call would show. */
     if (split->type == MXR_SPLIT_TEXT || !mxr_recordio_take_cached(&split->segment, record))
         return deliver_record(split, record, error);
     split->last = split->current;

@@ -104,7 +104,10 @@ def test_every_entry_of_the_sidebar_and_of_the_search_leads_somewhere():
         ("mxr_shape_parse", "Shape", "Reads a tuple"),
         ("InputSplitShuffle", "InputSplitShuffle", "One seed, four orders"),
         ("mxr_input_split", "InputSplit", "A stream of the records"),
-        ("SPLIT-CUT", "SPLIT-CUT vectors", "Cuts are evenly spaced"),
+        ("SPLIT-CUT", "4 InputSplit", "Cuts are evenly spaced"),
+        ("SPLIT-CUT v", "SPLIT-CUT vectors", "Cuts are evenly spaced"),
+        ("E-REC-UNFINISHED", "3 RecordIO", "An unfinished record is dropped"),
+        ("NextRecord", "From upstream's C++ to mxref", "mxr_input_split_next_record"),
     ],
 )
 def test_search_leads_to_the_right_page(browser, query, page, words):
@@ -150,6 +153,8 @@ def test_the_matrix_has_every_clause_with_code(browser):
     visit(browser, "matrix.html")
     rows = browser.find_elements(By.XPATH, "//tr[td/a[@class='code']]/td[1]/a")
     assert [row.text for row in rows] == list(SPEC.clauses)
+    for page in ("matrix.html", "meets.html"):
+        assert "__attribute__" not in (SITE / page).read_text()
 
 
 @pytest.mark.parametrize("field", ["Reproducer:", "Upstream's result:", "Ours:"])
