@@ -50,10 +50,11 @@ typedef struct mxr_shape {
 /**
  * \brief Initialises a shape from one to five extents: `mxr_shape s = MXR_SHAPE_INIT(3, 28, 28);`
  *
- * It allocates nothing, and so cannot fail. A sixth extent does not compile.
+ * It allocates nothing, and so cannot fail. A sixth extent does not compile. Nor does an empty one,
+ * as after a trailing comma: the product with 1 sees to that.
  */
 #define MXR_SHAPE_INIT(...)                                                                        \
-    { MXR_SHAPE_RANK_OF(__VA_ARGS__), {__VA_ARGS__}, NULL, 0, NULL }
+    { MXR_SHAPE_RANK_OF(__VA_ARGS__), {__VA_ARGS__ * 1U}, NULL, 0, NULL }
 
 /** \cond PRIVATE */
 /* Each argument pushes the list of names one place along. Six push it out, and what is then pasted

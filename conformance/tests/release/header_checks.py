@@ -19,6 +19,17 @@ def test_each_header_compiles_alone_and_twice(source_dir, tmp_path, compiler, st
     subprocess.run([*command, *tmp_path.iterdir()], check=True)
 
 
+@pytest.mark.parametrize(
+    ("extents", "compiles"),
+    [("3", True), ("1, 2, 3, 4, 2 + 3", True), ("3,", False), ("", False), ("1,2,3,4,5,6", False)],
+)
+def test_a_shape_has_the_extents_written_or_does_not_compile(source_dir, extents, compiles):
+    program = f"#include <mxref/shape.h>\nmxr_shape shape = MXR_SHAPE_INIT({extents});"
+    command = ["gcc", "-x", "c", "-fsyntax-only", f"-I{source_dir}/include", "-"]
+    done = subprocess.run(command, input=program, text=True, capture_output=True, check=False)
+    assert (done.returncode == 0) == compiles, done.stderr
+
+
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_cxx_links_every_function_and_uses_the_macros(source_dir, build_dir, tmp_path, compiler):
     names = (source_dir / "src/libmxref.symbols").read_text().split()
