@@ -88,7 +88,7 @@ typedef enum mxr_decimal_mark {
     /** A point or a comma; but `1,234` could mean two things, and is refused. */
     MXR_DECIMAL_EITHER = 0,
     MXR_DECIMAL_POINT, /**< Only `.`. */
-    MXR_DECIMAL_COMMA  /**< Only `,`, which then never separates fields. */
+    MXR_DECIMAL_COMMA  /**< Only `,`, which then separates fields only beside a quote. */
 } mxr_decimal_mark;
 
 /**
@@ -120,7 +120,8 @@ typedef struct mxr_csv_source {
  *
  * Its mxr_batch_loader_next() fails as the splits do. It also gives #MXR_SYNTAX for a line that is
  * not the right count of numbers, #MXR_OUT_OF_RANGE for a number that its type cannot hold, and
- * #MXR_CORRUPT if data and labels differ in length. The message names the file and the line.
+ * #MXR_CORRUPT if data and labels differ in length or have empty rows at different places. The
+ * message names the file and, where one is at fault, the line.
  *
  * \snippet csv.c load
  *

@@ -2,9 +2,9 @@
  * \file
  * \brief Cutting a CSV line into fields, and telling a caption from a row.
  *
- * CSV readers usually learn a file's dialect from its first lines. A worker never sees those: its
+ * CSV readers usually learn a file's dialect from the first lines that they are given. A worker's
  * part starts somewhere in the middle, and under a shuffle it hops between files. So **each line
- * must be understood alone**, or the rows would depend on the number of workers.
+ * must be cut alone**, or the rows would depend on the number of workers.
  *
  * That is possible because the fields are numbers. No number holds a semicolon, a bar or a tab, so
  * whichever of them a line has is its separator, and only a line with none is left to the comma.
@@ -36,19 +36,18 @@ static mxr_span trim(mxr_span text) {
     return trim_end(text);
 }
 
-/** A tab beside a comma only lines up the columns. */
-static bool tab_separates(mxr_span line) {
-    if (!find(line, '\t')) return false;
+static bool comma_touches(mxr_span line, char byte) {
     for (const char *at = line.begin + 1; at < line.end; at++)
-        if ((at[-1] == ',' && at[0] == '\t') || (at[-1] == '\t' && at[0] == ',')) return false;
-    return true;
+        if ((at[-1] == ',' && at[0] == byte) || (at[-1] == byte && at[0] == ',')) return true;
+    return false;
 }
 
+/** A tab beside a comma only lines up the columns. A comma beside a quote is no decimal mark. */
 static char separator_of(mxr_span line, mxr_decimal_mark mark) {
     if (find(line, ';')) return ';';
     if (find(line, '|')) return '|';
-    if (tab_separates(line)) return '\t';
-    return mark != MXR_DECIMAL_COMMA && find(line, ',') ? ',' : ' ';
+    if (find(line, '\t') && !comma_touches(line, '\t')) return '\t';
+    return find(line, ',') && (mark != MXR_DECIMAL_COMMA || comma_touches(line, '"')) ? ',' : ' ';
 }
 
 /**
@@ -91,11 +90,31 @@ size_t mxr_csv_count_fields(mxr_csv_fields fields) {
     return count;
 }
 
+bool mxr_csv_has_comma_in_field(mxr_csv_fields fields) {
+    if (fields.separator != ',') return find(fields.rest, ',');
+    if (!find(fields.rest, '"')) return false;
+    while (fields.rest.begin < fields.rest.end)
+        if (find(mxr_csv_take_field(&fields), ',')) return true;
+    return false;
+}
+
 bool mxr_span_is_word(mxr_span text, const char *word) {
     if ((size_t)(text.end - text.begin) != strlen(word)) return false;
     for (; *word; word++, text.begin++)
         if (mxr_ascii_lower(*text.begin) != *word) return false;
     return true;
+}
+
+/** In UTF-8, the signs that stand before numbers, such as currencies, start with C2, E2 or EF. */
+static bool starts_letter(char byte) {
+    unsigned char code = (unsigned char)mxr_ascii_lower(byte);
+    return (code >= 'a' && code <= 'z') || (code > 0xc2 && code != 0xe2 && code != 0xef);
+}
+
+/** Each language has its own words for `#DIV/0!` and `#NAME?`, but they keep these signs. */
+static bool is_spreadsheet_error(mxr_span field) {
+    return field.begin < field.end && *field.begin == '#' &&
+           (field.end[-1] == '!' || field.end[-1] == '?');
 }
 
 /**
@@ -104,12 +123,14 @@ bool mxr_span_is_word(mxr_span text, const char *word) {
  */
 static bool looks_like_value(mxr_span field) {
     static const char *const words[] = {"nan",  "inf",  "infinity", "na",    "n/a", "#n/a",
-                                        "null", "none", "true",     "false", "?",   NULL};
+                                        "null", "none", "true",     "false", "?",   "#nv",
+                                        "<na>", "\\n",  "nan(ind)", ".",     NULL};
+    if (is_spreadsheet_error(field) || mxr_span_is_word(field, "-")) return true;
     for (const char *const *word = words; *word; word++)
         if (mxr_span_is_word(mxr_span_unsigned(field), *word)) return true;
     for (const char *at = field.begin; at < field.end; at++) {
         if (mxr_is_digit(*at)) return true;
-        if (mxr_ascii_lower(*at) >= 'a' && mxr_ascii_lower(*at) <= 'z') break;
+        if (starts_letter(*at)) break;
     }
     return false;
 }

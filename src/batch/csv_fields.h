@@ -28,7 +28,10 @@ mxr_span mxr_csv_take_field(mxr_csv_fields *fields);
 /** \brief Counts the fields up to the last one that is not empty; 0 is an empty row. */
 size_t mxr_csv_count_fields(mxr_csv_fields fields);
 
-/** \brief Tells whether a line that is not empty reads as a title or a header. */
+/** \brief Tells whether some comma of a line is no separator. */
+bool mxr_csv_has_comma_in_field(mxr_csv_fields fields);
+
+/** \brief Tells whether a line that is not empty reads as a title or a header; 0 is no width. */
 bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width);
 
 /** \brief Compares with a lower-case word, ignoring the case of ASCII letters and no others. */

@@ -90,8 +90,8 @@ static bool scan_decimal(mxr_span text, mxr_decimal_mark mark, decimal *number) 
 
 /**
  * To an English spreadsheet `1,234` is a thousand times what it is to a German one. A point is in
- * the same doubt only beside semicolons, the separator of the countries that group with points.
- * The field is known to be a number, which leaves little to test.
+ * the same doubt only beside semicolons or decimal commas, which the countries that group with
+ * points write. The field is known to be a number, which leaves little to test.
  *
  * \meets{CSV-DECIMAL-MARK}
  */
@@ -100,7 +100,7 @@ static bool may_group_thousands(mxr_span field, const mxr_csv_context *context) 
     ptrdiff_t whole = field.end - field.begin - 4;
     if (context->mark != MXR_DECIMAL_EITHER || whole < 1 || whole > 3) return false;
     char mark = field.begin[whole];
-    return (mark == ',' || (mark == '.' && context->separator == ';')) && *field.begin != '0' &&
+    return (mark == ',' || (mark == '.' && context->point_may_group)) && *field.begin != '0' &&
            mxr_is_digit(field.end[-3]) && mxr_is_digit(field.end[-2]);
 }
 
@@ -230,7 +230,7 @@ size_t mxr_csv_store_plain(mxr_csv_fields *fields, const mxr_csv_context *contex
     const char separator = fields->separator, *end = fields->rest.end;
     const mxr_dtype dtype = context->dtype;
     if (FLT_EVAL_METHOD > 1 || separator == ' ' || context->is_label) return first;
-    bool allows_point = context->mark != MXR_DECIMAL_COMMA && separator != ';';
+    bool allows_point = context->mark != MXR_DECIMAL_COMMA && !context->point_may_group;
 
     size_t position = first;
     for (; position < count && fields->rest.begin < end; position++) {

@@ -12,7 +12,7 @@ typedef struct mxr_csv_context {
     mxr_dtype dtype;       /**< The type to store. */
     bool is_label;         /**< Whether rounding could turn one class into another. */
     mxr_decimal_mark mark; /**< The caller's choice. */
-    char separator;        /**< That of the field's line. */
+    bool point_may_group;  /**< Whether its line comes from where points group thousands. */
 } mxr_csv_context;
 
 /**

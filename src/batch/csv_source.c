@@ -2,11 +2,9 @@
  * \file
  * \brief Rows from lines of numbers.
  *
- * Every line is first tried as a row, which nearly every line is. Only one that fails is asked
- * whether it may be skipped, and only one that may not is given a line number. Both questions need
- * the start of the file, which this worker may never have read, so both are answered by opening it
- * a second time. That is slow, and it happens once for each header and once for the final error.
- * Declared headers may pass for rows, so their end is looked up whenever the file changes.
+ * Where the rows begin is decided at the top of a file, which this worker may never be given. So
+ * whenever the file changes, it is opened a second time and read as far as its first row. A line's
+ * number needs a second reading too, and is worked out only for the final error.
  *
  * The invariant: **whether a line is a row depends only on its file**, never on the part or the
  * order in which it was reached. In `x,y` `1,2` `x,y` `3,4`, the first line is a header and the
@@ -35,18 +33,26 @@ typedef struct line_plan {
     mxr_decimal_mark mark; /**< The caller's choice. */
 } line_plan;
 
-/** One of the source's two splits, and where the declared headers end in its current file. */
+/** What the first lines of a file say about the rest. */
+typedef struct file_top {
+    uint64_t body;  /**< A line that starts before this offset is skipped. */
+    char separator; /**< That of the first row; 0 if none was found. */
+} file_top;
+
+/** One of the source's two splits. */
 typedef struct input {
     mxr_input_split *split; /**< The lines. */
     uint32_t header_lines;  /**< The caller's choice. */
-    const char *path;       /**< The split's own string for that file, or NULL. */
-    uint64_t body;          /**< A line of it that starts before this offset is a header. */
+    const char *path;       /**< The split's own string for its current file, or NULL. */
+    file_top top;           /**< Of that file. */
+    uint64_t gaps;          /**< The empty rows of this pass that show their cells, as `,,` does. */
 } input;
 
 /** The loader's copy of a source. */
 typedef struct csv_state {
     mxr_csv_source source; /**< As it was given. */
     input data, labels;    /**< Its splits. */
+    bool may_have_slipped; /**< Whether a pair of this pass had unequal gaps above it. */
 } csv_state;
 
 static size_t width_of(const line_plan *plan) {
@@ -54,8 +60,10 @@ static size_t width_of(const line_plan *plan) {
 }
 
 static mxr_status wrong_width(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
-    return mxr_fail(cause, MXR_SYNTAX, "%zu fields, where a row has %zu",
-                    mxr_csv_count_fields(line), width_of(plan));
+    size_t count = mxr_csv_count_fields(line);
+    bool may_be_fraction = line.separator == ',' && count == 2 && width_of(plan) == 1;
+    return mxr_fail(cause, MXR_SYNTAX, "%zu fields, where a row has %zu%s", count, width_of(plan),
+                    may_be_fraction ? "; for a decimal comma, set the decimal mark" : "");
 }
 
 static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
@@ -70,8 +78,9 @@ static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
 static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
     mxr_csv_fields fields = line;
     size_t before = 0;
+    bool point_may_group = line.separator == ';' || mxr_csv_has_comma_in_field(line);
     for (const columns *run = plan->runs; run < plan->runs + 2; before += run++->count) {
-        mxr_csv_context context = {run->dtype, run->is_label, plan->mark, line.separator};
+        mxr_csv_context context = {run->dtype, run->is_label, plan->mark, point_may_group};
         for (size_t i = 0; i < run->count; i++) {
             i = mxr_csv_store_plain(&fields, &context, run->array, i, run->count);
             if (i == run->count) break;
@@ -101,52 +110,44 @@ static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *e
     return MXR_OK;
 }
 
-/** \meets{CSV-HEADER} */
-static mxr_status is_declared_header(input *in, bool *is_header, mxr_error *error) {
-    mxr_record_location line = mxr_input_split_location(in->split);
-    if (line.path != in->path) {
-        mxr_input_split *file;
-        MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
-        mxr_status status = skip_lines(file, in->header_lines, error);
-        uint64_t body = status == MXR_OK ? mxr_input_split_location(file).offset + 1 : UINT64_MAX;
-        mxr_input_split_destroy(file);
-        if (status != MXR_OK && status != MXR_END) return status;
-        in->path = line.path;
-        in->body = body;
-    }
-    *is_header = line.offset < in->body;
-    return MXR_OK;
-}
-
-/** Leaves a split at its next line that is neither empty nor a caption, or gives #MXR_END. */
-static mxr_status skip_captions(mxr_input_split *file, const line_plan *plan, mxr_error *error) {
+/**
+ * \brief Reads on to the first row, and notes it in `top`. Without one, `top` is left alone.
+ *
+ * Captions are skipped only above a row, or a file of class names, `cat` `dog` `cat`, would be all
+ * header and load as no rows without complaint. `Table 1` may be a title or a bad row of two
+ * columns; it is a title if the rows turn out to have another separator.
+ *
+ * \meets{CSV-CAPTION}
+ */
+static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, file_top *top,
+                                 mxr_error *error) {
     for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
         mxr_blob record;
         MXR_TRY(next_counted_line(file, &record, error));
         mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
-        if (mxr_csv_count_fields(line) > 0 && !mxr_csv_is_caption(line, width_of(plan)))
-            return MXR_OK;
+        if (mxr_csv_count_fields(line) == 0 || mxr_csv_is_caption(line, width_of(plan))) continue;
+        if (!top->separator || line.separator != ' ')
+            *top = (file_top){mxr_input_split_location(file).offset, line.separator};
+        if (!mxr_csv_is_caption(line, 0)) break;
     }
-    return MXR_END;
+    return MXR_OK;
 }
 
-/**
- * \brief Finds the offset of the first row of the current file, or gives #MXR_END.
- *
- * Captions are skipped only above a row, or a file of class names, `cat` `dog` `cat`, would be all
- * header and load as no rows without complaint.
- *
- * \meets{CSV-CAPTION}
- */
-static mxr_status find_first_row(const input *in, const line_plan *plan, uint64_t *offset,
-                                 mxr_error *error) {
+/** \meets{CSV-HEADER} */
+static mxr_status read_top(input *in, const line_plan *plan, mxr_error *error) {
     mxr_input_split *file;
     MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
+    file_top top = {.body = UINT64_MAX};
     mxr_status status = skip_lines(file, in->header_lines, error);
-    if (status == MXR_OK) status = skip_captions(file, plan, error);
-    if (status == MXR_OK) *offset = mxr_input_split_location(file).offset;
+    if (status == MXR_OK) {
+        top.body = in->header_lines ? mxr_input_split_location(file).offset + 1 : 0;
+        status = find_first_row(file, plan, &top, error);
+    }
     mxr_input_split_destroy(file);
-    return status;
+    if (status != MXR_OK && status != MXR_END) return status;
+    in->path = mxr_input_split_location(in->split).path;
+    in->top = top;
+    return MXR_OK;
 }
 
 static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, const char *cause,
@@ -157,35 +158,44 @@ static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, 
                     line, cause);
 }
 
+/** In a file with tabs, `3,7` is no row of two values: it is 3.7, and a cell is missing. */
+static mxr_status check_separator(const file_top *top, mxr_csv_fields line, mxr_error *cause) {
+    if (line.separator != ',' || !top->separator || strchr(", ", top->separator)) return MXR_OK;
+    return mxr_fail(cause, MXR_SYNTAX,
+                    "it lacks the separator of the file's first row, so fields are missing");
+}
+
 static mxr_status read_row(input *in, const line_plan *plan, mxr_error *error) {
     for (;;) {
         mxr_blob record;
         MXR_TRY(mxr_input_split_next_record(in->split, &record, error));
-        bool is_header = false;
-        if (in->header_lines) MXR_TRY(is_declared_header(in, &is_header, error));
-        if (is_header) continue;
+        mxr_record_location place = mxr_input_split_location(in->split);
+        if (place.path != in->path) MXR_TRY(read_top(in, plan, error));
+        bool in_body = place.offset >= in->top.body;
 
         mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
         mxr_error cause;
-        mxr_status status = parse_line(line, plan, &cause);
+        mxr_status status = check_separator(&in->top, line, &cause);
+        if (status == MXR_OK) status = parse_line(line, plan, &cause);
         /* Only an empty line fits a width of 0, and that is no row either. */
-        if (status == MXR_OK && width_of(plan) > 0) return MXR_OK;
-        if (mxr_csv_count_fields(line) == 0) continue;
+        if (status == MXR_OK && in_body && width_of(plan) > 0) return MXR_OK;
+        bool is_empty = mxr_csv_count_fields(line) == 0;
+        in->gaps += is_empty && line.rest.begin < line.rest.end;
+        if (is_empty || !in_body) continue;
 
-        uint64_t offset = mxr_input_split_location(in->split).offset, first_row = offset;
-        mxr_status found = find_first_row(in, plan, &first_row, error);
-        if (found != MXR_OK && found != MXR_END) return found;
-        if (offset < first_row) continue;
-        if (offset == first_row)
-            mxr_describe(&cause, status, "%s; if the line is a header, set header_lines",
-                         cause.message);
+        if (place.offset == in->top.body || !in->top.separator)
+            mxr_describe(
+                &cause, status,
+                "%s; if the line is a header, set header_lines, which counts no blank line",
+                cause.message);
         return fail_at_line(in->split, status, cause.message, error);
     }
 }
 
 /**
- * Nothing in two files ties a label to its example but their position. Unequal lengths are the only
- * sign that the two have slipped, so a surplus on either side is an error.
+ * Nothing in two files ties a label to its example but their position. Unequal lengths are the sign
+ * that the two have slipped, so a surplus on either side is an error. An empty row may stand for a
+ * missing value, and one in each file would cancel out; so those must be at the same places.
  *
  * \meets{CSV-LABELS}
  */
@@ -199,7 +209,12 @@ static mxr_status read_pair(csv_state *csv, columns data, columns label, mxr_err
     if (first == MXR_END && second == MXR_OK)
         return fail_at_line(source->label_split, MXR_CORRUPT, "the data ends before this label",
                             error);
-    return second;
+    if (second != MXR_OK && second != MXR_END) return second;
+    if (second == MXR_OK && csv->data.gaps != csv->labels.gaps) csv->may_have_slipped = true;
+    if (!csv->may_have_slipped || !csv->data.gaps || !csv->labels.gaps) return second;
+    return mxr_fail(error, MXR_CORRUPT,
+                    "%s and %s have empty rows at different places, so labels may have slipped",
+                    csv->data.path, csv->labels.path);
 }
 
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
@@ -217,9 +232,11 @@ static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, 
 
 static mxr_status start_again(void *state, mxr_error *error) {
     (void)error;
-    const mxr_csv_source *source = &((csv_state *)state)->source;
-    mxr_input_split_before_first(source->split);
-    if (source->label_split) mxr_input_split_before_first(source->label_split);
+    csv_state *csv = state;
+    mxr_input_split_before_first(csv->data.split);
+    if (csv->labels.split) mxr_input_split_before_first(csv->labels.split);
+    csv->data.gaps = csv->labels.gaps = 0;
+    csv->may_have_slipped = false;
     return MXR_OK;
 }
 
@@ -250,8 +267,8 @@ mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
                                             const mxr_csv_source *source, mxr_batch_loader **loader,
                                             mxr_error *error) {
     static const mxr_source_kind kind = {sizeof(csv_state), check, next, start_again};
-    csv_state state = {*source,
-                       {.split = source->split, .header_lines = source->header_lines},
-                       {.split = source->label_split, .header_lines = source->header_lines}};
+    csv_state state = {
+        *source, .data = {.split = source->split, .header_lines = source->header_lines},
+        .labels = {.split = source->label_split, .header_lines = source->header_lines}};
     return mxr_batch_loader_assemble(config, &source->format, &kind, &state, loader, error);
 }

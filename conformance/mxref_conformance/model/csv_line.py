@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from .errors import Refusal
 from .ndarray import INTEGER_RANGES
@@ -13,7 +14,9 @@ BOM = b"\xef\xbb\xbf"
 BLANKS = b" \t"
 
 _VALUE = re.compile(
-    rb"[^a-z]*[0-9].*|[+-]?(nan|inf|infinity|na|n/a|#n/a|null|none|true|false|\?)", re.I | re.S
+    rb"[^a-z\xc3-\xe1\xe3-\xee\xf0-\xff]*[0-9].*|-|#.*[!?]"
+    rb"|[+-]?(nan|nan\(ind\)|inf|infinity|na|<na>|n/a|#n/a|#nv|\\n|null|none|true|false|[.?])",
+    re.I | re.S,
 )
 _PIXEL = re.compile(rb"[1-9][0-9]*x[0-9]+")
 _NON_FINITE = re.compile(rb"[+-]?(nan|inf|infinity)", re.I)
@@ -34,7 +37,7 @@ def separator_of(text: bytes, mark: str | None) -> bytes:
         b";": True,
         b"|": True,
         b"\t": b"\t," not in text and b",\t" not in text,
-        b",": mark != "comma",
+        b",": mark != "comma" or b'",' in text or b',"' in text,
     }
     return next((byte for byte in applies if byte in text and applies[byte]), BLANKS)
 
@@ -89,14 +92,19 @@ class Line:
     separator: bytes
     mark: str | None
 
-    def is_caption(self, width: int) -> bool:
-        """CSV-CAPTION."""
+    def is_caption(self, width: int | None) -> bool:
+        """CSV-CAPTION. With no width, a doubtful line is one too."""
         prose = self.separator == BLANKS and len(self.fields) != width
         examined = self.fields[:1] if prose else self.fields
         if len(self.fields) > 1:
             examined = [field for field in examined if not _PIXEL.fullmatch(field)]
         wordy = self.text.startswith(b"# ") or not any(map(_VALUE.fullmatch, examined))
         return wordy and bool(self.fields) and b"\0" not in self.text
+
+    @cached_property
+    def may_group(self) -> bool:
+        """Whether CSV-DECIMAL-MARK doubts the marks of this line."""
+        return self.separator == b";" or any(b"," in field for field in self.fields)
 
     def exact(self, field: bytes) -> Fraction:
         """The grammar of CSV-NUMBER, with CSV-DECIMAL-MARK."""
@@ -105,7 +113,7 @@ class Line:
         sign, digits, mark, decimals, exponent = match.groups(b"")
         if self.mark and mark and mark != _MARKS[self.mark]:
             raise Refusal("syntax", f"the decimal mark of {field!r} is not a {self.mark}")
-        if not self.mark and _GROUPED.fullmatch(field) and (mark == b"," or self.separator == b";"):
+        if not self.mark and _GROUPED.fullmatch(field) and self.may_group:
             raise Refusal("syntax", f"{field!r} is ambiguous: set the decimal mark")
         power = max(-_EXPONENT_BOUND, min(int(exponent or 0), _EXPONENT_BOUND)) - len(decimals)
         return int(sign + digits + decimals) * Fraction(10) ** power

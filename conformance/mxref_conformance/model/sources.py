@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from . import image, ndarray, split
-from .csv_line import BOM, Line, parse_line
+from .csv_line import BLANKS, BOM, Line, parse_line
 from .errors import Refusal
 from .loader import Field, Row, Source
 from .parts import File, Record, lines
@@ -98,15 +98,18 @@ def from_images(args: Json) -> Source:
     return Source(data, label, passes())
 
 
-def body_start(file: File, width: int, mark: str | None, headers: int) -> int:
-    """CSV-HEADER and CSV-CAPTION: the offset in a file above which lines are skipped."""
+def first_row(file: File, width: int, mark: str | None, headers: int) -> tuple[int, bytes]:
+    """CSV-HEADER and CSV-CAPTION: the offset above which lines are skipped, and its separator."""
     records = (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
     top = list(itertools.islice(records, headers, headers + CAPTION_RECORDS))
+    doubtful = None
     for offset, record in top:
         line = parse_line(record, mark)
+        if line.fields and not line.is_caption(None):
+            return doubtful if doubtful and line.separator == BLANKS else (offset, line.separator)
         if line.fields and not line.is_caption(width):
-            return offset
-    return top[0][0] if top else len(file.data)
+            doubtful = doubtful or (offset, BLANKS)
+    return doubtful or (top[0][0] if top else len(file.data), b"")
 
 
 def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float]:
@@ -124,20 +127,29 @@ def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float
 
 
 def csv_values(
-    records: Iterable[Record], columns: Sequence[tuple[Field, bool]], args: Json
+    records: Iterable[Record],
+    columns: Sequence[tuple[Field, bool]],
+    args: Json,
+    gaps: list[Record] | None = None,
 ) -> Iterator[list[float]]:
     """The values of each line that CSV-HEADER, CSV-EMPTY and CSV-CAPTION do not skip."""
     mark, headers = args.get("decimal_mark"), args.get("header_lines", 0)
-    start_of = functools.cache(body_start)
+    first_row_of = functools.cache(first_row)
     width = sum(field.size for field, _ in columns)
     for record in records:
         line = parse_line(record.data, mark)
-        if line.fields and record.offset >= start_of(record.file, width, mark, headers):
+        start, separator = first_row_of(record.file, width, mark, headers)
+        if gaps is not None and line.text and not line.fields:
+            gaps.append(record)
+        if line.fields and record.offset >= start:
             try:
+                if line.separator == b"," and separator in (b";", b"|", b"\t"):
+                    raise Refusal("syntax", "the line lacks the separator of the first row")
                 yield line_values(line, columns)
             except Refusal as fault:
                 place = f"{record.file.name}, line {record.line}"
-                raise Refusal(fault.code, f"{place}: {fault.message}") from fault
+                hint = "; see header_lines" if record.offset == start or not separator else ""
+                raise Refusal(fault.code, f"{place}: {fault.message}{hint}") from fault
 
 
 def from_csv(args: Json) -> Source:
@@ -147,6 +159,26 @@ def from_csv(args: Json) -> Source:
     splits = [_open(args, "text", args[key]) for key in ("uri", "label_uri") if key in args]
     data_columns, label_columns = [(data, False)], [(label, True)]
 
+    def from_two_inputs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
+        data_gaps: list[Record] = []
+        label_gaps: list[Record] = []
+        unequal = False
+
+        def check_gaps() -> None:
+            if unequal and data_gaps and label_gaps:
+                names = f"{data_gaps[-1].file.name} and {label_gaps[-1].file.name}"
+                raise Refusal("corrupt", f"{names} have empty rows at different places")
+
+        for pair in itertools.zip_longest(
+            csv_values(splits[0], data_columns, args, data_gaps),
+            csv_values(splits[1], label_columns, args, label_gaps),
+        ):
+            if None not in pair:
+                unequal = unequal or len(data_gaps) != len(label_gaps)
+                check_gaps()
+            yield pair
+        check_gaps()
+
     def pairs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
         if side == "first":
             both = csv_values(splits[0], label_columns + data_columns, args)
@@ -154,9 +186,9 @@ def from_csv(args: Json) -> Source:
         if side == "last":
             both = csv_values(splits[0], data_columns + label_columns, args)
             return ((values[: data.size], values[data.size :]) for values in both)
-        alone = csv_values(splits[0], data_columns, args)
         if "label_uri" in args:
-            return itertools.zip_longest(alone, csv_values(splits[1], label_columns, args))
+            return from_two_inputs()
+        alone = csv_values(splits[0], data_columns, args)
         return ((values, [0.0] * label.size) for values in alone)
 
     def rows() -> Iterator[Row]:
