@@ -12,6 +12,7 @@ from .wire import Handler, Json, float_to_json
 
 MAX_LINE_BYTES = 2**20
 
+_IMAGE_ENDINGS = (b".jpg", b".jpeg", b".png", b".bmp", b".gif", b".tif", b".tiff", b".webp")
 _IGNORED = re.compile(rb'[ \t",;|]*| *#.*', re.S)
 _FIRST_MARK = re.compile(rb" *[^ ,;|]* *([,;|])")
 _ID = re.compile(rb"\+?0*([0-9]+)(\.0*)?")
@@ -50,12 +51,16 @@ def cells_of(line: bytes, separator: bytes) -> list[Cell]:
     return cells
 
 
-def is_heading(cells: list[Cell]) -> bool:
+def is_heading(cells: list[Cell], separator: bytes) -> bool:
     """LIST-HEADING."""
     wide = len(cells) >= 3
     if cells[0].is_number or (wide and cells[1].is_number):
         return False
-    if wide and cells[0].text.lower() in (b"label", b"class"):
+    first, *later = words = [cell.text.lower() for cell in cells]
+    if any(word.endswith(_IMAGE_ENDINGS) for word in words):
+        return False
+    id_comes_later = separator != b" " and (b"id" in later or b"index" in later)
+    if wide and (first in (b"label", b"class") or id_comes_later):
         raise Refusal("syntax", "the heading announces columns in another order")
     return True
 
@@ -98,7 +103,7 @@ def rows_of(text: bytes) -> Iterator[Json]:
                 continue
             line = stored.rstrip(b" \t")
             cells = cells_of(line, separator := separator_of(line))
-            if not begun and is_heading(cells):
+            if not begun and is_heading(cells, separator):
                 headed = True
                 continue
             begun = True

@@ -107,6 +107,15 @@ def test_what_is_not_a_list_makes_no_pack(mxref, text):
 
 
 @pytest.mark.usefixtures("pictures")
+@pytest.mark.parametrize("title", ["ImageNet 2012 train", "2024 training set"])
+def test_a_title_that_may_be_a_row_is_told_how_to_say_so(mxref, title):
+    Path("a.lst").write_text(f"{title}\n0\t0\tb.png\n")
+    assert "start it with #" in mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
+    Path("a.lst").write_text(f"#{title}\n0\t0\tb.png\n")
+    assert mxref.json("pack", "a.lst", "-o", "a.rec")["records"] == 1
+
+
+@pytest.mark.usefixtures("pictures")
 def test_paths_start_at_the_list_or_at_the_root(mxref, tmp_path):
     Path("lists").mkdir()
     Path("lists/b.png").write_bytes(b"beside the list")

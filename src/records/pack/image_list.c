@@ -7,7 +7,8 @@
  * reason that no row could share, or ends the reading with its number and its cause.
  *
  * The care goes into the headings. To skip all that fails above the first row would also skip a
- * first row with a slip in its id; so a line that has a label where labels stand is never one.
+ * first row with a slip in its id; so a line that has a label where labels stand, or that names an
+ * image, is never one.
  */
 #include <mxref/image_list.h>
 
@@ -38,8 +39,10 @@ typedef struct list_reader {
 /** \brief Fails with a message that quotes a field of the current line. */
 static mxr_status refuse(const list_reader *reader, mxr_status status, const char *field,
                          const char *cause, mxr_error *error) {
-    return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%.200s\" %s", reader->window.file.path,
-                    reader->lines.number, field, cause);
+    bool may_be_title = status == MXR_SYNTAX && !reader->has_rows;
+    return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%.200s\" %s%s",
+                    reader->window.file.path, reader->lines.number, field, cause,
+                    may_be_title ? "; if the line is a title, start it with #" : "");
 }
 
 /**
@@ -122,20 +125,43 @@ static mxr_status parse_row(list_reader *reader, mxr_image_list_row *row, mxr_er
     return MXR_OK;
 }
 
+/** \brief Tells whether a text is, in any letter case, one of some words that end with NULL. */
+static bool is_among(const char *text, const char *const *words) {
+    while (*words && !mxr_same_name(text, *words))
+        words++;
+    return *words;
+}
+
+static bool names_an_image(const mxr_list_fields *fields) {
+    static const char *const endings[] = {".jpg", ".jpeg", ".png",  ".bmp", ".gif",
+                                          ".tif", ".tiff", ".webp", NULL};
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *dot = strrchr(fields->at[i].value, '.');
+        if (dot && is_among(dot, endings)) return true;
+    }
+    return false;
+}
+
 static bool is_heading(const list_reader *reader) {
     return !reader->has_rows && !is_number(reader, 0) &&
-           (reader->fields.count < 3 || !is_number(reader, 1));
+           (reader->fields.count < 3 || !is_number(reader, 1)) && !names_an_image(&reader->fields);
+}
+
+/** pandas puts its row numbers before the id. Among mere words, "index" is no column's name. */
+static bool announces_another_order(const mxr_list_fields *fields) {
+    if (fields->count < 3) return false;
+    for (size_t i = 1; i < fields->count && fields->separator != ' '; i++)
+        if (is_among(fields->at[i].value, (const char *[]){"id", "index", NULL})) return true;
+    return is_among(fields->at[0].value, (const char *[]){"label", "class", NULL});
 }
 
 /** \meets{LIST-HEADING} */
 static mxr_status pass_heading(list_reader *reader, mxr_error *error) {
-    const mxr_list_field *first = reader->fields.at;
     if (!reader->first_heading) reader->first_heading = reader->lines.number;
-    if (reader->fields.count >= 3 &&
-        (mxr_same_name(first->value, "label") || mxr_same_name(first->value, "class")))
-        return refuse(reader, MXR_SYNTAX, first->rest,
-                      "puts the label first; the columns must be id, labels, path", error);
-    return MXR_OK;
+    if (!announces_another_order(&reader->fields)) return MXR_OK;
+    return mxr_fail(error, MXR_SYNTAX,
+                    "%s: line %" PRIu64 ": the columns must be id, labels, path, not \"%.200s\"",
+                    reader->window.file.path, reader->lines.number, reader->fields.at[0].rest);
 }
 
 static mxr_status cut_line(list_reader *reader, mxr_blob line, mxr_error *error) {
