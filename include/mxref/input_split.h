@@ -99,7 +99,8 @@ typedef struct mxr_input_split mxr_input_split;
  * \retval MXR_INVALID_ARGUMENT There is no URI or no such part; an enum is unknown or the SIMD
  *         level unavailable; the index does not go with the type; or the URI asks for a pipe,
  *         standard input, a remote scheme or a cache.
- * \retval MXR_SYNTAX The URI, a pattern in it or the index is malformed.
+ * \retval MXR_SYNTAX The URI, a pattern in it or the index is malformed; or a pattern would
+ *         give more files as a shell's wildcard.
  * \retval MXR_NOT_FOUND An item or the index is missing, or all the files are empty.
  * \retval MXR_CORRUPT The index is empty, repeats an offset or has one past the end of the data.
  * \retval MXR_OUT_OF_RANGE There are over #MXR_SPLIT_MAX_FILES files or `INT64_MAX` bytes, or a

@@ -14,6 +14,7 @@
 #include <mxref/input_split.h>
 
 #include "core/fail.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,12 +94,13 @@ static mxr_status measure_repetition(cursor *in, cost *piece) {
     char mark = *in->at++;
     uint64_t least = mark == '+', copies = least + 1;
     if (mark == '{') {
+        bool has_count = mxr_is_digit(*in->at);
         copies = least = read_count(in, 0);
         if (*in->at == ',') {
             in->at++;
             copies = read_count(in, least + 1);
         }
-        if (*in->at++ != '}')
+        if (!has_count || *in->at++ != '}')
             return mxr_fail(in->error, MXR_SYNTAX,
                             "%s: no such file, and in a pattern { starts a count such as {2,5}; "
                             "for a choice write (a|b)",
@@ -110,12 +112,12 @@ static mxr_status measure_repetition(cursor *in, cost *piece) {
     return check_limits(in, *piece);
 }
 
-/** \brief Measures the alternatives of a group or of the whole. Outside a group, `)` is plain. */
+/** \brief Measures the alternatives of a group or of the whole. */
 static mxr_status measure_choices(cursor *in, cost *whole) {
     *whole = (cost){0};
     for (bool choice_may_be_empty = true;;) {
         MXR_TRY(check_limits(in, *whole));
-        if (!*in->at || *in->at == '|' || (*in->at == ')' && in->depth > 0)) {
+        if (!*in->at || *in->at == '|' || *in->at == ')') {
             whole->voids += choice_may_be_empty;
             whole->may_be_empty |= choice_may_be_empty;
             if (*in->at != '|') return check_limits(in, *whole);
@@ -136,5 +138,8 @@ static mxr_status measure_choices(cursor *in, cost *whole) {
 
 /** \meets{URI-PATTERN} */
 mxr_status mxr_check_pattern(const char *item, const char *pattern, mxr_error *error) {
-    return measure_choices(&(cursor){item, pattern, 0, error}, &(cost){0});
+    cursor in = {item, pattern, 0, error};
+    MXR_TRY(measure_choices(&in, &(cost){0}));
+    if (!*in.at) return MXR_OK;
+    return mxr_fail(error, MXR_SYNTAX, "%s: no such file, and in a pattern ) closes a group", item);
 }

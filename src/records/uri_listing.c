@@ -13,6 +13,7 @@
 #include "core/fail.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <regex.h>
 #include <string.h>
@@ -31,6 +32,7 @@ typedef struct matcher {
     const char *pattern; /**< Its last component. */
     regex_t compiled;    /**< Valid while `names_left` is not 0. */
     unsigned names_left; /**< Until it is compiled again. */
+    bool is_ambiguous;   /**< Whether a shell would have taken a name that it does not match. */
 } matcher;
 
 /** A visit to a directory, and to those below it. */
@@ -70,6 +72,11 @@ static mxr_status compile(matcher *filter, mxr_error *error) {
     return MXR_OK;
 }
 
+/** As a regular expression, `part-0*.csv` is `part-00.csv` but not `part-01.csv`. */
+static bool matches_as_wildcard(const char *pattern, const char *name) {
+    return !strpbrk(pattern, "[](){}+|^$\\") && fnmatch(pattern, name, 0) == 0;
+}
+
 /**
  * POSIX finds the longest of the leftmost matches, so if the whole name matches, that is found.
  * glibc reports a lack of memory as no match, which would drop a file in silence; `errno` tells.
@@ -82,6 +89,7 @@ static mxr_status match(matcher *filter, const char *name, bool *matches, mxr_er
     bool ran_out = code && errno == ENOMEM;
     if (--filter->names_left == 0) regfree(&filter->compiled);
     *matches = code == 0 && found.rm_so == 0 && name[found.rm_eo] == '\0';
+    if (!*matches && matches_as_wildcard(filter->pattern, name)) filter->is_ambiguous = true;
     return ran_out ? mxr_fail_system(error, ENOMEM, filter->item) : MXR_OK;
 }
 
@@ -151,10 +159,14 @@ static mxr_status add_matches(mxr_file_list *list, const char *item, const char 
     walk visit = {.list = list, .filter = &filter};
     mxr_status status = add_sorted(&visit, item, (size_t)(pattern - item), error);
     if (filter.names_left) regfree(&filter.compiled);
-    if (status == MXR_OK && visit.num_found == 0)
+    MXR_TRY(status);
+    if (visit.num_found == 0)
         return mxr_fail(error, MXR_NOT_FOUND, "%s: no file has this name or matches it; %s", item,
                         advice);
-    return status;
+    if (filter.is_ambiguous)
+        return mxr_fail(error, MXR_SYNTAX, "%s leaves out names that a wildcard would match; %s",
+                        item, advice);
+    return MXR_OK;
 }
 
 /**

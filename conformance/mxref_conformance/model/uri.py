@@ -3,6 +3,7 @@
 Paths stay as the URI spells them. Relative ones start from `folder`.
 """
 
+import fnmatch
 import os
 import re
 from collections.abc import Iterator
@@ -50,14 +51,15 @@ def matching(folder: str, path: str) -> list[str]:
         raise Refusal("not_found", f"{path} does not exist")
     pattern = compile_pattern(component)
     place = os.path.join(folder, directory + slash)
-    found = [
-        directory + slash + name
-        for name in (os.listdir(place) if os.path.isdir(place) else [])
-        if pattern.fullmatch(os.fsencode(name)) and os.path.isfile(os.path.join(place, name))
-    ]
+    names = os.listdir(place) if os.path.isdir(place) else []
+    matches = {name for name in names if pattern.fullmatch(os.fsencode(name))}
+    found = [name for name in matches if os.path.isfile(os.path.join(place, name))]
     if not found:
         raise Refusal("not_found", f"no file matches {path}")
-    return in_order(found)
+    only_stars = set(PATTERN_CHARACTER.findall(component)) == {"*"}
+    if only_stars and (missed := set(fnmatch.filter(names, component)) - matches):
+        raise Refusal("syntax", f"{path} leaves out {min(missed)}, which a wildcard would match")
+    return [directory + slash + name for name in in_order(found)]
 
 
 def literal_length(folder: str, rest: str) -> int:
