@@ -38,8 +38,8 @@ static bool is_same_name(const char *one, const char *other) {
 
 static mxr_status spare(const char *target, const char *input, mxr_error *error) {
     if (!is_same_file(target, input) && !is_same_name(target, input)) return MXR_OK;
-    return fail(error, MXR_INVALID_ARGUMENT, "the output %s is the input %s; choose another name",
-                target, input);
+    return fail(error, MXR_INVALID_ARGUMENT, "the output %s %s the input %s; choose another name",
+                target, exists(input) ? "is" : "would be taken for", input);
 }
 
 mxr_status output_spare(const cli_output *output, const char *input, mxr_error *error) {
@@ -145,6 +145,31 @@ static mxr_status create(FILE **stream, const char *draft, const char *target, m
     return *stream ? MXR_OK : fail_system(error, "create", target);
 }
 
+/**
+ * What was private stays so. Only root can keep the owner, and must, or the owner would be locked
+ * out. If the old group cannot be kept, no other inherits its rights.
+ */
+static mxr_status inherit_access(const char *draft, const char *target, mxr_error *error) {
+    struct stat old;
+    if (stat(target, &old) != 0) return MXR_OK;
+    if (chown(draft, old.st_uid, old.st_gid) != 0 && chown(draft, (uid_t)-1, old.st_gid) != 0)
+        old.st_mode &= ~(mode_t)S_IRWXG;
+    return chmod(draft, old.st_mode & 07777) == 0 ? MXR_OK : fail_system(error, "create", target);
+}
+
+static mxr_status create_in_folder(const cli_output *output, const char *name, FILE **stream,
+                                   mxr_error *error) {
+    char draft[PATH_MAX], target[PATH_MAX];
+    TRY(make_path(draft, error, "%s/%s", output->draft[0], name));
+    TRY(make_path(target, error, "%s/%s", output->target[0], name));
+    TRY(create(stream, draft, output->target[0], error));
+    mxr_status status = inherit_access(draft, target, error);
+    if (status == MXR_OK) return MXR_OK;
+    fclose(*stream);
+    *stream = NULL;
+    return status;
+}
+
 static mxr_status open_drafts(cli_output *output, mxr_error *error) {
     const char *target = output->target[0];
     char path[PATH_MAX];
@@ -158,8 +183,7 @@ static mxr_status open_drafts(cli_output *output, mxr_error *error) {
 
     if (output->kind == OUTPUT_FOLDER) {
         if (mkdir(output->draft[0], 0777) != 0) return fail_system(error, "create", target);
-        TRY(make_path(path, error, "%s/" EXTRACTED_LIST, output->draft[0]));
-        return create(&output->text, path, target, error);
+        return create_in_folder(output, EXTRACTED_LIST, &output->text, error);
     }
     int last = output->count - 1;
     TRY(create(&output->text, output->draft[last], output->target[last], error));
@@ -193,10 +217,8 @@ mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_e
 
 /** These files are not synchronised one by one, which would take hours for a million of them. */
 mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error) {
-    char path[PATH_MAX];
-    TRY(make_path(path, error, "%s/%s", output->draft[0], name));
     FILE *stream;
-    TRY(create(&stream, path, output->target[0], error));
+    TRY(create_in_folder(output, name, &stream, error));
     bool written = fwrite(bytes.data, 1, bytes.size, stream) == bytes.size;
     if (fclose(stream) != 0 || !written) return fail_system(error, "write", output->target[0]);
     return check_interrupt(error);
@@ -206,14 +228,6 @@ mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr
 static mxr_status synchronise(FILE *stream, const char *target, mxr_error *error) {
     if (fflush(stream) == 0 && !ferror(stream) && fsync(fileno(stream)) == 0) return MXR_OK;
     return fail_system(error, "write", target);
-}
-
-/** What was private stays so. If the old group cannot be kept, no other inherits its rights. */
-static mxr_status inherit_access(const char *draft, const char *target, mxr_error *error) {
-    struct stat old;
-    if (stat(target, &old) != 0) return MXR_OK;
-    if (chown(draft, (uid_t)-1, old.st_gid) != 0) old.st_mode &= ~(mode_t)S_IRWXG;
-    return chmod(draft, old.st_mode & 07777) == 0 ? MXR_OK : fail_system(error, "create", target);
 }
 
 /**

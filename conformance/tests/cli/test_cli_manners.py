@@ -122,11 +122,10 @@ def test_repair_spares_the_index_of_its_input(mxref, index):
     if index == "absent":
         Path("a.idx").unlink()
     options = ["-f", "--no-index"] if index == "ignored" else ["-f"]
+    cause = "would be taken for the input a.idx" if index == "absent" else "is the input a.idx"
     before = snapshot()
     for name in ["a.new", Path("a.new").resolve()]:
-        assert "is the input a.idx" in mxref.refusal(
-            "repair", "a.rec", "-o", name, *options, status=2
-        )
+        assert cause in mxref.refusal("repair", "a.rec", "-o", name, *options, status=2)
     assert snapshot() == before
     Path("mended").mkdir()
     mxref("repair", "a.rec", "-o", "mended/a.rec", *options)
@@ -134,14 +133,19 @@ def test_repair_spares_the_index_of_its_input(mxref, index):
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_a_private_output_stays_private(mxref, writer):
-    before = set(Path().iterdir())
+    def access():
+        found = {path: path.stat() for path in Path().rglob("*")}
+        return {path: (its.st_mode, its.st_uid, its.st_gid) for path, its in found.items()}
+
     mxref(*writer, "-o", "out")
-    modes = {path: 0o700 if path.is_dir() else 0o600 for path in set(Path().iterdir()) - before}
-    assert Path("out") in modes
-    for path, mode in modes.items():
-        path.chmod(mode)
+    for path in access():
+        path.chmod(0o700 if path.is_dir() else 0o600)
+        if os.geteuid() == 0:  # Only root can give a file away, or lock its owner out.
+            os.chown(path, 1234, 1234)
+    before = access()
+    assert Path("out") in before
     mxref(*writer, "-o", "out", "--force", umask=0)
-    assert {path: path.stat().st_mode & 0o777 for path in modes} == modes
+    assert access() == before
 
 
 def test_an_index_may_be_named_in_capitals(mxref):

@@ -116,6 +116,14 @@ def test_a_title_that_may_be_a_row_is_told_how_to_say_so(mxref, title):
 
 
 @pytest.mark.usefixtures("pictures")
+def test_a_bad_first_row_is_not_told_to_become_a_comment(mxref):
+    Path("a.lst").write_text("0\t1,5\tb.png\n")
+    message = mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
+    assert "decimal point" in message
+    assert "#" not in message
+
+
+@pytest.mark.usefixtures("pictures")
 def test_paths_start_at_the_list_or_at_the_root(mxref, tmp_path):
     Path("lists").mkdir()
     Path("lists/b.png").write_bytes(b"beside the list")
