@@ -88,7 +88,8 @@ typedef enum mxr_decimal_mark {
     /** A point or a comma; but `1,234` could mean two things, and is refused. */
     MXR_DECIMAL_EITHER = 0,
     MXR_DECIMAL_POINT, /**< Only `.`. */
-    MXR_DECIMAL_COMMA  /**< Only `,`, which then separates fields only beside a quote. */
+    MXR_DECIMAL_COMMA  /**< Only `,`, which then separates fields only if quotes show that it does.
+                        */
 } mxr_decimal_mark;
 
 /**

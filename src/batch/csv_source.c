@@ -35,8 +35,9 @@ typedef struct line_plan {
 
 /** What the first lines of a file say about the rest. */
 typedef struct file_top {
-    uint64_t body;  /**< A line that starts before this offset is skipped. */
-    char separator; /**< That of the first row; 0 if none was found. */
+    uint64_t heading; /**< A line that starts before this offset is a heading, or above one. */
+    uint64_t body;    /**< A line that starts before this offset is skipped. */
+    char separator;   /**< That of the first row; 0 if none was found. */
 } file_top;
 
 /** One of the source's two splits. */
@@ -45,7 +46,8 @@ typedef struct input {
     uint32_t header_lines;  /**< The caller's choice. */
     const char *path;       /**< The split's own string for its current file, or NULL. */
     file_top top;           /**< Of that file. */
-    uint64_t gaps;          /**< The empty rows of this pass that show their cells, as `,,` does. */
+    uint64_t gaps;          /**< The empty rows of this pass that may stand for missing values. */
+    mxr_record_location last_gap; /**< The latest of them. */
 } input;
 
 /** The loader's copy of a source. */
@@ -121,14 +123,17 @@ static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *e
  */
 static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, file_top *top,
                                  mxr_error *error) {
+    uint64_t heading = top->heading;
     for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
         mxr_blob record;
         MXR_TRY(next_counted_line(file, &record, error));
         mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
-        if (mxr_csv_count_fields(line) == 0 || mxr_csv_is_caption(line, width_of(plan))) continue;
-        if (!top->separator || line.separator != ' ')
-            *top = (file_top){mxr_input_split_location(file).offset, line.separator};
+        if (mxr_csv_count_fields(line) == 0) continue;
+        uint64_t offset = mxr_input_split_location(file).offset;
+        if (!mxr_csv_is_caption(line, width_of(plan)) && (!top->separator || line.separator != ' '))
+            *top = (file_top){heading, offset, line.separator};
         if (!mxr_csv_is_caption(line, 0)) break;
+        heading = offset;
     }
     return MXR_OK;
 }
@@ -137,10 +142,10 @@ static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, f
 static mxr_status read_top(input *in, const line_plan *plan, mxr_error *error) {
     mxr_input_split *file;
     MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
-    file_top top = {.body = UINT64_MAX};
+    file_top top = {.heading = UINT64_MAX, .body = UINT64_MAX};
     mxr_status status = skip_lines(file, in->header_lines, error);
     if (status == MXR_OK) {
-        top.body = in->header_lines ? mxr_input_split_location(file).offset + 1 : 0;
+        top.heading = top.body = in->header_lines ? mxr_input_split_location(file).offset + 1 : 0;
         status = find_first_row(file, plan, &top, error);
     }
     mxr_input_split_destroy(file);
@@ -158,11 +163,30 @@ static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, 
                     line, cause);
 }
 
-/** In a file with tabs, `3,7` is no row of two values: it is 3.7, and a cell is missing. */
+static bool allows_decimal_comma(char separator) {
+    return separator == ';' || separator == '|' || separator == '\t';
+}
+
+/**
+ * In a file with tabs, `3,7` is no row of two values: it is 3.7, and a cell is missing. If that is
+ * the first row, only a later one can show it.
+ */
 static mxr_status check_separator(const file_top *top, mxr_csv_fields line, mxr_error *cause) {
-    if (line.separator != ',' || !top->separator || strchr(", ", top->separator)) return MXR_OK;
-    return mxr_fail(cause, MXR_SYNTAX,
-                    "it lacks the separator of the file's first row, so fields are missing");
+    if (line.separator == ',' && allows_decimal_comma(top->separator))
+        return mxr_fail(cause, MXR_SYNTAX,
+                        "it lacks the separator of the file's first row, so fields are missing");
+    if (top->separator == ',' && allows_decimal_comma(line.separator))
+        return mxr_fail(cause, MXR_SYNTAX,
+                        "the file's first row lacks this line's separator, so it may lack fields");
+    return MXR_OK;
+}
+
+/** An empty row that shows its cells, as `,,` does, may be an example whose values are missing. */
+static void note_gap(input *in, mxr_blob record, mxr_csv_fields line, mxr_record_location place) {
+    bool shows_cells = line.rest.begin < line.rest.end || memchr(record.data, '\t', record.size);
+    if (!shows_cells || place.offset < in->top.heading) return;
+    in->gaps++;
+    in->last_gap = place;
 }
 
 static mxr_status read_row(input *in, const line_plan *plan, mxr_error *error) {
@@ -173,14 +197,17 @@ static mxr_status read_row(input *in, const line_plan *plan, mxr_error *error) {
         if (place.path != in->path) MXR_TRY(read_top(in, plan, error));
         bool in_body = place.offset >= in->top.body;
 
-        mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
+        /* Below `"1,5",2`, the line `3,4` is two fields, whatever the decimal mark. */
+        bool commas_part = in_body && in->top.separator == ',';
+        mxr_csv_fields line =
+            mxr_csv_fields_of(record, commas_part ? MXR_DECIMAL_POINT : plan->mark);
         mxr_error cause;
         mxr_status status = check_separator(&in->top, line, &cause);
         if (status == MXR_OK) status = parse_line(line, plan, &cause);
         /* Only an empty line fits a width of 0, and that is no row either. */
         if (status == MXR_OK && in_body && width_of(plan) > 0) return MXR_OK;
         bool is_empty = mxr_csv_count_fields(line) == 0;
-        in->gaps += is_empty && line.rest.begin < line.rest.end;
+        if (is_empty) note_gap(in, record, line, place);
         if (is_empty || !in_body) continue;
 
         if (place.offset == in->top.body || !in->top.separator)
@@ -212,9 +239,11 @@ static mxr_status read_pair(csv_state *csv, columns data, columns label, mxr_err
     if (second != MXR_OK && second != MXR_END) return second;
     if (second == MXR_OK && csv->data.gaps != csv->labels.gaps) csv->may_have_slipped = true;
     if (!csv->may_have_slipped || !csv->data.gaps || !csv->labels.gaps) return second;
+    mxr_record_location one = csv->data.last_gap, other = csv->labels.last_gap;
     return mxr_fail(error, MXR_CORRUPT,
-                    "%s and %s have empty rows at different places, so labels may have slipped",
-                    csv->data.path, csv->labels.path);
+                    "%s (offset %" PRIu64 ") and %s (offset %" PRIu64
+                    ") have empty rows at different places, so labels may have slipped",
+                    one.path, one.offset, other.path, other.offset);
 }
 
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {

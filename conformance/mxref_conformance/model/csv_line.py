@@ -135,7 +135,7 @@ class Line:
         return value
 
 
-def parse_line(record: bytes, mark: str | None) -> Line:
+def parse_line(record: bytes, mark: str | None, first_separator: bytes = b"") -> Line:
     text = record.removeprefix(BOM).lstrip(b" ").rstrip(BLANKS)
-    separator = separator_of(text, mark)
+    separator = separator_of(text, None if first_separator == b"," else mark)
     return Line(text, fields_of(text, separator), separator, mark)

@@ -59,7 +59,7 @@ def is_heading(cells: list[Cell], separator: bytes) -> bool:
     first, *later = words = [cell.text.lower() for cell in cells]
     if any(word.endswith(_IMAGE_ENDINGS) for word in words):
         return False
-    id_comes_later = separator != b" " and (b"id" in later or b"index" in later)
+    id_comes_later = first != b"id" and separator != b" " and (b"id" in later or b"index" in later)
     if wide and (first in (b"label", b"class") or id_comes_later):
         raise Refusal("syntax", "the heading announces columns in another order")
     return True

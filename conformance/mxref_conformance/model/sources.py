@@ -112,6 +112,14 @@ def first_row(file: File, width: int, mark: str | None, headers: int) -> tuple[i
     return doubtful or (top[0][0] if top else len(file.data), b"")
 
 
+def last_heading(file: File, start: int, mark: str | None, headers: int) -> int:
+    """CSV-LABELS: the offset of the last declared header or skipped caption, or -1."""
+    records = (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
+    above = enumerate(itertools.takewhile(lambda each: each[0] < start, records))
+    found = (at for i, (at, record) in above if i < headers or parse_line(record, mark).fields)
+    return max(found, default=-1)
+
+
 def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float]:
     """CSV-ROW. Each of `columns` is a run of values, and says whether they are labels."""
     texts = iter(line.fields)
@@ -134,17 +142,20 @@ def csv_values(
 ) -> Iterator[list[float]]:
     """The values of each line that CSV-HEADER, CSV-EMPTY and CSV-CAPTION do not skip."""
     mark, headers = args.get("decimal_mark"), args.get("header_lines", 0)
-    first_row_of = functools.cache(first_row)
+    first_row_of, last_heading_of = functools.cache(first_row), functools.cache(last_heading)
     width = sum(field.size for field, _ in columns)
     for record in records:
-        line = parse_line(record.data, mark)
         start, separator = first_row_of(record.file, width, mark, headers)
-        if gaps is not None and line.text and not line.fields:
+        line = parse_line(record.data, mark, separator if record.offset > start else b"")
+        is_gap = not line.fields and record.data.removeprefix(BOM).strip(b" ")
+        heading = last_heading_of(record.file, start, mark, headers)
+        if gaps is not None and is_gap and record.offset > heading:
             gaps.append(record)
         if line.fields and record.offset >= start:
             try:
-                if line.separator == b"," and separator in (b";", b"|", b"\t"):
-                    raise Refusal("syntax", "the line lacks the separator of the first row")
+                both = {line.separator, separator}
+                if b"," in both and both & {b";", b"|", b"\t"}:
+                    raise Refusal("syntax", "the separator is not that of the first row")
                 yield line_values(line, columns)
             except Refusal as fault:
                 place = f"{record.file.name}, line {record.line}"

@@ -36,10 +36,28 @@ typedef struct list_reader {
     bool has_rows;          /**< Whether the headings are over. */
 } list_reader;
 
+/** \brief Tells whether a text is, in any letter case, one of some words that end with NULL. */
+static bool is_among(const char *text, const char *const *words) {
+    while (*words && !mxr_same_name(text, *words))
+        words++;
+    return *words;
+}
+
+static bool names_an_image(const mxr_list_fields *fields) {
+    static const char *const endings[] = {".jpg", ".jpeg", ".png",  ".bmp", ".gif",
+                                          ".tif", ".tiff", ".webp", NULL};
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *dot = strrchr(fields->at[i].value, '.');
+        if (dot && is_among(dot, endings)) return true;
+    }
+    return false;
+}
+
 /** \brief Fails with a message that quotes a field of the current line. */
 static mxr_status refuse(const list_reader *reader, mxr_status status, const char *field,
                          const char *cause, mxr_error *error) {
-    bool may_be_title = status == MXR_SYNTAX && !reader->has_rows;
+    bool may_be_title =
+        status == MXR_SYNTAX && !reader->has_rows && !names_an_image(&reader->fields);
     return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%.200s\" %s%s",
                     reader->window.file.path, reader->lines.number, field, cause,
                     may_be_title ? "; if the line is a title, start it with #" : "");
@@ -125,23 +143,6 @@ static mxr_status parse_row(list_reader *reader, mxr_image_list_row *row, mxr_er
     return MXR_OK;
 }
 
-/** \brief Tells whether a text is, in any letter case, one of some words that end with NULL. */
-static bool is_among(const char *text, const char *const *words) {
-    while (*words && !mxr_same_name(text, *words))
-        words++;
-    return *words;
-}
-
-static bool names_an_image(const mxr_list_fields *fields) {
-    static const char *const endings[] = {".jpg", ".jpeg", ".png",  ".bmp", ".gif",
-                                          ".tif", ".tiff", ".webp", NULL};
-    for (size_t i = 0; i < fields->count; i++) {
-        const char *dot = strrchr(fields->at[i].value, '.');
-        if (dot && is_among(dot, endings)) return true;
-    }
-    return false;
-}
-
 static bool is_heading(const list_reader *reader) {
     return !reader->has_rows && !is_number(reader, 0) &&
            (reader->fields.count < 3 || !is_number(reader, 1)) && !names_an_image(&reader->fields);
@@ -149,7 +150,7 @@ static bool is_heading(const list_reader *reader) {
 
 /** pandas puts its row numbers before the id. Among mere words, "index" is no column's name. */
 static bool announces_another_order(const mxr_list_fields *fields) {
-    if (fields->count < 3) return false;
+    if (fields->count < 3 || mxr_same_name(fields->at[0].value, "id")) return false;
     for (size_t i = 1; i < fields->count && fields->separator != ' '; i++)
         if (is_among(fields->at[i].value, (const char *[]){"id", "index", NULL})) return true;
     return is_among(fields->at[0].value, (const char *[]){"label", "class", NULL});
