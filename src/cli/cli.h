@@ -80,6 +80,7 @@ typedef struct cli_job {
     const char *input;              /**< The one operand. */
     const char *text[OPTION_COUNT]; /**< Each option as typed; empty for a flag, NULL if absent. */
     int64_t value[OPTION_COUNT];    /**< Its number, or the position of its choice; else 0. */
+    const char *text_path;          /**< The split's string for the last file taken for text. */
     json_t *result;                 /**< What `--json` prints at the end. */
     bool bad_data;                  /**< Whether to exit with 1 although the job was done. */
     mxr_error error;                /**< Why the job was not done. */

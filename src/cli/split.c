@@ -19,12 +19,12 @@ static bool is_named_rec(const char *path) {
 
 /**
  * Read as text, RecordIO gives itself away: the first byte of the magic is LF, so the first line
- * starts at offset 1 with the other three. The name speaks for a file whose start is damaged.
+ * starts at offset 1 with the other three. The name speaks for a file whose start is damaged; it
+ * is examined only where it is not `known_text`, since that costs more than reading a line.
  */
-static bool came_from_recordio(const mxr_input_split *split, mxr_blob line) {
-    mxr_record_location place = mxr_input_split_location(split);
+static bool came_from_recordio(mxr_record_location place, mxr_blob line, const char *known_text) {
     return (place.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
-           is_named_rec(place.path);
+           (place.path != known_text && is_named_rec(place.path));
 }
 
 static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
@@ -38,7 +38,8 @@ static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_
     TRY(mxr_input_split_create(&config, &split, error));
     mxr_blob line;
     mxr_status status = mxr_input_split_next_record(split, &line, error);
-    if (status == MXR_OK && came_from_recordio(split, line)) *type = MXR_SPLIT_RECORDIO;
+    if (status == MXR_OK && came_from_recordio(mxr_input_split_location(split), line, NULL))
+        *type = MXR_SPLIT_RECORDIO;
     mxr_input_split_destroy(split);
     return status == MXR_END ? MXR_OK : status;
 }
@@ -85,11 +86,14 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
 /** In the folder of a data set, `train.idx` comes before `train.rec`, and makes the guess text. */
 mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record) {
     TRY(mxr_input_split_next_record(split, record, &job->error));
-    if (job->text[OPTION_TYPE] || mxr_input_split_type(split) != MXR_SPLIT_TEXT ||
-        !came_from_recordio(split, *record))
-        return MXR_OK;
-    return fail(&job->error, MXR_INVALID_ARGUMENT,
-                "%.800s is RecordIO, but the input starts with text; name only files of one kind, "
-                "as in 'FOLDER/.*[.]rec'",
-                mxr_input_split_location(split).path);
+    if (job->text[OPTION_TYPE] || mxr_input_split_type(split) != MXR_SPLIT_TEXT) return MXR_OK;
+    mxr_record_location place = mxr_input_split_location(split);
+    if (came_from_recordio(place, *record, job->text_path))
+        return fail(
+            &job->error, MXR_INVALID_ARGUMENT,
+            "%.800s is RecordIO, but the input starts with text; name only files of one kind, "
+            "as in 'FOLDER/.*[.]rec'",
+            place.path);
+    job->text_path = place.path;
+    return MXR_OK;
 }
