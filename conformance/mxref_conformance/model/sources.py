@@ -98,10 +98,14 @@ def from_images(args: Json) -> Source:
     return Source(data, label, passes())
 
 
+def counted_lines(file: File) -> Iterator[tuple[int, bytes]]:
+    """CSV-HEADER: a file's records with their offsets, of which a lone byte-order mark is none."""
+    return (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
+
+
 def first_row(file: File, width: int, mark: str | None, headers: int) -> tuple[int, bytes]:
     """CSV-HEADER and CSV-CAPTION: the offset above which lines are skipped, and its separator."""
-    records = (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
-    top = list(itertools.islice(records, headers, headers + CAPTION_RECORDS))
+    top = list(itertools.islice(counted_lines(file), headers, headers + CAPTION_RECORDS))
     doubtful = None
     for offset, record in top:
         line = parse_line(record, mark)
@@ -114,8 +118,7 @@ def first_row(file: File, width: int, mark: str | None, headers: int) -> tuple[i
 
 def last_heading(file: File, start: int, mark: str | None, headers: int) -> int:
     """CSV-LABELS: the offset of the last declared header or skipped caption, or -1."""
-    records = (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
-    above = enumerate(itertools.takewhile(lambda each: each[0] < start, records))
+    above = enumerate(itertools.takewhile(lambda each: each[0] < start, counted_lines(file)))
     found = (at for i, (at, record) in above if i < headers or parse_line(record, mark).fields)
     return max(found, default=-1)
 
@@ -147,9 +150,12 @@ def csv_values(
     for record in records:
         start, separator = first_row_of(record.file, width, mark, headers)
         line = parse_line(record.data, mark, separator if record.offset > start else b"")
-        is_gap = not line.fields and record.data.removeprefix(BOM).strip(b" ")
-        heading = last_heading_of(record.file, start, mark, headers)
-        if gaps is not None and is_gap and record.offset > heading:
+        shows_cells = not line.fields and record.data.removeprefix(BOM).strip(b" ")
+        if (
+            gaps is not None
+            and shows_cells
+            and record.offset > last_heading_of(record.file, start, mark, headers)
+        ):
             gaps.append(record)
         if line.fields and record.offset >= start:
             try:
