@@ -162,10 +162,8 @@ def decode(header: IRHeader, payload: bytes, iscolor: int) -> NDArray[Any]:
         raise CorruptError(f"the image with id {header.id} cannot be decoded: {error}") from error
     except Image.DecompressionBombError as error:
         raise OutOfRangeError(f"the image with id {header.id} is too large: {error}") from error
-    if (image.mode == "F" and not iscolor & _ANY_DEPTH) or (image.mode, image.format) == (
-        "I",
-        "TIFF",
-    ):
+    has_wide_integers = image.mode == "I" and image.format == "TIFF"
+    if has_wide_integers or (image.mode == "F" and not iscolor & _ANY_DEPTH):
         raise InvalidArgumentError(
             f"the image with id {header.id} has float, signed or 32-bit pixels; "
             "only floats can be read, and only with their depth (iscolor=-1)"
