@@ -44,9 +44,12 @@ check-prerequisites:
 	@$(REQUIRE) --modules $(PYTHON_MODULES)
 
 include src/core/local.am
-include src/records/local.am
-include src/records/pack/local.am
+include src/io/local.am
+include src/recordio/local.am
+include src/split/local.am
 include src/batch/local.am
+include src/sources/local.am
+include src/pack/local.am
 include src/pooling/local.am
 include src/cli/local.am
 include src/python/local.am

@@ -23,12 +23,13 @@ _FILE_NAME = re.compile(r"(?<![\w`/])\w+\.[ch]\b")
 _DECLARED = re.compile(r"\b(?!__attribute__)(\w+)(?:\(|\[| =| \{)")
 
 # The order in which the data flows. A folder that is not named here follows these.
-_FOLDERS = ["src/core", "src/records", "src/batch", "src/pooling"]
+_PARTS = ("core", "io", "recordio", "split", "batch", "sources", "pooling", "pack")
+_FOLDERS = [f"src/{part}" for part in _PARTS]
 _TOUR = [
-    "records/fragments.c",
-    "records/input_split.c",
-    "records/itinerary.c",
-    "records/segment_recordio.c",
+    "recordio/fragments.c",
+    "split/input_split.c",
+    "split/itinerary.c",
+    "split/segment_recordio.c",
     "batch/loader.c",
     "pooling/geometry.c",
     "pooling/reference.c",

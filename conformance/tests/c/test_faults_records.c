@@ -7,7 +7,7 @@
 #include "faults.h"
 
 #include "core/bytes.h"
-#include "records/window.h"
+#include "io/window.h"
 
 /** Too large for the window, so that a record of this size needs a block of its own. */
 enum {

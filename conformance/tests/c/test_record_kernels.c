@@ -5,7 +5,7 @@
 #include "sampling.h"
 
 #include "core/bytes.h"
-#include "records/search.h"
+#include "io/search.h"
 
 enum {
     ROOM = 1 << 16,

@@ -5,7 +5,7 @@
  */
 #include "fake_files.h"
 
-#include "records/window.h"
+#include "io/window.h"
 
 enum {
     NUM_RECORDS = 3000,

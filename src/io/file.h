@@ -1,0 +1,53 @@
+/**
+ * \file
+ * \brief One file of a byte source, read with statuses in place of `errno`.
+ */
+#ifndef MXREF_IO_FILE_H
+#define MXREF_IO_FILE_H
+
+#include <mxref/allocator.h>
+#include <mxref/byte_source.h>
+#include <mxref/status.h>
+
+#include <stdbool.h>
+
+/** A file whose size is known. It need not be open. */
+typedef struct mxr_file {
+    const mxr_byte_source *source; /**< Never NULL once the file is to be opened. */
+    const char *path;              /**< Borrowed. */
+    uint64_t size;                 /**< As it was when examined. No byte past it is ever read. */
+    uint64_t identity;             /**< As it was when examined; 0 if unknown. */
+    intptr_t handle;               /**< Valid while `is_open`. */
+    bool is_open;                  /**< Whether there is a handle to close. */
+} mxr_file;
+
+/** \brief Gives `source`, or the operating system's if that is NULL. */
+const mxr_byte_source *mxr_source_or_default(const mxr_byte_source *source);
+
+/** \brief Writes the path and what an `errno` value means into `error`, and gives the status for
+ * it. */
+mxr_status mxr_fail_system(mxr_error *error, int code, const char *path);
+
+/** \brief Copies a string into a block for mxr_release(); NULL means #MXR_NO_MEMORY. */
+char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error *error);
+
+/** \brief Describes a regular file without opening it. `source` may be NULL. */
+MXR_MUST_USE mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source,
+                                         const char *path, mxr_error *error);
+
+/** \brief Opens the file unless it is open already. No other file at its path will do. */
+MXR_MUST_USE mxr_status mxr_file_open(mxr_file *file, mxr_error *error);
+
+/**
+ * \brief Reads from `needed` up to `wanted` bytes of an open file, and stores how many in `*count`.
+ *
+ * All the bytes wanted lie within the file's size, so too few mean that it has shrunk.
+ */
+MXR_MUST_USE mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer,
+                                      size_t needed, size_t wanted, size_t *count,
+                                      mxr_error *error);
+
+/** \brief Closes the file if it is open. It cannot fail, since nothing was written. */
+void mxr_file_close(mxr_file *file);
+
+#endif

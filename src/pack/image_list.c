@@ -1,0 +1,221 @@
+/**
+ * \file
+ * \brief From the fields of a list to its rows.
+ *
+ * `im2rec` prints a message for a line that it cannot read and goes on, so a list saved with the
+ * wrong decimal mark gives a pack with images missing. Here a line is a row, or is ignored for a
+ * reason that no row could share, or ends the reading with its number and its cause.
+ *
+ * The care goes into the headings. To skip all that fails above the first row would also skip a
+ * first row with a slip in its id; so a line that has a label where labels stand, or that names an
+ * image, is never one.
+ */
+#include <mxref/image_list.h>
+
+#include "core/text.h"
+#include "io/lines.h"
+#include "pack/list_fields.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+/** A reading under way. */
+typedef struct list_reader {
+    mxr_window window;      /**< The file. */
+    mxr_line_reader lines;  /**< The place in it. */
+    mxr_list_fields fields; /**< The current line. */
+    mxr_buffer labels;      /**< Its labels, as `double`. */
+    locale_t plain_locale;  /**< The C locale, in which the decimal mark is a point. */
+    uint64_t first_heading; /**< The number of its line, or 0. */
+    bool has_rows;          /**< Whether the headings are over. */
+} list_reader;
+
+/** \brief Tells whether a text is, in any letter case, one of some words that end with NULL. */
+static bool is_among(const char *text, const char *const *words) {
+    while (*words && !mxr_same_name(text, *words))
+        words++;
+    return *words;
+}
+
+static bool names_an_image(const mxr_list_fields *fields) {
+    static const char *const endings[] = {".jpg", ".jpeg", ".png",  ".bmp", ".gif",
+                                          ".tif", ".tiff", ".webp", NULL};
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *dot = strrchr(fields->at[i].value, '.');
+        if (dot && is_among(dot, endings)) return true;
+    }
+    return false;
+}
+
+/** \brief Fails with a message that quotes a field of the current line. */
+static mxr_status refuse(const list_reader *reader, mxr_status status, const char *field,
+                         const char *cause, mxr_error *error) {
+    bool may_be_title =
+        status == MXR_SYNTAX && !reader->has_rows && !names_an_image(&reader->fields);
+    return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%.200s\" %s%s",
+                    reader->window.file.path, reader->lines.number, field, cause,
+                    may_be_title ? "; if the line is a title, start it with #" : "");
+}
+
+/**
+ * \brief Reads a number; a decimal too large for a `double` is #MXR_OUT_OF_RANGE.
+ *
+ * Beyond the spec's grammar `strtod` takes hex, `nan(...)` and leading blanks, each of which needs
+ * a byte that no number of ours has.
+ */
+static mxr_status parse_number(const list_reader *reader, const char *text, double *value) {
+    if (!*text || text[strspn(text, DIGITS "+-.eEinfatyINFATY")]) return MXR_SYNTAX;
+    locale_t callers = uselocale(reader->plain_locale);
+    char *end;
+    errno = 0;
+    *value = strtod(text, &end);
+    bool overflows = errno == ERANGE && isinf(*value);
+    uselocale(callers);
+    if (*end) return MXR_SYNTAX;
+    return overflows ? MXR_OUT_OF_RANGE : MXR_OK;
+}
+
+static bool is_number(const list_reader *reader, size_t field) {
+    double value;
+    return parse_number(reader, reader->fields.at[field].value, &value) != MXR_SYNTAX;
+}
+
+/** `7.0` is the id 7, since that is how a table of floats saves it. */
+static mxr_status parse_id(const list_reader *reader, uint64_t *id, mxr_error *error) {
+    const char *text = reader->fields.at[0].value, *digits = text + (*text == '+');
+    const char *end = digits + strspn(digits, DIGITS);
+    if (end == digits || *(*end == '.' ? end + 1 + strspn(end + 1, "0") : end))
+        return refuse(reader, MXR_SYNTAX, text, "is not an id, a whole number from 0", error);
+    *id = strtoull(digits, NULL, 10);
+    if (*id <= INT64_MAX) return MXR_OK;
+    return refuse(reader, MXR_OUT_OF_RANGE, text, "is too large for an id", error);
+}
+
+/** Packing a header alone is how the one rule for labels, IMAGE-LABEL, is asked. */
+static mxr_status add_label(list_reader *reader, const char *text, mxr_error *error) {
+    mxr_image_header header = {0};
+    uint8_t packed[MXR_IMAGE_HEADER_SIZE];
+    mxr_status status = parse_number(reader, text, &header.label);
+    if (status == MXR_SYNTAX)
+        return refuse(reader, status, text,
+                      "is not a label: write a number with a decimal point and no grouping, and "
+                      "put quotes around a path that holds the separator",
+                      error);
+    if (status != MXR_OK ||
+        mxr_image_record_pack(&header, (mxr_blob){0}, packed, sizeof packed, NULL) != MXR_OK)
+        return refuse(reader, MXR_OUT_OF_RANGE, text,
+                      "is a label that float32 cannot hold: it skips whole numbers above 2^24",
+                      error);
+    return mxr_buffer_append(&reader->labels, &header.label, sizeof header.label, error);
+}
+
+/** \meets{LIST-ROW} */
+static mxr_status parse_row(list_reader *reader, mxr_image_list_row *row, mxr_error *error) {
+    const mxr_list_fields *fields = &reader->fields;
+    if (fields->count < 3)
+        return refuse(reader, MXR_SYNTAX, fields->at[0].rest,
+                      "is not an id, one or more labels and a path", error);
+    *row = (mxr_image_list_row){.line = reader->lines.number};
+    MXR_TRY(parse_id(reader, &row->header.id, error));
+
+    size_t last = fields->count - 1, path = fields->separator == ' ' ? 2 : last;
+    while (path < last && is_number(reader, path))
+        path++;
+    reader->labels.size = 0;
+    for (size_t i = 1; i < path; i++)
+        MXR_TRY(add_label(reader, fields->at[i].value, error));
+    if (path < last && path > 2)
+        return refuse(reader, MXR_SYNTAX, fields->at[2].rest,
+                      "may start with a label or be all path; use tabs, or quote the path", error);
+
+    row->path = path < last ? fields->at[path].rest : fields->at[path].value;
+    row->header.labels = (const void *)reader->labels.data;
+    if (path == 2)
+        row->header.label = row->header.labels[0];
+    else
+        row->header.num_labels = path - 1;
+    return MXR_OK;
+}
+
+static bool is_heading(const list_reader *reader) {
+    return !reader->has_rows && !is_number(reader, 0) &&
+           (reader->fields.count < 3 || !is_number(reader, 1)) && !names_an_image(&reader->fields);
+}
+
+/** pandas puts its row numbers before the id. Among mere words, "index" is no column's name. */
+static bool announces_another_order(const mxr_list_fields *fields) {
+    if (fields->count < 3 || mxr_same_name(fields->at[0].value, "id")) return false;
+    for (size_t i = 1; i < fields->count && fields->separator != ' '; i++)
+        if (is_among(fields->at[i].value, (const char *[]){"id", "index", NULL})) return true;
+    return is_among(fields->at[0].value, (const char *[]){"label", "class", NULL});
+}
+
+/** \meets{LIST-HEADING} */
+static mxr_status pass_heading(list_reader *reader, mxr_error *error) {
+    if (!reader->first_heading) reader->first_heading = reader->lines.number;
+    if (!announces_another_order(&reader->fields)) return MXR_OK;
+    return mxr_fail(error, MXR_SYNTAX,
+                    "%s: line %" PRIu64 ": the columns must be id, labels, path, not \"%.200s\"",
+                    reader->window.file.path, reader->lines.number, reader->fields.at[0].rest);
+}
+
+static mxr_status cut_line(list_reader *reader, mxr_blob line, mxr_error *error) {
+    const char *path = reader->window.file.path;
+    uint64_t number = reader->lines.number;
+    if (line.size > MXR_LIST_MAX_LINE_SIZE)
+        return mxr_fail(error, MXR_OUT_OF_RANGE, "%s: line %" PRIu64 " is longer than %u bytes",
+                        path, number, MXR_LIST_MAX_LINE_SIZE);
+    if (memchr(line.data, 0, line.size))
+        return mxr_fail(error, MXR_SYNTAX,
+                        "%s: line %" PRIu64 " has a zero byte; if it is UTF-16, save it as UTF-8",
+                        path, number);
+    return mxr_list_fields_cut(&reader->fields, line, error);
+}
+
+static mxr_status read_rows(list_reader *reader, mxr_image_list_visitor *visit, void *context,
+                            mxr_error *error) {
+    reader->lines.window = &reader->window;
+    reader->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!reader->plain_locale) return mxr_fail(error, MXR_NO_MEMORY, "no memory for a locale");
+
+    mxr_blob line;
+    mxr_status status;
+    while ((status = mxr_line_reader_next(&reader->lines, &line, error)) == MXR_OK) {
+        MXR_TRY(cut_line(reader, line, error));
+        if (reader->fields.count == 0) continue;
+        if (is_heading(reader)) {
+            MXR_TRY(pass_heading(reader, error));
+            continue;
+        }
+        mxr_image_list_row row;
+        MXR_TRY(parse_row(reader, &row, error));
+        reader->has_rows = true;
+        MXR_TRY(visit(context, &row, error));
+    }
+    if (status != MXR_END) return status;
+    if (reader->has_rows || !reader->first_heading) return MXR_OK;
+    return mxr_fail(error, MXR_SYNTAX,
+                    "%s: neither line %" PRIu64 " nor any other is an id, labels and a path",
+                    reader->window.file.path, reader->first_heading);
+}
+
+mxr_status mxr_image_list_read(const char *path, const mxr_byte_source *source,
+                               const mxr_allocator *allocator, mxr_image_list_visitor *visit,
+                               void *context, mxr_error *error) {
+    list_reader reader = {.fields = {.text.allocator = allocator, .table.allocator = allocator},
+                          .labels.allocator = allocator};
+    mxr_status status = mxr_window_open(&reader.window, path, source, allocator, error);
+    if (status == MXR_OK) status = read_rows(&reader, visit, context, error);
+    if (reader.plain_locale) freelocale(reader.plain_locale);
+    mxr_buffer_destroy(&reader.labels);
+    mxr_buffer_destroy(&reader.fields.table);
+    mxr_buffer_destroy(&reader.fields.text);
+    mxr_window_destroy(&reader.window);
+    return status;
+}

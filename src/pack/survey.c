@@ -1,0 +1,154 @@
+/**
+ * \file
+ * \brief A scan that looks into each record.
+ *
+ * The survey is itself a visitor of the scan. It counts, adds the findings that need a record's
+ * content, and passes everything on to the caller's visitor, so the file is read once for both.
+ *
+ * Classes are counted with a bit for each: 360,000 identities take 45 KB, however many images show
+ * them. The count is of labels that occur, and differs from the largest label plus one exactly when
+ * some class has no sample, which is worth knowing before a classifier is sized.
+ */
+#include <mxref/pack_survey.h>
+
+#include "core/fail.h"
+#include "core/memory.h"
+#include "pack/pack.h"
+
+#include <math.h>
+#include <string.h>
+
+/** A survey under way. */
+typedef struct survey {
+    const mxr_pack *pack;     /**< What is surveyed. */
+    mxr_pack_visitor caller;  /**< Who else is told. */
+    mxr_pack_summary summary; /**< The figures so far. */
+    bool knows_layout;        /**< False while an image layout may yet prove to be InsightFace's. */
+    bool has_other_labels;    /**< Whether some first label is no class. */
+    mxr_buffer seen;          /**< A bit for each class. */
+} survey;
+
+static mxr_status report(survey *state, mxr_pack_cause cause, const mxr_pack_place *place,
+                         const char *message, mxr_error *error) {
+    state->summary.findings++;
+    if (mxr_pack_cause_loses_bytes(cause)) state->summary.lost_bytes += place->end - place->offset;
+    return mxr_pack_report(&state->caller, cause, place, message, error);
+}
+
+static mxr_status take_finding(void *state, const mxr_pack_finding *finding, mxr_error *error) {
+    return report(state, finding->cause, &finding->place, finding->message, error);
+}
+
+static mxr_status count_class(survey *state, float label, mxr_error *error) {
+    if (!(label >= 0 && (double)label <= MXR_PACK_MAX_CLASS && label == floorf(label))) {
+        state->has_other_labels = true;
+        return MXR_OK;
+    }
+    uint32_t number = (uint32_t)label;
+    mxr_buffer *seen = &state->seen;
+    if (number / 8 >= seen->size) {
+        size_t extra = number / 8 + 1 - seen->size;
+        MXR_TRY(mxr_buffer_reserve(seen, extra, error));
+        memset(seen->data + seen->size, 0, extra);
+        seen->size += extra;
+    }
+    uint8_t bit = (uint8_t)(1u << number % 8);
+    state->summary.classes += !(seen->data[number / 8] & bit);
+    seen->data[number / 8] |= bit;
+    if (number > state->summary.max_class) state->summary.max_class = number;
+    return MXR_OK;
+}
+
+static mxr_status count_sample(survey *state, const mxr_image_record *image, mxr_error *error) {
+    mxr_pack_summary *summary = &state->summary;
+    if (!summary->samples++ || image->num_labels < summary->min_labels)
+        summary->min_labels = image->num_labels;
+    if (image->num_labels > summary->max_labels) summary->max_labels = image->num_labels;
+    return count_class(state, mxr_image_record_label(image, 0), error);
+}
+
+/**
+ * Without an index, finding InsightFace's root takes a pass of its own. Only a range record can be
+ * metadata, so that pass waits for the first of them, and an ordinary file never pays for it.
+ */
+static mxr_status take_bare_header(survey *state, const mxr_pack_place *place,
+                                   const mxr_image_record *image, mxr_error *error) {
+    if (mxr_is_range_record(image)) {
+        if (!state->knows_layout)
+            MXR_TRY(mxr_pack_layout_detect(state->pack, &state->summary.layout, error));
+        state->knows_layout = true;
+        int64_t id = image->id <= INT64_MAX ? (int64_t)image->id : -1;
+        if (mxr_pack_layout_is_metadata(&state->summary.layout, place->has_key ? place->key : id)) {
+            state->summary.metadata++;
+            return MXR_OK;
+        }
+    }
+    return report(state, MXR_CAUSE_NO_IMAGE, place, "the record has a header but no image", error);
+}
+
+/** \meets{PACK-CONTENT} */
+static mxr_status take_image(survey *state, const mxr_pack_place *place, mxr_blob record,
+                             mxr_error *error) {
+    mxr_image_record image;
+    if (mxr_image_record_unpack(record, &image, NULL) != MXR_OK)
+        return report(state, MXR_CAUSE_NO_HEADER, place,
+                      "the record is too short for an image header and its labels", error);
+    MXR_TRY(image.payload.size ? count_sample(state, &image, error)
+                               : take_bare_header(state, place, &image, error));
+
+    for (size_t i = 0; i < image.num_labels; i++) {
+        double label = mxr_image_record_label(&image, i);
+        if (!isfinite(label) || fabs(label) <= MXR_IMAGE_MAX_SAFE_LABEL) continue;
+        mxr_error words;
+        mxr_describe(&words, MXR_OUT_OF_RANGE,
+                     "the label %.0f is above 2^24, where float32 skips whole numbers, so it may "
+                     "have been rounded",
+                     label);
+        return report(state, MXR_CAUSE_LARGE_LABEL, place, words.message, error);
+    }
+    return MXR_OK;
+}
+
+static mxr_status take_record(void *context, const mxr_pack_place *place, mxr_blob record,
+                              mxr_error *error) {
+    survey *state = context;
+    mxr_pack_summary *summary = &state->summary;
+    if (!summary->records++ || record.size < summary->min_size) summary->min_size = record.size;
+    if (record.size > summary->max_size) summary->max_size = record.size;
+    summary->record_bytes += record.size;
+
+    if (summary->layout.kind == MXR_LAYOUT_PLAIN)
+        summary->samples++;
+    else
+        MXR_TRY(take_image(state, place, record, error));
+    if (!state->caller.record) return MXR_OK;
+    return state->caller.record(state->caller.context, place, record, error);
+}
+
+static mxr_status begin_layout(survey *state, mxr_error *error) {
+    state->knows_layout = state->pack->index;
+    if (state->knows_layout)
+        return mxr_pack_layout_detect(state->pack, &state->summary.layout, error);
+    bool has_headers;
+    MXR_TRY(mxr_pack_has_image_headers(state->pack, &has_headers, error));
+    state->summary.layout.kind = has_headers ? MXR_LAYOUT_IMAGE : MXR_LAYOUT_PLAIN;
+    return MXR_OK;
+}
+
+mxr_status mxr_pack_survey(const mxr_pack *pack, const mxr_pack_visitor *visitor,
+                           mxr_pack_summary *summary, mxr_error *error) {
+    survey state = {.pack = pack, .seen.allocator = pack->config.allocator};
+    if (visitor) state.caller = *visitor;
+    MXR_TRY(begin_layout(&state, error));
+    mxr_status status =
+        mxr_pack_scan(pack, &(mxr_pack_visitor){&state, take_record, take_finding}, error);
+    mxr_buffer_destroy(&state.seen);
+    MXR_TRY(status);
+
+    /* Of several labels the first may be anything, such as the width of a detection's header. */
+    if (state.has_other_labels ||
+        (state.summary.max_labels > 1 && state.summary.layout.kind != MXR_LAYOUT_INSIGHTFACE))
+        state.summary.classes = state.summary.max_class = 0;
+    *summary = state.summary;
+    return MXR_OK;
+}

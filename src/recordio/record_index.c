@@ -1,0 +1,217 @@
+/**
+ * \file
+ * \brief An index in memory, and its rebuilding from the records.
+ *
+ * A face set has tens of millions of entries, and every worker process holds them. So an index is
+ * two flat arrays in the order of its text, which NumPy can borrow as they are, and a hash table
+ * that holds only 32-bit positions in them: 8 + 8 + 6 bytes an entry.
+ *
+ * The table has half as many slots again as there are entries, so a search always meets an empty
+ * slot. It is filled once, in order, which is why the last of several equal keys wins.
+ */
+#include <mxref/image_record.h>
+
+#include "core/fail.h"
+#include "core/memory.h"
+#include "recordio/index_builder.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct mxr_record_index {
+    mxr_buffer keys;    /**< An array of `int64_t`. */
+    mxr_buffer offsets; /**< As many `uint64_t`. */
+    uint32_t *slots;    /**< 1 + the position of an entry, or 0 for an empty slot. */
+    uint32_t num_slots; /**< The length of `slots`. */
+};
+
+size_t mxr_record_index_count(const mxr_record_index *index) {
+    return index->keys.size / sizeof(int64_t);
+}
+
+const int64_t *mxr_record_index_keys(const mxr_record_index *index) {
+    return (const int64_t *)index->keys.data;
+}
+
+const uint64_t *mxr_record_index_offsets(const mxr_record_index *index) {
+    return (const uint64_t *)index->offsets.data;
+}
+
+mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset, mxr_error *error) {
+    if (mxr_record_index_count(index) == MXR_INDEX_MAX_ENTRIES)
+        return mxr_fail(error, MXR_OUT_OF_RANGE, "an index has at most %u entries",
+                        MXR_INDEX_MAX_ENTRIES);
+    /* Both arrays have elements of 8 bytes, so they fill up together. */
+    if (index->keys.size == index->keys.capacity) {
+        MXR_TRY(mxr_buffer_reserve(&index->offsets, sizeof offset, error));
+        MXR_TRY(mxr_buffer_reserve(&index->keys, sizeof key, error));
+    }
+    memcpy(index->keys.data + index->keys.size, &key, sizeof key);
+    memcpy(index->offsets.data + index->offsets.size, &offset, sizeof offset);
+    index->offsets.size = index->keys.size += sizeof key;
+    return MXR_OK;
+}
+
+/**
+ * \brief Gives the slot where the search for a key starts.
+ *
+ * Multiplying by 2^64 over the golden ratio spreads consecutive keys, the usual kind, almost
+ * perfectly evenly. The top bits, read as a fraction, then select among the slots.
+ *
+ * That alone would pile up keys of some strides, at worst a Fibonacci number, and loading would
+ * take quadratic time. So each block of 2^22 keys is moved by a scrambled amount of its own. A
+ * stride long enough to pile up leaves few keys in a block, and so makes only small piles.
+ */
+static uint32_t home_slot(const mxr_record_index *index, int64_t key) {
+    const uint64_t golden = 0x9e3779b97f4a7c15u;
+    uint64_t block = ((uint64_t)key >> 22) * golden;
+    uint64_t fraction = (((uint64_t)key + (block ^ block >> 32)) * golden) >> 32;
+    return (uint32_t)((fraction * index->num_slots) >> 32);
+}
+
+/** \brief Finds the slot that holds a key, or else the empty one where it belongs. */
+static inline uint32_t *slot_of(const mxr_record_index *index, int64_t key) {
+    const int64_t *keys = mxr_record_index_keys(index);
+    uint32_t at = home_slot(index, key);
+    while (index->slots[at] && keys[index->slots[at] - 1] != key)
+        at = at + 1 == index->num_slots ? 0 : at + 1;
+    return &index->slots[at];
+}
+
+/** Nearly every insertion misses the cache, so the slots of later keys are asked for early. */
+static mxr_status fill_slots(mxr_record_index *index, mxr_error *error) {
+    enum {
+        LOOK_AHEAD = 16
+    };
+    uint32_t count = (uint32_t)mxr_record_index_count(index);
+    index->num_slots = count + count / 2 + 1;
+    index->slots = mxr_allocate(index->keys.allocator, index->num_slots, sizeof(uint32_t), error);
+    if (!index->slots) return MXR_NO_MEMORY;
+    memset(index->slots, 0, index->num_slots * sizeof(uint32_t));
+
+    const int64_t *keys = mxr_record_index_keys(index);
+    for (uint32_t i = 0; i < count; i++) {
+        if (count - i > LOOK_AHEAD)
+            __builtin_prefetch(&index->slots[home_slot(index, keys[i + LOOK_AHEAD])]);
+        *slot_of(index, keys[i]) = i + 1;
+    }
+    return MXR_OK;
+}
+
+mxr_status mxr_index_create(mxr_index_filler *fill, void *input, const mxr_allocator *allocator,
+                            mxr_record_index **index, mxr_error *error) {
+    mxr_record_index *created = mxr_allocate(allocator, 1, sizeof *created, error);
+    if (!created) return MXR_NO_MEMORY;
+    *created = (mxr_record_index){.keys.allocator = allocator, .offsets.allocator = allocator};
+    mxr_status status = fill(created, input, error);
+    if (status == MXR_OK) status = fill_slots(created, error);
+    if (status == MXR_OK)
+        *index = created;
+    else
+        mxr_record_index_destroy(created);
+    return status;
+}
+
+void mxr_record_index_destroy(mxr_record_index *index) {
+    if (!index) return;
+    const mxr_allocator *allocator = index->keys.allocator;
+    mxr_buffer_destroy(&index->keys);
+    mxr_buffer_destroy(&index->offsets);
+    mxr_release(allocator, index->slots);
+    mxr_release(allocator, index);
+}
+
+/** \meets{INDEX-LOOKUP} */
+mxr_status mxr_record_index_find(const mxr_record_index *index, int64_t key, uint64_t *offset,
+                                 mxr_error *error) {
+    uint32_t slot = *slot_of(index, key);
+    if (!slot) return mxr_fail(error, MXR_NOT_FOUND, "the index has no key %" PRId64, key);
+    *offset = mxr_record_index_offsets(index)[slot - 1];
+    return MXR_OK;
+}
+
+mxr_status mxr_blame_key(int64_t key, mxr_status status, mxr_error *error) {
+    if (error) mxr_describe(error, status, "key %" PRId64 ": %s", key, error->message);
+    return status;
+}
+
+/** \meets{INDEX-LOOKUP} */
+mxr_status mxr_record_index_read(const mxr_record_index *index, int64_t key,
+                                 const mxr_recordio_reader *reader, void *buffer, size_t capacity,
+                                 size_t *size, uint64_t *end, mxr_error *error) {
+    uint64_t offset;
+    MXR_TRY(mxr_record_index_find(index, key, &offset, error));
+    mxr_status status =
+        mxr_recordio_reader_read_at(reader, offset, buffer, capacity, size, end, error);
+    return status == MXR_OK ? MXR_OK : mxr_blame_key(key, status, error);
+}
+
+/** What mxr_record_index_build() was asked for. */
+typedef struct rebuilding {
+    mxr_recordio_reader *reader; /**< The records. */
+    mxr_index_keys keys;         /**< Where the keys come from. */
+} rebuilding;
+
+static mxr_status read_id(const char *path, uint64_t offset, mxr_blob record, int64_t *key,
+                          mxr_error *error) {
+    mxr_image_record image;
+    mxr_error cause;
+    if (mxr_image_record_unpack(record, &image, &cause) != MXR_OK)
+        return mxr_fail(error, MXR_CORRUPT, "%s: record at offset %" PRIu64 " has no id: %s", path,
+                        offset, cause.message);
+    if (image.id > INT64_MAX)
+        return mxr_fail(error, MXR_OUT_OF_RANGE,
+                        "%s: record at offset %" PRIu64 ": the id %" PRIu64
+                        " is too large for a key",
+                        path, offset, image.id);
+    *key = (int64_t)image.id;
+    return MXR_OK;
+}
+
+static mxr_status add_records(mxr_record_index *index, void *input, mxr_error *error) {
+    const rebuilding *job = input;
+    for (int64_t position = 0;; position++) {
+        uint64_t offset = mxr_recordio_reader_tell(job->reader);
+        mxr_blob record;
+        mxr_status status = mxr_recordio_reader_next(job->reader, &record, error);
+        if (status != MXR_OK) return status == MXR_END ? MXR_OK : status;
+        int64_t key = position;
+        if (job->keys == MXR_KEYS_BY_ID)
+            MXR_TRY(read_id(mxr_recordio_reader_path(job->reader), offset, record, &key, error));
+        MXR_TRY(mxr_index_add(index, key, offset, error));
+    }
+}
+
+/** An entry that its own key does not lead to has been hidden by a later one. */
+static mxr_status check_keys_differ(const mxr_record_index *index, const char *path,
+                                    mxr_error *error) {
+    const int64_t *keys = mxr_record_index_keys(index);
+    const uint64_t *offsets = mxr_record_index_offsets(index);
+    for (size_t i = 0; i < mxr_record_index_count(index); i++) {
+        size_t last = *slot_of(index, keys[i]) - 1;
+        if (last != i)
+            return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                            "%s: the records at offsets %" PRIu64 " and %" PRIu64
+                            " both have the id %" PRId64 "; key them by position",
+                            path, offsets[i], offsets[last], keys[i]);
+    }
+    return MXR_OK;
+}
+
+/** \meets{INDEX-BUILD} */
+mxr_status mxr_record_index_build(mxr_recordio_reader *reader, mxr_index_keys keys,
+                                  const mxr_allocator *allocator, mxr_record_index **index,
+                                  mxr_error *error) {
+    if (keys != MXR_KEYS_BY_POSITION && keys != MXR_KEYS_BY_ID)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known kind of key", (int)keys);
+    mxr_record_index *built;
+    MXR_TRY(mxr_index_create(add_records, &(rebuilding){reader, keys}, allocator, &built, error));
+    mxr_status status = MXR_OK;
+    if (keys == MXR_KEYS_BY_ID)
+        status = check_keys_differ(built, mxr_recordio_reader_path(reader), error);
+    if (status == MXR_OK)
+        *index = built;
+    else
+        mxr_record_index_destroy(built);
+    return status;
+}

@@ -1,0 +1,135 @@
+/**
+ * \file
+ * \brief The text of an index.
+ *
+ * Programs write "key, tab, offset". People then open the file in an editor or a spreadsheet, and
+ * it comes back with a byte order mark, CRLF, commas or quotes. None of that changes its meaning,
+ * so none of it matters here.
+ *
+ * What does matter is that numbers pair up within a line. Upstream pairs them across lines, so one
+ * missing number makes every later offset a key. Here that line is refused by its number.
+ */
+#include "core/text.h"
+#include "io/lines.h"
+#include "recordio/index_builder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/** What remains of a line. */
+typedef struct tokens {
+    const uint8_t *at;  /**< The next byte. */
+    const uint8_t *end; /**< The end of the line. */
+    bool has_mark;      /**< Whether a comma, a semicolon or a quote was passed. */
+} tokens;
+
+static bool is_mark(uint8_t byte) {
+    return byte == ',' || byte == ';' || byte == '"';
+}
+
+static inline bool is_separator(uint8_t byte) {
+    return byte == '\t' || byte == ' ' || byte == '\v' || byte == '\f' || is_mark(byte);
+}
+
+/** \brief Moves to the next token, and tells whether there is one. */
+static bool find_token(tokens *line) {
+    for (; line->at < line->end && is_separator(*line->at); line->at++)
+        line->has_mark |= is_mark(*line->at);
+    return line->at < line->end;
+}
+
+/** \brief Refuses the token at `start`, in a line that runs up to `end`. */
+static mxr_status refuse_token(const mxr_line_reader *lines, const uint8_t *start,
+                               const uint8_t *end, mxr_status status, const char *cause,
+                               mxr_error *error) {
+    size_t size = 0;
+    while (start + size < end && !is_separator(start[size]))
+        size++;
+    bool is_wide = memchr(start, 0, (size_t)(end - start));
+    return mxr_fail(error, status, "%s: line %" PRIu64 ": \"%s\" %s%s", lines->window->file.path,
+                    lines->number, mxr_excerpt_of(start, size).text, cause,
+                    is_wide ? "; the file is binary or UTF-16, and must be ASCII or UTF-8" : "");
+}
+
+/**
+ * \brief Reads a token as a 64-bit integer; only a key may be negative.
+ *
+ * A magnitude that has grown too large sticks at a value past every limit, so that the rest of the
+ * token is still checked: a wrong form is reported before a wrong size.
+ */
+static mxr_status read_number(const mxr_line_reader *lines, tokens *line, bool is_key,
+                              int64_t *number, mxr_error *error) {
+    const uint8_t *start = line->at, *at = start;
+    bool is_negative = is_key && *at == '-';
+    if (is_negative || *at == '+') at++;
+    const uint8_t *digits = at;
+    uint64_t magnitude = 0;
+    for (; at < line->end && mxr_is_digit(*at); at++)
+        magnitude =
+            magnitude > INT64_MAX / 10 ? UINT64_MAX : magnitude * 10 + (*at - (unsigned)'0');
+
+    if (at == digits || (at < line->end && !is_separator(*at)))
+        return refuse_token(lines, start, line->end, MXR_SYNTAX,
+                            is_key ? "is not a key; each line of an index is two whole numbers"
+                                   : "is not an offset; that is a whole number of bytes",
+                            error);
+    if (magnitude > (uint64_t)INT64_MAX + is_negative)
+        return refuse_token(lines, start, line->end, MXR_OUT_OF_RANGE,
+                            "does not fit a signed 64-bit integer", error);
+    *number = is_negative && magnitude ? -(int64_t)(magnitude - 1) - 1 : (int64_t)magnitude;
+    line->at = at;
+    return MXR_OK;
+}
+
+static mxr_status add_line(mxr_record_index *index, const mxr_line_reader *lines, tokens line,
+                           mxr_error *error) {
+    size_t count = 0;
+    for (int64_t pair[2] = {0}; find_token(&line); count++) {
+        MXR_TRY(read_number(lines, &line, count % 2 == 0, &pair[count % 2], error));
+        if (count % 2) MXR_TRY(mxr_index_add(index, pair[0], (uint64_t)pair[1], error));
+    }
+    if (count % 2 == 0 && (count <= 2 || !line.has_mark)) return MXR_OK;
+    return mxr_fail(error, MXR_SYNTAX,
+                    "%s: line %" PRIu64
+                    ": expected two numbers, a key and an offset, but found %zu",
+                    lines->window->file.path, lines->number, count);
+}
+
+/** \meets{INDEX-PARSE} */
+static mxr_status add_lines(mxr_record_index *index, void *window, mxr_error *error) {
+    mxr_line_reader lines = {.window = window};
+    mxr_blob text;
+    mxr_status status;
+    while ((status = mxr_line_reader_next(&lines, &text, error)) == MXR_OK) {
+        tokens line = {.at = text.data, .end = (const uint8_t *)text.data + text.size};
+        MXR_TRY(add_line(index, &lines, line, error));
+    }
+    return status == MXR_END ? MXR_OK : status;
+}
+
+mxr_status mxr_record_index_load(const char *path, const mxr_byte_source *source,
+                                 const mxr_allocator *allocator, mxr_record_index **index,
+                                 mxr_error *error) {
+    mxr_window window;
+    mxr_status status = mxr_window_open(&window, path, source, allocator, error);
+    if (status == MXR_OK) status = mxr_index_create(add_lines, &window, allocator, index, error);
+    mxr_window_destroy(&window);
+    return status;
+}
+
+mxr_status mxr_record_index_parse(mxr_blob text, const mxr_allocator *allocator,
+                                  mxr_record_index **index, mxr_error *error) {
+    mxr_window window;
+    mxr_status status = mxr_window_init_memory(&window, text, "(index)", allocator, error);
+    if (status == MXR_OK) status = mxr_index_create(add_lines, &window, allocator, index, error);
+    mxr_window_destroy(&window);
+    return status;
+}
+
+/** \meets{INDEX-FORMAT} */
+size_t mxr_record_index_format_entry(int64_t key, uint64_t offset,
+                                     char line[MXR_INDEX_LINE_CAPACITY]) {
+    return (size_t)snprintf(line, MXR_INDEX_LINE_CAPACITY, "%" PRId64 "\t%" PRIu64 "\n", key,
+                            offset);
+}

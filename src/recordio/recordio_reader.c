@@ -1,0 +1,139 @@
+/**
+ * \file
+ * \brief The RecordIO reader: a window onto the file, and an offset.
+ *
+ * The offset changes only after a record is in hand, so there is no failed state to recover from.
+ * Reading at a given offset shares nothing with reading in sequence but the open file: it looks
+ * through a small window of its own, on the stack.
+ */
+#include <mxref/recordio_reader.h>
+
+#include "recordio/fragments.h"
+
+#include <inttypes.h>
+
+struct mxr_recordio_reader {
+    mxr_window window;      /**< Its `file` never changes, so any thread may copy it. */
+    uint64_t position;      /**< The offset of the next record. */
+    mxr_recordio_join join; /**< The dialect. */
+    char *path;             /**< Owned; NULL for memory. */
+};
+
+/** \brief Opens `path`, or if that is NULL, `bytes`. */
+static mxr_status set_up(mxr_recordio_reader *reader, const char *path, mxr_blob bytes,
+                         const mxr_recordio_config *config, mxr_error *error) {
+    MXR_TRY(mxr_check_join(config->join, error));
+    if (!path)
+        return mxr_window_init_memory(&reader->window, bytes, "(memory)", config->allocator, error);
+    reader->path = mxr_copy_path(config->allocator, path, error);
+    if (!reader->path) return MXR_NO_MEMORY;
+    return mxr_window_open(&reader->window, reader->path, config->source, config->allocator, error);
+}
+
+static mxr_status create(const char *path, mxr_blob bytes, const mxr_recordio_config *config,
+                         mxr_recordio_reader **created, mxr_error *error) {
+    static const mxr_recordio_config defaults = {0};
+    if (!config) config = &defaults;
+    mxr_recordio_reader *reader = mxr_allocate(config->allocator, 1, sizeof *reader, error);
+    if (!reader) return MXR_NO_MEMORY;
+    *reader =
+        (mxr_recordio_reader){.window.spill.allocator = config->allocator, .join = config->join};
+    mxr_status status = set_up(reader, path, bytes, config, error);
+    if (status == MXR_OK)
+        *created = reader;
+    else
+        mxr_recordio_reader_destroy(reader);
+    return status;
+}
+
+mxr_status mxr_recordio_reader_open(const char *path, const mxr_recordio_config *config,
+                                    mxr_recordio_reader **reader, mxr_error *error) {
+    return create(path, (mxr_blob){0}, config, reader, error);
+}
+
+mxr_status mxr_recordio_reader_open_memory(mxr_blob bytes, const mxr_recordio_config *config,
+                                           mxr_recordio_reader **reader, mxr_error *error) {
+    return create(NULL, bytes, config, reader, error);
+}
+
+void mxr_recordio_reader_destroy(mxr_recordio_reader *reader) {
+    if (!reader) return;
+    const mxr_allocator *allocator = reader->window.spill.allocator;
+    mxr_window_destroy(&reader->window);
+    mxr_release(allocator, reader->path);
+    mxr_release(allocator, reader);
+}
+
+mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *record,
+                                    mxr_error *error) {
+    mxr_window *window = &reader->window;
+    size_t stored = mxr_record_view_cached(window, reader->position, record);
+    reader->position += stored;
+    if (stored) return MXR_OK;
+
+    if (reader->position == window->file.size) return MXR_END;
+    mxr_record_extent extent;
+    MXR_TRY(mxr_record_locate(window, reader->join, reader->position, &extent, error));
+    MXR_TRY(mxr_record_view(window, reader->join, &extent, record, error));
+    reader->position = extent.end;
+    return MXR_OK;
+}
+
+/**
+ * One page brings the header, and all of a small record. The rest of a larger one goes straight
+ * into the caller's buffer, so a record costs at most two system calls.
+ *
+ * \meets{INDEX-LOOKUP}
+ */
+mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64_t offset,
+                                       void *buffer, size_t capacity, size_t *size, uint64_t *end,
+                                       mxr_error *error) {
+    const mxr_file *file = &reader->window.file;
+    if (offset >= file->size)
+        return mxr_fail(error, MXR_CORRUPT,
+                        "%s: no record at offset %" PRIu64 ": the file has only %" PRIu64 " bytes",
+                        file->path, offset, file->size);
+
+    _Alignas(MXR_WINDOW_ALIGNMENT) uint8_t page[4096];
+    mxr_window window = {.bytes = page,
+                         .file = *file,
+                         .horizon = file->size,
+                         .storage = page,
+                         .capacity = sizeof page};
+    /* A window onto memory never changes, so it can be shared. */
+    if (!reader->path) window.bytes = reader->window.bytes, window.length = reader->window.length;
+
+    mxr_record_extent extent;
+    MXR_TRY(mxr_record_locate(&window, reader->join, offset, &extent, error));
+    if (extent.size && extent.size <= capacity)
+        MXR_TRY(mxr_record_copy(&window, reader->join, &extent, buffer, error));
+    *size = extent.size;
+    if (end) *end = extent.end;
+    return MXR_OK;
+}
+
+mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *reader, uint64_t offset,
+                                    mxr_error *error) {
+    const mxr_file *file = &reader->window.file;
+    if (offset > file->size)
+        return mxr_fail(error, MXR_OUT_OF_RANGE,
+                        "%s: cannot seek to offset %" PRIu64 ": the file has only %" PRIu64
+                        " bytes",
+                        file->path, offset, file->size);
+    /* Whoever jumps may want one record only. Reading ahead grows again as reading goes on. */
+    if (offset != reader->position) reader->window.horizon = offset;
+    reader->position = offset;
+    return MXR_OK;
+}
+
+uint64_t mxr_recordio_reader_tell(const mxr_recordio_reader *reader) {
+    return reader->position;
+}
+
+uint64_t mxr_recordio_reader_file_size(const mxr_recordio_reader *reader) {
+    return reader->window.file.size;
+}
+
+const char *mxr_recordio_reader_path(const mxr_recordio_reader *reader) {
+    return reader->window.file.path;
+}

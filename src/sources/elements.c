@@ -1,0 +1,59 @@
+/**
+ * \file
+ * \brief The places where the element type of a batch matters.
+ *
+ * The loader moves bytes and never asks what they are; only a source that converts must know. The
+ * rule for every conversion here is that it keeps the value or refuses. C's own would wrap 256 to
+ * a uint8 of 0, and so give an example another's class.
+ */
+#include "sources/elements.h"
+
+#include "core/bytes.h"
+
+bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
+                     uint64_t magnitude) {
+    /* Two's complement reaches one further below zero than above it. */
+    if (magnitude > (uint64_t)INT64_MAX + negative) return false;
+    int64_t value = (int64_t)(negative ? 0 - magnitude : magnitude);
+
+    if (dtype == MXR_UINT8) {
+        if (value < 0 || value > UINT8_MAX) return false;
+        ((uint8_t *)array)[position] = (uint8_t)value;
+    } else if (dtype == MXR_INT32) {
+        if (value < INT32_MIN || value > INT32_MAX) return false;
+        ((int32_t *)array)[position] = (int32_t)value;
+    } else {
+        ((int64_t *)array)[position] = value;
+    }
+    return true;
+}
+
+/** The type is settled outside the loop, which leaves the compiler one that it can vectorise. */
+void mxr_store_bytes(void *restrict array, mxr_dtype dtype, const uint8_t *restrict bytes,
+                     size_t count) {
+#define CONVERT(T)                                                                                 \
+    for (size_t i = 0; i < count; i++)                                                             \
+    ((T *)array)[i] = bytes[i]
+    if (dtype == MXR_FLOAT32)
+        CONVERT(float);
+    else if (dtype == MXR_FLOAT64)
+        CONVERT(double);
+    else if (dtype == MXR_INT32)
+        CONVERT(int32_t);
+    else if (dtype == MXR_INT64)
+        CONVERT(int64_t);
+    else
+        memcpy(array, bytes, count);
+#undef CONVERT
+}
+
+/** A float has the byte order of the integer of its size, so only the size matters. */
+void mxr_store_little_endian(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count) {
+    size_t size = mxr_dtype_size(dtype);
+    for (size_t offset = 0; offset < count * size; offset += size) {
+        if (size == sizeof(uint32_t))
+            memcpy((char *)array + offset, &(uint32_t){mxr_load_u32(bytes + offset)}, 4);
+        else
+            memcpy((char *)array + offset, &(uint64_t){mxr_load_u64(bytes + offset)}, 8);
+    }
+}

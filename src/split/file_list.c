@@ -1,0 +1,77 @@
+/**
+ * \file
+ * \brief The files of a split, laid end to end.
+ *
+ * The invariant: **each file starts where the one before it ends, and none is empty.** Every global
+ * offset below the total therefore lies in exactly one file, which a binary search finds.
+ */
+#include "split/file_list.h"
+
+#include <mxref/input_split.h>
+
+#include "core/fail.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static mxr_listed_file *files_of(const mxr_file_list *list) {
+    return (mxr_listed_file *)list->entries.data;
+}
+
+size_t mxr_file_list_count(const mxr_file_list *list) {
+    return list->entries.size / sizeof(mxr_listed_file);
+}
+
+/** \meets{SPLIT-SIZE} */
+mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, mxr_file_info info,
+                             mxr_error *error) {
+    if (info.size == 0) return MXR_OK;
+    if (mxr_file_list_count(list) == MXR_SPLIT_MAX_FILES ||
+        info.size > INT64_MAX - list->total_size)
+        return mxr_fail(error, MXR_OUT_OF_RANGE,
+                        "%s: a split has at most %u files and 2^63 - 1 bytes", path,
+                        MXR_SPLIT_MAX_FILES);
+    mxr_listed_file file = {mxr_copy_path(list->entries.allocator, path, error), info,
+                            list->total_size};
+    if (!file.path) return MXR_NO_MEMORY;
+    mxr_status status = mxr_buffer_append(&list->entries, &file, sizeof file, error);
+    if (status == MXR_OK)
+        list->total_size += info.size;
+    else
+        mxr_release(list->entries.allocator, file.path);
+    return status;
+}
+
+/** `strcmp` compares unsigned bytes in every locale, so all workers arrive at one order. */
+static int compare_paths(const void *left, const void *right) {
+    return strcmp(((const mxr_listed_file *)left)->path, ((const mxr_listed_file *)right)->path);
+}
+
+void mxr_file_list_sort_from(mxr_file_list *list, size_t first) {
+    size_t count = mxr_file_list_count(list);
+    if (first == count) return;
+    mxr_listed_file *files = files_of(list);
+    uint64_t start = files[first].start;
+    qsort(files + first, count - first, sizeof *files, compare_paths);
+    for (size_t i = first; i < count; start += files[i++].info.size)
+        files[i].start = start;
+}
+
+const mxr_listed_file *mxr_file_list_find(const mxr_file_list *list, uint64_t offset) {
+    const mxr_listed_file *files = files_of(list);
+    size_t low = 0, high = mxr_file_list_count(list);
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (files[middle].start <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &files[low];
+}
+
+void mxr_file_list_destroy(mxr_file_list *list) {
+    for (size_t i = 0; i < mxr_file_list_count(list); i++)
+        mxr_release(list->entries.allocator, files_of(list)[i].path);
+    mxr_buffer_destroy(&list->entries);
+}

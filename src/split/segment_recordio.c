@@ -1,0 +1,113 @@
+/**
+ * \file
+ * \brief The RecordIO records between two cuts.
+ *
+ * A cut slides forward to a *head*: the magic, and a flag that starts a record. The worker after
+ * the cut searches for it and starts there, knowing nothing of the bytes that it passed. In a sound
+ * file they are the tail of a record. In a damaged one they may be anything, and a search would
+ * slide over them in silence.
+ *
+ * So the worker before the cut answers for them. It follows lengths, never searching, and **may
+ * stop only at the very head where its neighbour starts**. It must land on a head, and there must
+ * be none between the cut and that place. Then every byte of the file is inside a record that
+ * exactly one worker has checked, or some worker has failed.
+ */
+#include "recordio/fragments.h"
+#include "split/segment.h"
+
+#include <inttypes.h>
+
+/**
+ * \brief Moves to the next record of this segment, or to what stands in its place.
+ *
+ * A segment with no head before its second cut is empty, since both cuts slide to the same place.
+ * Past that cut, only a head ends the segment; whatever else is there is left to be read, and fail.
+ *
+ * \meets{SPLIT-BOUNDARY}
+ * \meets{SPLIT-DAMAGE}
+ */
+static mxr_status find_start(mxr_segment *segment, mxr_error *error) {
+    mxr_window *window = &segment->window;
+    if (segment->must_slide) {
+        MXR_TRY(mxr_find_head(window, segment->cursor, segment->cut, &segment->cursor, error));
+        segment->must_slide = false;
+        if (segment->cursor == segment->cut) mxr_segment_finish(segment);
+    }
+    if (segment->cursor < segment->cut) return MXR_OK;
+    if (segment->cursor == window->file.size || segment->cuts_are_exact) return MXR_END;
+    uint64_t head;
+    MXR_TRY(mxr_find_head(window, segment->cursor, segment->cursor + 1, &head, error));
+    return head == segment->cursor ? MXR_END : MXR_OK;
+}
+
+/**
+ * \brief Checks that a record which reaches past the cut is not also another worker's.
+ * \meets{SPLIT-DAMAGE}
+ * \meets{INDEXED-SPAN}
+ */
+static mxr_status check_crossing(mxr_segment *segment, const mxr_record_extent *record,
+                                 mxr_error *error) {
+    mxr_window *window = &segment->window;
+    if (segment->cuts_are_exact)
+        return mxr_fail(error, MXR_CORRUPT,
+                        "%s: record at offset %" PRIu64 ": the index has an entry inside it, at "
+                        "offset %" PRIu64 "; the index does not match the data",
+                        window->file.path, record->start, segment->cut);
+
+    /* Fetching the record and the next header first keeps the search from sliding the window. */
+    uint64_t size =
+        mxr_min(record->end + MXR_FRAGMENT_HEADER_SIZE, window->file.size) - record->start;
+    const uint8_t *bytes;
+    if (size <= MXR_WINDOW_MAX_PEEK)
+        MXR_TRY(mxr_window_view(window, record->start, size, &bytes, error));
+
+    uint64_t head;
+    MXR_TRY(mxr_find_head(window, segment->cut, record->end, &head, error));
+    if (head == record->end) return MXR_OK;
+    return mxr_fail(error, MXR_CORRUPT,
+                    "%s: record at offset %" PRIu64 ": another seems to start inside it, at offset "
+                    "%" PRIu64 "; its length is wrong, or its writer did not escape the magic",
+                    window->file.path, record->start, head);
+}
+
+/** \meets{SPLIT-RECORDIO} */
+static mxr_status locate_next(mxr_segment *segment, mxr_record_extent *record, mxr_error *error) {
+    MXR_TRY(find_start(segment, error));
+    MXR_TRY(mxr_record_locate(&segment->window, segment->join, segment->cursor, record, error));
+    return record->end > segment->cut ? check_crossing(segment, record, error) : MXR_OK;
+}
+
+mxr_status mxr_recordio_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    mxr_record_extent record;
+    MXR_TRY(locate_next(segment, &record, error));
+    MXR_TRY(mxr_record_view(&segment->window, segment->join, &record, blob, error));
+    segment->last_start = record.start;
+    segment->cursor = record.end;
+    return MXR_OK;
+}
+
+/**
+ * A chunk is the first record and whatever else ends before the cut and within the size. Those
+ * bytes are walked as a file of their own; a record that fails there, for damage or only because it
+ * does not fit, starts the next chunk, and is judged then.
+ *
+ * \meets{SPLIT-CHUNK}
+ */
+mxr_status mxr_recordio_next_chunk(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    mxr_record_extent first;
+    MXR_TRY(locate_next(segment, &first, error));
+    uint64_t size = first.end - first.start;
+    uint64_t room = mxr_max(size, mxr_min(segment->chunk_size, segment->cut - first.start));
+    const uint8_t *bytes;
+    MXR_TRY(mxr_window_view(&segment->window, first.start, room, &bytes, error));
+
+    mxr_window chunk = {.bytes = bytes, .length = (size_t)room, .file = {.path = "", .size = room}};
+    for (mxr_record_extent next;
+         size < room && mxr_record_locate(&chunk, segment->join, size, &next, NULL) == MXR_OK;)
+        size = next.end;
+
+    *blob = (mxr_blob){bytes, (size_t)size};
+    segment->last_start = first.start;
+    segment->cursor = first.start + size;
+    return MXR_OK;
+}

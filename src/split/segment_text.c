@@ -1,0 +1,130 @@
+/**
+ * \file
+ * \brief The lines between two cuts.
+ *
+ * The spec slides each cut forward to the next line. Done literally, that could search far: a
+ * million cuts in one long line would each run to its end. The same rule can be put locally: **a
+ * line belongs to the segment that holds the terminator just before it**, or, if it starts the
+ * file, that holds its first byte.
+ *
+ *     a LF | b LF | c LF        three parts of two bytes
+ *     a, b   c      nothing     the LF before b is in the first part
+ *
+ * So a segment searches only its own bytes for a start, and leaves them only to finish its last
+ * line. Between lines, the cursor rests on the terminator that ended the previous one.
+ */
+#include "io/lines.h"
+#include "split/segment.h"
+
+/**
+ * \brief Finds the start of the next line of this segment.
+ *
+ * Workers never talk to each other. A worker's end and its neighbour's start are the same cut, and
+ * each terminator lies on one side of it; that alone is why no line is lost or read twice.
+ *
+ * \meets{SPLIT-BOUNDARY}
+ */
+static mxr_status find_start(mxr_segment *segment, uint64_t *start, mxr_error *error) {
+    mxr_window *window = &segment->window;
+    if (segment->must_slide) {
+        MXR_TRY(
+            mxr_find_terminator(window, segment->cursor, segment->cut, &segment->cursor, error));
+        segment->must_slide = false;
+    }
+    if (segment->cursor >= segment->cut) return MXR_END;
+    for (uint64_t at = segment->cursor; at <= segment->cut && at < window->file.size; at++) {
+        MXR_TRY(mxr_window_peek(window, at, 1, error));
+        if (mxr_is_terminator(*mxr_window_at(window, at))) continue;
+        *start = at;
+        return MXR_OK;
+    }
+    mxr_segment_finish(segment);
+    return MXR_END;
+}
+
+/** \brief Lists the terminators in the next stretch of the bytes that are cached. */
+static void look_ahead(mxr_segment *segment) {
+    const mxr_window *window = &segment->window;
+    mxr_lookahead *ahead = &segment->ahead;
+    ahead->base = segment->cursor + 1;
+    ahead->next = ahead->count = 0;
+    size_t cached = mxr_window_cached(window, ahead->base);
+    if (!cached || ahead->base >= segment->cut) return;
+    uint64_t size = mxr_min(mxr_min(cached, MXR_LOOKAHEAD_SIZE), segment->cut - ahead->base);
+    ahead->count = window->searcher.list_terminators(mxr_window_at(window, ahead->base),
+                                                     (size_t)size, ahead->positions);
+}
+
+/** \meets{TEXT-RECORD} */
+__attribute__((noinline)) static mxr_status
+next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    uint64_t start, end;
+    const uint8_t *bytes;
+    MXR_TRY(find_start(segment, &start, error));
+    MXR_TRY(mxr_find_line_end(&segment->window, start, &end, error));
+    MXR_TRY(mxr_window_view(&segment->window, start, end - start, &bytes, error));
+    *blob = (mxr_blob){bytes, (size_t)(end - start)};
+    segment->last_start = start;
+    segment->cursor = end;
+    look_ahead(segment);
+    return MXR_OK;
+}
+
+/**
+ * Searching line by line makes each search wait for the last. Searching some thousand bytes at once
+ * does not, and then a line is just what lies between two terminators of the list.
+ */
+mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    mxr_lookahead *ahead = &segment->ahead;
+    while (ahead->next < ahead->count) {
+        uint64_t start = segment->cursor + 1, end = ahead->base + ahead->positions[ahead->next++];
+        segment->cursor = end;
+        if (end == start) continue;
+        segment->last_start = start;
+        *blob = (mxr_blob){mxr_window_at(&segment->window, start), (size_t)(end - start)};
+        return MXR_OK;
+    }
+    return next_record_in_general(segment, blob, error);
+}
+
+/** \brief Delivers the line that ends its file without a terminator, with one added. */
+static mxr_status terminate_last_line(mxr_window *window, uint64_t start, mxr_blob *chunk,
+                                      mxr_error *error) {
+    size_t length = (size_t)(window->file.size - start);
+    uint8_t *copy = mxr_window_spill(window, length + 1, error);
+    if (!copy) return MXR_NO_MEMORY;
+    MXR_TRY(mxr_window_copy(window, start, length, copy, error));
+    copy[length] = '\n';
+    *chunk = (mxr_blob){copy, length + 1};
+    return MXR_OK;
+}
+
+/**
+ * A chunk is the first line and whatever else ends before the cut and within the size. Its end is
+ * found by searching backwards, so the lines in between are never looked at.
+ *
+ * \meets{SPLIT-CHUNK}
+ */
+mxr_status mxr_text_next_chunk(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
+    mxr_window *window = &segment->window;
+    uint64_t start, end;
+    segment->ahead.count = 0;
+    MXR_TRY(find_start(segment, &start, error));
+    MXR_TRY(mxr_find_line_end(window, start, &end, error));
+    if (end == window->file.size) {
+        MXR_TRY(terminate_last_line(window, start, blob, error));
+    } else {
+        size_t first_line = (size_t)(end - start) + 1;
+        size_t size =
+            (size_t)mxr_max(first_line, mxr_min(segment->chunk_size, segment->cut - start));
+        const uint8_t *bytes;
+        MXR_TRY(mxr_window_view(window, start, size, &bytes, error));
+        while (size > first_line && !mxr_is_terminator(bytes[size - 1]))
+            size--;
+        *blob = (mxr_blob){bytes, size};
+        end = start + size - 1;
+    }
+    segment->last_start = start;
+    segment->cursor = end;
+    return MXR_OK;
+}
