@@ -1,4 +1,4 @@
-"""Describes the extension `mxref._native` to cffi: the whole C library, compiled in.
+"""Describes the extension `mxref._native` to cffi: both C libraries, compiled in.
 
 Nothing is listed here. The sources and flags are read from the Automake files, as plain text, and
 the declarations from the public headers. So pip needs no Autotools, and yet cannot build other
@@ -19,7 +19,7 @@ def joined_lines(path: Path) -> str:
 
 
 def make_variable(name: str) -> list[str]:
-    """Gives the words that the library's Automake files assign or append to a variable."""
+    """Gives the words that the libraries' Automake files assign or append to a variable."""
     files = [Path("Makefile.am"), *sorted(Path("src").rglob("local.am"))]
     values = re.findall(rf"^{name} \+?=(.*)", "\n".join(map(joined_lines, files)), re.MULTILINE)
     return " ".join(values).replace("$(srcdir)", ".").split()
@@ -41,20 +41,23 @@ def declarations(header: Path, seen: set[Path]) -> str:
     return "".join(declarations(header.with_name(name), seen) for name in included) + text
 
 
-files = make_variable("libmxref_la_SOURCES")
-flags = make_variable("AM_CPPFLAGS") + make_variable("AM_CFLAGS")
+files = make_variable("libmxref_la_SOURCES") + make_variable("libmxref_image_la_SOURCES")
+make_flags = make_variable("AM_CPPFLAGS") + make_variable("AM_CFLAGS")
+# -O2 is configure's default. The warnings are meant for our code, not for what cffi generates.
+# Python's own flags ask for debugging data, which would be most of the wheel.
+flags = ["-O2", "-g0", *(flag for flag in make_flags if not flag.startswith(("-W", "$")))]
 
 builder = FFI()
-builder.cdef(declarations(Path("include/mxref/mxref.h"), set()))
+declared: set[Path] = set()
+builder.cdef("".join(declarations(header, declared) for header in HEADERS))
 builder.cdef(
     'extern "Python" mxr_status on_finding(void *, const mxr_pack_finding *, mxr_error *);'
 )
 builder.set_source(
     "mxref._native",
-    "#include <mxref/mxref.h>",
-    sources=[name for name in files if name.endswith(".c")],
+    "".join(f"#include <mxref/{header.name}>\n" for header in HEADERS),
+    sources=sorted({name for name in files if name.endswith(".c")}),
     depends=["Makefile.am", *files, *map(str, HEADERS)],
-    # -O2 is configure's default. The warnings are meant for our code, not for what cffi generates.
-    extra_compile_args=["-O2", *(flag for flag in flags if not flag.startswith(("-W", "$")))],
-    libraries=["m"],
+    extra_compile_args=flags,
+    libraries=["jpeg", "png", "pthread", "m"],
 )
