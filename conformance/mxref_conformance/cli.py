@@ -11,11 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import engine
+from .classes import FIVE_CLASSES
 from .driver import DEFAULT_TIMEOUT
 from .export import export
+from .known import load_known
 from .protocol import UsageError
-from .reports import data, junit, page, terminal
+from .reports import data, junit, known_file, page, terminal
 from .results import Run, Status, Target
+from .scope import PROFILES, STRICT, in_profile
 from .spec import load_spec
 from .suite import load_suite
 from .text import counted, printable
@@ -42,6 +45,8 @@ def _parser() -> argparse.ArgumentParser:
         help="any shell command; give several for a side-by-side scorecard")  # fmt: skip
     add("--known", metavar="FILE", dest="targets", action="append", type=Path,
         help="the known differences of the driver named before it")  # fmt: skip
+    add("--profile", choices=PROFILES, default=STRICT,
+        help="the whole spec (the default), or what upstream defines and gets right")  # fmt: skip
     add("--valgrind", action="store_true", help="fail on any leak or invalid access")
     add("--timeout", metavar="SECONDS", type=_seconds, default=DEFAULT_TIMEOUT,
         help="for one reply (default %(default)g)")  # fmt: skip
@@ -49,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("selection (each may be repeated)").add_argument
     add("--class", metavar="NAME", dest="classes", action="append", default=[],
-        help="a chapter of the spec, such as recordio or pooling")  # fmt: skip
+        help=f"{', '.join(FIVE_CLASSES)}, another row of the scorecard, or a chapter")  # fmt: skip
     add("--clause", metavar="ID", action="append", default=[], help="a clause or an erratum")
     add("--id", metavar="PATTERN", action="append", default=[], help="vectors, with * and ?")
     add("--level", choices=["exact", "law"], action="append", default=[],
@@ -61,6 +66,8 @@ def _parser() -> argparse.ArgumentParser:
     add("-v", "--verbose", action="store_true", help="explain every failure")
     for name in _REPORTS:
         add(f"--{name}", metavar="FILE", type=Path, help=f"also write the {name} report")
+    add("--write-known", metavar="FILE", type=Path,
+        help="create or update a known-differences file from the failures")  # fmt: skip
 
     add = parser.add_argument_group("other modes").add_mutually_exclusive_group().add_argument
     add("--starter", choices=_STARTERS, help="print a RecordIO driver to start from")
@@ -90,7 +97,9 @@ def _targets(options: argparse.Namespace) -> list[Target]:
         if targets[owner].known:
             raise UsageError("a driver takes one --known file")
         targets[owner] = replace(targets[owner], known=item)
-    terms = {key: getattr(options, key) for key in ("valgrind", "timeout", "require_all")}
+    if options.write_known and len(targets) > 1:
+        raise UsageError("--write-known takes one driver")
+    terms = {k: getattr(options, k) for k in ("valgrind", "timeout", "require_all", "profile")}
     return [replace(target, **terms) for target in targets]
 
 
@@ -107,7 +116,15 @@ def _report(runs: Sequence[Run], options: argparse.Namespace) -> int:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(render(runs), encoding="utf-8")
     sys.stdout.write(terminal.render(runs, options.verbose))
-    return 0 if all(run.conforms for run in runs) else 1
+    return 0 if all(run.succeeded for run in runs) else 1
+
+
+def _write_known(run: Run, path: Path) -> None:
+    """Starts from what the file already says, so that no reason that was typed into it is lost."""
+    earlier = load_known(path) if path.exists() else {}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(known_file.render(run, earlier), encoding="utf-8")
+    print(printable(f"Wrote {path}; check each reason in it that starts with 'Not yet'."))
 
 
 def _differential(options: argparse.Namespace) -> int:
@@ -116,6 +133,8 @@ def _differential(options: argparse.Namespace) -> int:
     target, *others = _targets(options)
     if others or options.id or options.level or options.vectors:
         raise UsageError("--differential takes one driver, and selects by --class or --clause only")
+    if options.profile != STRICT or options.write_known:
+        raise UsageError("--profile and --write-known need the tags and ids of stored vectors")
     spec = load_spec()
     families = search.families_of(spec, options.classes, options.clause)
     run = search.explore(
@@ -136,6 +155,7 @@ def _dispatch(options: argparse.Namespace) -> int:
         return _differential(options)
     suite = load_suite(options.vectors)
     vectors = suite.select(options.classes, options.clause, options.id, options.level)
+    vectors = in_profile(vectors, options.profile)
     if options.list:
         for vector in vectors:
             print(printable(f"{vector.id}\t{' '.join(vector.clauses)}\t{vector.catches}", "\t"))
@@ -148,7 +168,10 @@ def _dispatch(options: argparse.Namespace) -> int:
     if len({run.claims.name for run in runs}) < len(runs):
         for number, run in enumerate(runs, 1):
             run.mark = f"(driver {number})"
-    return _report(runs, options)
+    status = _report(runs, options)
+    if options.write_known:
+        _write_known(runs[0], options.write_known)
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

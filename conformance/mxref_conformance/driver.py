@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .process import LineProcess
-from .protocol import VERSION, Claims, DriverError, Json, UsageError
+from .protocol import ASSUMED_FEATURES, VERSION, Claims, DriverError, Json, UsageError
 from .text import brief, printable
 
 DEFAULT_TIMEOUT = 20.0
@@ -121,21 +121,23 @@ def _reply(output: bytes, request_id: int) -> Json:
 
 
 def _claims(reply: Json) -> Claims:
-    hello = reply.get("ok", {})
+    hello = {"lacks": []} | reply.get("ok", {})
     if hello.get("protocol") != VERSION:
         raise DriverError(f"expected a result with protocol {VERSION}, got {brief(reply)}")
     for key in ("name", "version"):
         if not isinstance(hello.get(key), str):
             raise DriverError(f"{key} must be a string, got {brief(hello.get(key))}")
-    for key in ("ops", "features"):
+    for key in ("ops", "features", "lacks"):
         names = hello.get(key)
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise DriverError(f"{key} must be a list of strings, got {brief(names)}")
+    lacks = frozenset(map(_label, hello["lacks"]))
     return Claims(
         _label(hello["name"]),
         _label(hello["version"]),
         frozenset(map(_label, hello["ops"])),
-        frozenset(map(_label, hello["features"])),
+        frozenset(map(_label, hello["features"])).union(ASSUMED_FEATURES) - lacks,
+        lacks,
     )
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import memcheck
+from .classes import TOOLS, class_of
 from .driver import Driver, command_words
 from .judge import judge
 from .known import Difference, load_known, unknown_ids
 from .protocol import Claims, DriverError
 from .results import Result, Run, Status, Target
+from .scope import features_in_force, in_profile
 from .suite import Suite
 from .vectors import Vector
 
@@ -23,18 +25,30 @@ _MAX_MEMORY_CULPRITS = 3
 def run(
     suite: Suite, vectors: Sequence[Vector], target: Target, progress: Progress = lambda _: None
 ) -> Run:
-    """Judges the driver on some of the suite's vectors, telling `progress` what it is doing."""
+    """Judges the driver on those of the vectors that its profile has, telling `progress` how far.
+
+    Nobody is expected to have mxref's own tools, so a vector on them has a result only if the
+    driver covers it.
+    """
     known = load_known(Path(target.known)) if target.known else {}
+    vectors = in_profile(vectors, target.profile)
     session = _session(vectors, target, progress)
     if target.valgrind:
         _audit_memory(session, target, progress)
-    results = [_apply_terms(r, known.get(r.vector.id), target) for r in session.results.values()]
+    results = [
+        _apply_terms(result, known.get(result.vector.id), target)
+        for result in session.results.values()
+        if result.status is not Status.NOT_COVERED or class_of(result.vector) != TOOLS
+    ]
     problems = session.problems
     problems += [f"{target.known}: unknown id {name}" for name in unknown_ids(known, suite)]
-    if all(result.status is Status.NOT_COVERED for result in session.results.values()):
-        why = "the driver covers none of the vectors" if vectors else "no vector was selected"
-        problems.append(f"nothing was checked: {why}")
-    return Run(suite, target, session.claims, results, problems)
+    if not vectors:
+        problems.append(f"nothing was checked: no vector was selected (profile {target.profile})")
+    elif all(result.status is Status.NOT_COVERED for result in session.results.values()):
+        problems.append("nothing was checked: the driver covers none of the vectors")
+    offered = len(in_profile(suite.vectors, target.profile))
+    selection = (len(vectors), offered) if len(vectors) < offered else None
+    return Run(suite, target, session.claims, results, problems, selection=selection)
 
 
 @dataclass
@@ -60,7 +74,7 @@ def _session(vectors: Sequence[Vector], target: Target, progress: Progress) -> _
                 session.claims = driver.start()
                 for count, vector in enumerate(vectors, 1):
                     progress(f"{count}/{len(vectors)} {vector.id}")
-                    session.results[vector.id] = _try_vector(vector, driver, session)
+                    session.results[vector.id] = _try_vector(vector, driver, session, target)
                 driver.finish()
             except DriverError as error:
                 session.problems.append(str(error))
@@ -70,12 +84,13 @@ def _session(vectors: Sequence[Vector], target: Target, progress: Progress) -> _
     return session
 
 
-def _try_vector(vector: Vector, driver: Driver, session: _Session) -> Result:
+def _try_vector(vector: Vector, driver: Driver, session: _Session, target: Target) -> Result:
     if missing := session.claims.missing(vector.op, vector.needs):
         detail = f"the driver does not claim {', '.join(missing)}"
         return Result(vector, Status.NOT_COVERED, detail, missing=missing)
+    features = features_in_force(session.claims.features, target.profile)
     try:
-        difference = judge(vector, driver.ask, session.claims.features)
+        difference = judge(vector, driver.ask, features)
     except DriverError as error:
         session.broke_down = True
         return Result(vector, Status.FAILED, str(error))

@@ -43,13 +43,20 @@ def _describe(reply: Json) -> str:
     return f"the error {brief(reply['error'])} ({brief(reply.get('message', ''))})"
 
 
+def _is_error(reply: Json, code: str, features: Collection[str]) -> bool:
+    return reply.get("error") in ((code,) if "error-codes" in features else ERRORS)
+
+
 def _exact(expect: Json, reply: Json, features: Collection[str]) -> str | None:
+    delivered = reply.get("partial", {})
+    nothing = isinstance(delivered, dict) and not any(delivered.values())
+    if "or_error" in expect and nothing and _is_error(reply, expect["or_error"], features):
+        return None
     if "ok" in expect:
         if "ok" not in reply:
             return f"expected {brief(expect['ok'])}, got {_describe(reply)}"
         return first_difference(expect["ok"], reply["ok"], "ok", expect.get("tolerance"))
-    acceptable = (expect["error"],) if "error-codes" in features else ERRORS
-    if reply.get("error") not in acceptable:
+    if not _is_error(reply, expect["error"], features):
         return f"expected the error {brief(expect['error'])}, got {_describe(reply)}"
     if "error-messages" in features:
         for words in expect.get("mentions", ()):

@@ -1,5 +1,6 @@
 """Known differences: failures that a driver's maintainer has looked into and explained."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,3 +66,27 @@ def unknown_ids(known: Mapping[str, Difference], suite: Suite) -> list[str]:
         strangers -= {vector.id for vector in load_vectors()}
     errata = {difference.erratum for difference in known.values() if difference.erratum}
     return sorted(strangers | (errata - suite.spec.errata.keys()))
+
+
+def untagged(known: Mapping[str, Difference], suite: Suite) -> list[str]:
+    """A sentence for each vector that fails because of an erratum which it does not name.
+
+    The upstream profile goes by those names, so for one of the originals there must be none.
+    """
+    return [
+        f"{vector.id} does not name {difference.erratum}"
+        for vector in suite.vectors
+        if (difference := known.get(vector.id))
+        and difference.erratum
+        and difference.erratum not in vector.errata
+    ]
+
+
+def format_known(known: Mapping[str, Difference]) -> str:
+    """The text of a known-differences file, which `load_known` reads back."""
+    entries: dict[Difference, Json] = {}
+    for vector_id, difference in known.items():
+        erratum = {"erratum": difference.erratum} if difference.erratum else {}
+        entry = {"kind": difference.kind, **erratum, "reason": difference.reason, "vectors": []}
+        entries.setdefault(difference, entry)["vectors"].append(vector_id)
+    return json.dumps({"format": 1, "differences": list(entries.values())}, indent=2) + "\n"

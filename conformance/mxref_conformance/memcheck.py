@@ -24,6 +24,9 @@ SLOWDOWN = 10
 
 _REPORT_LINES = 40
 _SUMMARY = re.compile(r"ERROR SUMMARY: (\d+)")
+_NO_ALLOCATION = "total heap usage: 0 allocs"
+_MALLOC_REPLACEMENT = "vgpreload_memcheck"
+"""The library that valgrind has the dynamic loader put into a program."""
 
 
 class Memcheck:
@@ -34,22 +37,28 @@ class Memcheck:
         program = os.environ.get("VALGRIND") or "valgrind"
         if shutil.which(program) is None:
             raise UsageError(f"cannot check memory: {program} is not installed")
-        # Children are traced because the command may be a script that only starts the driver.
+        options = os.environ.get("MXREF_VALGRIND_OPTIONS", "").split()
+        # The verdict is read from the logs, so VALGRIND_OPTS and .valgrindrc, which may silence
+        # them or turn checks off, are ignored. Only a verbose log says what was loaded. Children
+        # are traced because the command may be a script that only starts the driver.
         self.prefix = [
             program,
             "--tool=memcheck",
+            "--command-line-only=yes",
+            "--verbose",
             "--leak-check=full",
             "--show-leak-kinds=definite,indirect,possible",
             "--errors-for-leak-kinds=definite,indirect,possible",
             "--trace-children=yes",
             "--vgdb=no",
-            *os.environ.get("MXREF_VALGRIND_OPTIONS", "").split(),
+            *(option for option in options if option not in ("-q", "--quiet")),
             f"--log-file={str(folder).replace('%', '%%')}/%p.log",
         ]
 
     def findings(self) -> str | None:
         """Quotes what memcheck found, or gives None when it saw a clean exit and nothing wrong."""
         logs = [path.read_text(errors="replace") for path in sorted(self._folder.iterdir())]
+        _refuse_unseen_heap(logs)
         for log in logs:
             if any(int(count) for count in _SUMMARY.findall(log)):
                 return _excerpt(log)
@@ -65,7 +74,31 @@ def memcheck() -> Iterator[Memcheck]:
         yield Memcheck(Path(folder))
 
 
+def _refuse_unseen_heap(logs: Sequence[str]) -> None:
+    """Memcheck sees a heap only by replacing malloc. Where it cannot, every leak would pass."""
+    ended = [log for log in logs if _SUMMARY.search(log)]
+    without_heap = [log for log in ended if _NO_ALLOCATION in log]
+    for log in without_heap:
+        if _MALLOC_REPLACEMENT not in log:
+            raise UsageError(
+                f"cannot check memory: {_program(log)} is statically linked, so memcheck cannot "
+                "see its heap; link it dynamically, or build it with a sanitizer instead"
+            )
+    if ended and len(without_heap) == len(logs):
+        raise UsageError(
+            f"cannot check memory: {_program(ended[0])} never called the C library's malloc, so "
+            "memcheck saw no heap; if it has an allocator of its own, build it without that"
+        )
+
+
+def _program(log: str) -> str:
+    return log.partition("Command: ")[2].partition("\n")[0]
+
+
 def _excerpt(log: str) -> str:
+    """The log from its command to its first summary, without the lines that --verbose adds."""
+    log = re.sub(r"(?m)^--\d+--.*\n", "", log)
+    log = "".join(re.split(r"(ERROR SUMMARY.*)", log)[:2])
     lines = re.sub(r"(?m)^==\d+== ?", "", log[max(log.find("Command:"), 0) :]).splitlines()
     return quoted("\n".join([line for line in lines if line][:_REPORT_LINES]))
 

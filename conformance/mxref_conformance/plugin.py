@@ -16,10 +16,12 @@ from typing import Any
 import pytest
 
 from . import engine
+from .classes import class_of
 from .driver import DEFAULT_TIMEOUT
 from .protocol import UsageError
 from .reports import wording
 from .results import Result, Run, Status, Target
+from .scope import PROFILES, STRICT, in_profile
 from .suite import Suite, load_suite
 from .text import printable
 from .vectors import Vector
@@ -27,6 +29,7 @@ from .vectors import Vector
 __all__ = ["Target"]
 
 _RUNS = pytest.StashKey[list[Run]]()
+_TERMS = ("known", "profile", "valgrind", "timeout")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -34,6 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("mxref", "mxref conformance").addoption
     add("--mxref-driver", metavar="COMMAND", help="judge this driver")
     add("--mxref-known", metavar="FILE", type=Path, help="its known differences")
+    add("--mxref-profile", choices=PROFILES, default=STRICT, help="what it is held to")
     add("--mxref-valgrind", action="store_true", help="run it under memcheck")
     add("--mxref-timeout", metavar="SECONDS", type=float, default=DEFAULT_TIMEOUT)
     add("--mxref-vectors", metavar="PATH", type=Path, action="append", help="run these instead")
@@ -56,10 +60,10 @@ class Conformance(pytest.Collector):
 
     def collect(self) -> Iterator[pytest.Item]:
         """A test for each vector, which `-k` can also find by class, clause, erratum or level."""
-        for vector in self.suite.vectors:
+        for vector in in_profile(self.suite.vectors, self.target.profile):
             item = VectorTest.from_parent(self, name=vector.id, vector=vector)
-            item.extra_keyword_matches.update(vector.clauses, vector.errata)
-            item.extra_keyword_matches.update([self.suite.class_of(vector), vector.level])
+            groups = [class_of(vector), self.suite.chapter_of(vector), vector.level]
+            item.extra_keyword_matches.update(vector.clauses, vector.errata, groups)
             yield item
         yield VerdictTest.from_parent(self, name="verdict")
 
@@ -97,7 +101,9 @@ class VectorTest(_Test):
 
     def runtest(self) -> None:
         """Reports the vector's result."""
-        result = self.parent.results[self.vector.id]
+        result = self.parent.results.get(self.vector.id)
+        if result is None:
+            pytest.skip("one of mxref's own tools, which the driver does not claim")
         if result.status is Status.FAILED:
             pytest.fail(wording.explanation(self.parent.run, result), pytrace=False)
         if result.known:
@@ -128,17 +134,14 @@ def pytest_pycollect_makeitem(
 def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> Any:
     """Adds the tests of `--mxref-driver`; lets `-k` choose; keeps each chosen driver's verdict."""
     option = session.config.option
+    terms = {key: getattr(option, f"mxref_{key}") for key in _TERMS}
+    target = Target(option.mxref_driver or "", **terms)
     if option.mxref_driver is not None:
-        target = Target(
-            option.mxref_driver, option.mxref_known, option.mxref_valgrind, option.mxref_timeout
-        )
         node = Conformance.from_parent(session, name="mxref", nodeid="mxref", target=target)
         items += session.genitems(node)
-    elif option.mxref_known or option.mxref_valgrind or option.mxref_timeout != DEFAULT_TIMEOUT:
-        raise pytest.UsageError(
-            "--mxref-known, --mxref-valgrind and --mxref-timeout go with --mxref-driver; "
-            "a Target takes them as arguments"
-        )
+    elif target != Target(""):
+        names = ", ".join(f"--mxref-{key}" for key in _TERMS)
+        raise pytest.UsageError(f"{names} go with --mxref-driver; a Target takes them as arguments")
     yield
     judged = {item.parent for item in items if isinstance(item, VerdictTest)}
     for parent in dict.fromkeys(item.parent for item in items if isinstance(item, VectorTest)):

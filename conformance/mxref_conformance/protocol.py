@@ -13,7 +13,11 @@ Ask = Callable[[Json], Json]
 VERSION = 1
 SCHEMA: Json = json.loads(Path(__file__).with_name("vector.schema.json").read_bytes())
 OPS: tuple[str, ...] = tuple(SCHEMA["$defs"]["op"]["enum"])
-FEATURES: tuple[str, ...] = tuple(SCHEMA["$defs"]["feature"]["enum"])
+ASSUMED_FEATURES: tuple[str, ...] = tuple(SCHEMA["$defs"]["assumed"]["enum"])
+"""The features that a driver has unless its `hello` lists them under `lacks`."""
+FEATURES: tuple[str, ...] = (*SCHEMA["$defs"]["feature"]["enum"], *ASSUMED_FEATURES)
+STRICTER_FEATURES = frozenset({"error-codes", "error-messages"})
+"""The features that make the comparison of every error stricter."""
 ERRORS: tuple[str, ...] = tuple(SCHEMA["$defs"]["error"]["enum"])
 
 
@@ -33,11 +37,13 @@ class Claims:
     version: str = ""
     ops: frozenset[str] = frozenset()
     features: frozenset[str] = frozenset()
+    """Those that it listed and those that are assumed, less those that it lacks."""
+    lacks: frozenset[str] = frozenset()
 
     @property
     def unknown(self) -> list[str]:
         """The claimed names that are on neither fixed list, most likely misspelt."""
-        return sorted(self.ops.difference(OPS) | self.features.difference(FEATURES))
+        return sorted(self.ops.difference(OPS) | (self.features | self.lacks).difference(FEATURES))
 
     def missing(self, op: str, needs: tuple[str, ...]) -> tuple[str, ...]:
         """What keeps the driver from covering a scenario: its op, or else some of its features."""

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from .classes import CLASSES, class_of
 from .protocol import UsageError
 from .spec import Spec, load_spec
 from .vectors import Vector, load_vector_files, load_vectors
@@ -18,7 +19,7 @@ class Suite:
     spec: Spec
     vectors: Sequence[Vector]
 
-    def class_of(self, vector: Vector) -> str:
+    def chapter_of(self, vector: Vector) -> str:
         """The name of the chapter that holds the vector's first clause."""
         return self.spec.clauses[vector.clauses[0]].chapter
 
@@ -31,12 +32,14 @@ class Suite:
     ) -> list[Vector]:
         """The vectors that meet every given kind of criterion, and any one value of each kind.
 
-        A clause may be an erratum, and an id a shell pattern. A name that means nothing is refused,
-        since it would silently shrink the run.
+        A class may be a chapter, a clause an erratum, and an id a shell pattern. A name that means
+        nothing is refused, since it would silently shrink the run.
         """
-        classes = [name.lower() for name in classes]
+        offered = [*CLASSES, *(chapter.name for chapter in self.spec.chapters)]
+        spellings = {name.lower(): name for name in offered}
+        classes = [spellings.get(name.rpartition("::")[2].lower(), name) for name in classes]
         clauses = [name.upper() for name in clauses]
-        _refuse_unknown("class", classes, [chapter.name for chapter in self.spec.chapters])
+        _refuse_unknown("class", classes, spellings.values())
         _refuse_unknown("clause", clauses, [*self.spec.clauses, *self.spec.errata])
         every_id = [vector.id for vector in self.vectors]
         barren = [p for p in ids if not any(fnmatchcase(name, p) for name in every_id)]
@@ -44,7 +47,7 @@ class Suite:
         return [
             vector
             for vector in self.vectors
-            if (not classes or self.class_of(vector) in classes)
+            if (not classes or class_of(vector) in classes or self.chapter_of(vector) in classes)
             and (not clauses or any(name in vector.clauses + vector.errata for name in clauses))
             and (not ids or any(fnmatchcase(vector.id, pattern) for pattern in ids))
             and (not levels or vector.level in levels)

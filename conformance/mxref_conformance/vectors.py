@@ -22,6 +22,8 @@ class Vector:
     request: Json
     expect: Json
     errata: tuple[str, ...] = ()
+    upstream: str | None = None
+    """`undefined` or `absent`, where upstream has no behaviour to compare with."""
     needs: tuple[str, ...] = ()
     files: Json | None = None
     origin: Path | None = field(default=None, compare=False)

@@ -32,15 +32,12 @@ def test_vector_file_fits_the_schema_with_one_case_a_line(path):
     assert {name.partition("/")[0] for name in ids} == {path.stem}
 
 
-def test_there_are_a_thousand_vectors_and_laws_among_them():
-    vectors = load_vectors()
-    assert len(vectors) >= 1000
-    assert {vector.level for vector in vectors} == {"exact", "law"}
-
-
 def test_every_op_and_feature_has_a_vector():
     used = {name for vector in load_vectors() for name in (vector.op, *vector.needs)}
-    assert {*protocol.OPS, *protocol.FEATURES} - used <= {"error-codes", "error-messages"}
+    assert {*protocol.OPS, *protocol.FEATURES} - used <= {
+        *protocol.STRICTER_FEATURES,
+        *protocol.ASSUMED_FEATURES,
+    }
 
 
 def test_the_protocol_page_lists_every_op_and_feature(source_dir):

@@ -1,10 +1,11 @@
 """The specification as a small Python program, written from its text and not from the C.
 
 The model is a second opinion on every expected value, so it prefers plainness to speed. Each
-chapter is a module that offers `OPS`, a handler for each of its operations, and `FEATURES`.
+chapter is a module that offers `OPS`, a handler for each of its operations.
 `answer` serves one request, and `python3 -m mxref_conformance.model` is a driver.
 """
 
+from ..protocol import FEATURES
 from . import (
     batch,
     datasets,
@@ -33,9 +34,6 @@ _CHAPTERS = (
 )
 
 OPS: dict[str, Handler] = {op: run for chapter in _CHAPTERS for op, run in chapter.OPS.items()}
-FEATURES: list[str] = sorted(
-    {"error-codes", "error-messages"}.union(*(chapter.FEATURES for chapter in _CHAPTERS))
-)
 _HELLO = {"protocol": 1, "name": "mxref-model", "version": "1", "ops": [*OPS], "features": FEATURES}
 
 

@@ -59,4 +59,3 @@ def _load(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"batch.run": _run, "batch.load": _load}
-FEATURES = [*_SOURCES, "csv-dialects", "discard", "label-columns", "all-types", "limits"]

@@ -107,4 +107,3 @@ def _run(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"pool.dataset": _dataset, "pool.dataset_run": _run}
-FEATURES: list[str] = []

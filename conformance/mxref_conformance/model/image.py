@@ -61,4 +61,3 @@ def _unpack(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"image.pack": _pack, "image.unpack": _unpack}
-FEATURES: list[str] = []

@@ -95,4 +95,3 @@ OPS: dict[str, Handler] = {
     "index.build": _build,
     "recordio.lookup": _lookup,
 }
-FEATURES: list[str] = []

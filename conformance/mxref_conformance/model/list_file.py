@@ -121,4 +121,3 @@ def _parse(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"list.parse": _parse}
-FEATURES: list[str] = []

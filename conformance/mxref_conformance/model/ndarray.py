@@ -52,4 +52,3 @@ def _create(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"ndarray.create": _create}
-FEATURES = ["limits"]

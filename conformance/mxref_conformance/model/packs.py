@@ -157,4 +157,3 @@ def _survey(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"pack.scan": _scan, "pack.layout": _layout, "pack.survey": _survey}
-FEATURES: list[str] = []

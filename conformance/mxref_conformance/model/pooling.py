@@ -183,8 +183,3 @@ def _run(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"pool.info": _info, "pool.output_size": _output_size, "pool.run": _run}
-FEATURES = [
-    *("avg", "l2", "nhwc", "global", "ceil", "uneven-pad", "wide-pad", "wide-stride"),
-    *("unit-window", "count-pad", "exclude-pad", "overhang", "non-finite", "any-tensor"),
-    *("wide-sum", "pool-checks"),
-]

@@ -99,4 +99,3 @@ def _write(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"recordio.read": _read, "recordio.write": _write}
-FEATURES = ["aws-join"]

@@ -169,4 +169,3 @@ OPS: dict[str, Handler] = {
     "shape.size": _size,
     "shape.run": _run,
 }
-FEATURES = ["shape-storage", "limits"]

@@ -137,4 +137,3 @@ OPS: dict[str, Handler] = {
     "shuffle.digest": _digest,
     "mt19937.outputs": _outputs,
 }
-FEATURES = ["shuffle", *(f"shuffle:{stdlib}" for stdlib in DRAWS)]

@@ -173,14 +173,3 @@ def _run(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"split.run": _run}
-FEATURES = [
-    "text",
-    "recordio",
-    "index",
-    "uri",
-    "recurse",
-    "index-shuffle",
-    "chunks",
-    "digest",
-    "where",
-]

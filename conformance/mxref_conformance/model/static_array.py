@@ -45,4 +45,3 @@ def _run(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"array.run": _run}
-FEATURES: list[str] = []

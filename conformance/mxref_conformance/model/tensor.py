@@ -71,4 +71,3 @@ def _run(args: Json, result: Json) -> None:
 
 
 OPS: dict[str, Handler] = {"tensor.run": _run}
-FEATURES: list[str] = []

@@ -1,1 +1,1 @@
-"""The reports. Each module has `render(runs) -> str`; `wording` holds what they all say."""
+"""The reports. Each module has a `render`; `wording` holds what they all say."""

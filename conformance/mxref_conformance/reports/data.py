@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from ..protocol import Json
-from ..results import Result, Run, Status, tally
+from ..results import Result, Run, Status, tally, tally_clauses
 from . import wording
 
 
@@ -24,12 +24,14 @@ def _run(run: Run) -> Json:
             "ops": sorted(claims.ops),
             "features": sorted(claims.features),
         },
+        "profile": run.target.profile,
         "valgrind": run.target.valgrind,
         "conforms": run.conforms,
         "verdict": wording.verdict(run),
         "problems": run.problems,
         "total": _counts(run.results),
-        "classes": {name: _counts(results) for name, results in run.by_class().items()},
+        "scorecard": {name: _scores(results) for name, results in run.by_class().items()},
+        "classes": {name: _counts(results) for name, results in run.by_chapter().items()},
         "clauses": {name: _counts(results) for name, results in run.by_clause().items()},
         "results": [_result(run, result) for result in run.results],
     }
@@ -37,6 +39,11 @@ def _run(run: Run) -> Json:
 
 def _counts(results: Iterable[Result]) -> dict[str, int]:
     return {status.value: count for status, count in tally(results).items()}
+
+
+def _scores(results: Sequence[Result]) -> Json:
+    clauses = {status.value: count for status, count in tally_clauses(results).items()}
+    return {"clauses": clauses, "vectors": _counts(results)}
 
 
 def _result(run: Run, result: Result) -> Json:

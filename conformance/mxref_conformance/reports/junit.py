@@ -20,8 +20,8 @@ def render(runs: Sequence[Run]) -> str:
 def _add_run(root: ElementTree.Element, run: Run) -> None:
     suite = _add(root, "testsuite", name=wording.title(run))
     for result in run.results:
-        class_name = run.suite.class_of(result.vector)
-        case = _add(suite, "testcase", classname=class_name, name=result.vector.id)
+        chapter = run.suite.chapter_of(result.vector)
+        case = _add(suite, "testcase", classname=chapter, name=result.vector.id)
         if result.status is Status.FAILED:
             failure = _add(case, "failure", message=result.detail.splitlines()[0])
             failure.text = wording.explanation(run, result)

@@ -3,10 +3,10 @@
 The page is built as a tree and never by pasting strings, so no text can become markup.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ..results import Result, Run, Status, tally
+from ..results import Result, Run, Status, gravest
 from ..text import printable
 from . import wording
 
@@ -17,6 +17,7 @@ table { border-collapse: collapse; margin: 1rem 0 }
 th, td { text-align: left; vertical-align: top; padding: .25rem .75rem }
 th { white-space: nowrap }
 tr { border-bottom: 1px solid #8884 }
+.block { border-top: 2px solid #888 }
 pre { white-space: pre-wrap; background: #8881; padding: .75rem; font-size: .85rem }
 summary { cursor: pointer }
 p[class] { padding: .6rem .75rem; font-weight: 600 }
@@ -36,13 +37,11 @@ def render(runs: Sequence[Run]) -> str:
     body = SubElement(page, "body")
     _add(body, "h1", "mxref conformance report")
     for run in runs:
-        _add(body, "p", wording.verdict(run), Status.PASSED if run.conforms else Status.FAILED)
-    _scores(body, "Class", runs, [run.by_class() for run in runs], {})
+        _add(body, "p", wording.verdict(run), Status.PASSED if run.succeeded else Status.FAILED)
+    _scorecard(body, runs)
     for run in runs:
         _details(body, run)
-    _add(body, "h2", "By clause")
-    titles = {c.id: f"{c.number} {c.id}: {c.title}" for c in runs[0].suite.spec.clauses.values()}
-    _scores(body, "Clause", runs, [run.by_clause() for run in runs], titles)
+    _clauses(body, runs)
     return "<!DOCTYPE html>\n" + tostring(page, encoding="unicode", method="html") + "\n"
 
 
@@ -52,28 +51,43 @@ def _add(parent: Element, tag: str, text: str, status: Status | None = None) -> 
     return element
 
 
-def _scores(
-    body: Element,
-    heading: str,
-    runs: Sequence[Run],
-    columns: Sequence[Mapping[str, list[Result]]],
-    titles: Mapping[str, str],
-) -> None:
+def _table(body: Element, headings: Sequence[str], runs: Sequence[Run]) -> Element:
     table = SubElement(body, "table")
     header = SubElement(table, "tr")
-    for text in (heading, *map(wording.title, runs)):
+    for text in (*headings, *map(wording.title, runs)):
         _add(header, "th", text)
-    for key in columns[0]:
-        row = SubElement(table, "tr")
-        _add(row, "td", titles.get(key, key))
-        for column in columns:
-            _add(row, "td", wording.score(column[key]), _gravest(column[key]))
+    return table
 
 
-def _gravest(results: Iterable[Result]) -> Status:
-    counts = tally(results)
-    present = (s for s in (Status.FAILED, Status.KNOWN, Status.PASSED) if counts[s])
-    return next(present, Status.NOT_COVERED)
+def _row(
+    table: Element,
+    labels: Sequence[str],
+    columns: Iterable[Sequence[Result]],
+    score: Callable[[Iterable[Result]], str] = wording.score,
+) -> None:
+    row = SubElement(table, "tr")
+    for label in labels:
+        _add(row, "td", label)
+    for results in columns:
+        _add(row, "td", score(results), gravest(results))
+
+
+def _scorecard(body: Element, runs: Sequence[Run]) -> None:
+    table = _table(body, ["Class", ""], runs)
+    for block in wording.scorecard(runs):
+        rows = SubElement(table, "tbody", {"class": "block"})
+        for name, columns in block.items():
+            _row(rows, [name, "clauses"], columns, wording.clause_score)
+            _row(rows, ["", "vectors"], columns)
+
+
+def _clauses(body: Element, runs: Sequence[Run]) -> None:
+    _add(body, "h2", "By clause")
+    table = _table(body, ["Clause"], runs)
+    groups = [run.by_clause() for run in runs]
+    for clause in runs[0].suite.spec.clauses.values():
+        if any(columns := [group.get(clause.id, []) for group in groups]):
+            _row(table, [f"{clause.number} {clause.id}: {clause.title}"], columns)
 
 
 def _details(body: Element, run: Run) -> None:

@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import chain
 
-from ..results import Run, Status
+from ..results import Result, Run, Status
 from ..text import printable
 from . import wording
 
@@ -27,13 +28,14 @@ def render(runs: Sequence[Run], verbose: bool = False) -> str:
 
 def _failures(run: Run, verbose: bool) -> list[str]:
     failed = run.having(Status.FAILED)
-    explained = len(failed) if verbose else _EXPLAINED_BY_DEFAULT
+    explained = failed if verbose else _one_a_clause(failed)[:_EXPLAINED_BY_DEFAULT]
     blocks = [
         f"FAILED {result.vector.id} ({wording.title(run)})\n"
         + textwrap.indent(wording.explanation(run, result), "  ")
-        for result in failed[:explained]
+        for result in explained
     ]
-    if rest := failed[explained:]:
+    shown = {result.vector.id for result in explained}
+    if rest := [result for result in failed if result.vector.id not in shown]:
         lines = [
             f"FAILED {result.vector.id}: {result.detail.splitlines()[0][:_WIDTH]}"
             for result in rest[:_LISTED_BY_DEFAULT]
@@ -42,15 +44,28 @@ def _failures(run: Run, verbose: bool) -> list[str]:
     return blocks
 
 
+def _one_a_clause(failed: Sequence[Result]) -> list[Result]:
+    """The failures with the first of each clause in front, so that one fault hides no other."""
+    firsts: dict[str, Result] = {}
+    for result in failed:
+        firsts.setdefault(result.vector.clauses[0], result)
+    return sorted(failed, key=lambda result: firsts[result.vector.clauses[0]] is not result)
+
+
 def _scorecard(runs: Sequence[Run]) -> str:
-    columns = [["class", *runs[0].by_class(), "total"]]
-    for run in runs:
-        scores = map(wording.score, [*run.by_class().values(), run.results])
-        columns.append([wording.title(run), *scores])
-    for column in columns:
-        rule = "-" * max(map(len, column))
-        column[:] = [cell.ljust(len(rule)) for cell in (column[0], rule, *column[1:])]
-    return "\n".join("   ".join(row).rstrip() for row in zip(*columns, strict=True))
+    """Two lines for a class, its clauses and its vectors, and a rule above each block."""
+    header = ["class", "", *map(wording.title, runs)]
+    blocks = []
+    for block in wording.scorecard(runs):
+        rows = []
+        for name, columns in block.items():
+            rows.append([name, "clauses", *map(wording.clause_score, columns)])
+            rows.append(["", "vectors", *map(wording.score, columns)])
+        blocks.append(rows)
+    widths = [max(map(len, column)) for column in zip(header, *chain(*blocks), strict=True)]
+    rule = ["-" * width for width in widths]
+    table = [header, *(row for rows in blocks for row in (rule, *rows))]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
 
 
 def _differences(run: Run) -> str:

@@ -5,12 +5,14 @@ import shlex
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ..classes import CLASSES, FIVE_CLASSES, TOOLS
 from ..driver import DEFAULT_TIMEOUT
-from ..protocol import FEATURES, OPS
-from ..results import Result, Run, Status, Target, tally
+from ..protocol import FEATURES, OPS, STRICTER_FEATURES
+from ..results import Result, Run, Status, Target, tally, tally_clauses
+from ..scope import STRICT, features_in_force
 from ..text import brief, counted, printable
 from ..vectors import Vector
 
@@ -24,21 +26,50 @@ def title(run: Run) -> str:
 
 def score(results: Iterable[Result]) -> str:
     """'12 passed, 3 not covered'."""
-    counts = tally(results)
-    return ", ".join(f"{n} {status.value}" for status, n in counts.items() if n) or "no vectors"
+    return _counts(tally(results)) or "no vectors"
+
+
+def clause_score(results: Iterable[Result]) -> str:
+    """The same for the clauses of those vectors."""
+    return _counts(tally_clauses(results)) or "no clauses"
+
+
+def _counts(counts: Mapping[Status, int]) -> str:
+    return ", ".join(f"{n} {status.value}" for status, n in counts.items() if n)
+
+
+def scorecard(runs: Sequence[Run]) -> list[dict[str, list[list[Result]]]]:
+    """Blocks of rows: the five classes, the other classes, their total, and mxref's own tools.
+
+    A row holds the results of each run.
+    """
+    columns = [run.by_class() | {"total": run.on_classes} for run in runs]
+    others = [name for name in CLASSES if name not in (*FIVE_CLASSES, TOOLS)]
+    blocks = []
+    for names in (FIVE_CLASSES, others, ["total"], [TOOLS]):
+        rows = {name: [column.get(name, []) for column in columns] for name in names}
+        blocks.append({name: row for name, row in rows.items() if any(row)})
+    return [block for block in blocks if block]
 
 
 def verdict(run: Run) -> str:
     """One line that never says 'conforms' without saying to what extent."""
+    tools = f"; on mxref's own tools: {score(run.on_tools)}" if run.on_tools else ""
+    profile = "" if run.target.profile == STRICT else f" to the {run.target.profile} profile"
+    results, counts = run.on_classes, tally(run.on_classes)
     if not run.conforms:
-        return f"{title(run)} does not conform: {score(run.results)}"
-    extent = " on the part it covers" if run.having(Status.NOT_COVERED) else ""
-    if len(run.results) < len(run.suite.vectors):
-        extent += f" (a selection of {len(run.results)} from {len(run.suite.vectors)} vectors)"
-    if run.having(Status.KNOWN):
-        extent += ", apart from its known differences"
+        faults = tally_clauses(results)[Status.FAILED]
+        where = f" in {counted(faults, 'clause')}" if faults else ""
+        return f"{title(run)} does not conform{profile}{where}: {score(results)}{tools}"
     memory = ", under memcheck" if run.target.valgrind else ""
-    return f"{title(run)} conforms{extent}: {score(run.results)}{memory}"
+    if not counts[Status.PASSED] + counts[Status.KNOWN]:
+        return f"{title(run)} was judged on no class{tools}{memory}"
+    extent = " on the part it covers" if counts[Status.NOT_COVERED] else ""
+    if run.selection:
+        extent += " (a selection of {} from {} vectors)".format(*run.selection)
+    if counts[Status.KNOWN]:
+        extent += ", apart from its known differences"
+    return f"{title(run)} conforms{profile}{extent}: {score(results)}{tools}{memory}"
 
 
 def covers_everything(run: Run) -> bool:
@@ -54,7 +85,7 @@ def coverage(run: Run) -> dict[str, str]:
     ran = [r.vector for r in run.results if not r.missing and r.status is not Status.NOT_COVERED]
     features = {feature for vector in ran for feature in vector.needs}
     if any("error" in vector.expect for vector in ran):
-        features |= run.claims.features & {"error-codes", "error-messages"}
+        features |= features_in_force(run.claims.features, run.target.profile) & STRICTER_FEATURES
     clauses = {clause for vector in ran for clause in vector.clauses}
     missing = Counter(name for result in run.results for name in result.missing)
     lines = {
@@ -80,6 +111,8 @@ def replay_command(target: Target, vectors: Sequence[Vector]) -> str:
     words += ["--driver", target.command]
     if target.known:
         words += ["--known", str(target.known)]
+    if target.profile != STRICT:
+        words += ["--profile", target.profile]
     if target.valgrind:
         words.append("--valgrind")
         settings |= {key: os.environ.get(key, "") for key in ("VALGRIND", "MXREF_VALGRIND_OPTIONS")}

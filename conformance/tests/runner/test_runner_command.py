@@ -54,6 +54,8 @@ def known_file(folder, *differences):
         ({}, "plain aws pool law"),
         ({"classes": ["RecordIO"]}, "plain aws"),
         ({"classes": ["pooling", "shuffle"]}, "pool law"),
+        ({"classes": ["dmlc::inputsplitshuffle", "PoolingLayer"]}, "pool law"),
+        ({"classes": ["PoolingLayerDataset"]}, ""),
         ({"clauses": ["rec-join"]}, "aws"),
         ({"clauses": ["E-REC-FOREIGN-PARTS"]}, "aws"),
         ({"ids": ["sample/p*"]}, "plain pool"),
@@ -149,7 +151,7 @@ def test_a_failure_explains_itself_and_replays(tmp_path):
     command = re.search(r"replay: +(.*)", done.stdout)[1]
     bare = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1"}
     again = subprocess.run(command, shell=True, capture_output=True, text=True, env=bare)
-    assert again.returncode == 1 and again.stdout.endswith("does not conform: 1 failed\n")
+    assert again.returncode == 1 and again.stdout.endswith("conform in 1 clause: 1 failed\n")
 
 
 def test_progress_shows_on_a_terminal(sample):
@@ -213,7 +215,8 @@ def test_the_scorecard_puts_drivers_side_by_side(tmp_path):
     ]
     done = conform(*drivers, "--known", known, "--vectors", vectors)
     assert done.returncode == 0
-    assert re.search(r"\nrecordio +1 passed, 1 not covered +1 passed, 1 known\n", done.stdout)
+    assert re.search(r"\nRecordIO +clauses +1 passed +1 known\n", done.stdout)
+    assert re.search(r"\n +vectors +1 passed, 1 not covered +1 passed, 1 known\n", done.stdout)
     assert "E-REC-UNFINISHED  An unfinished record is dropped in silence (1 vector)" in done.stdout
     assert "B 1 conforms, apart from its known differences" in done.stdout
 

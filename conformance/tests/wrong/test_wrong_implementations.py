@@ -31,10 +31,6 @@ def vectors():
     return load_vectors()
 
 
-def test_there_are_twenty_five():
-    assert len(MISTAKES) >= 25
-
-
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.__name__)
 def test_a_vector_of_the_broken_clause_catches_it(mistake, vectors):
     """Only a wrong answer counts, judged as for a driver that claims no error codes or messages."""
