@@ -2,7 +2,9 @@
 
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
-AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64
+# macOS hides some functions of POSIX 2008, such as mkdtemp, unless its own macro is defined too.
+AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE \
+	-D_FILE_OFFSET_BITS=64
 
 # A fused multiply-add rounds once where the spec rounds twice, hence -ffp-contract=off.
 AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconversion $(WERROR)
@@ -10,7 +12,7 @@ AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconve
 lib_LTLIBRARIES = libmxref.la
 libmxref_la_SOURCES =
 libmxref_la_LIBADD = -lm
-libmxref_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+libmxref_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 pkginclude_HEADERS = include/mxref/mxref.h
 
 pkgconfigdir = $(libdir)/pkgconfig
@@ -20,28 +22,23 @@ pkgconfig_DATA = mxref.pc
 # scripts, and valgrind would check the shell.
 LDADD = $(libmxref_la_OBJECTS) -lm
 
+# A C test or a fuzzer is one source file of the same name.
+c_tests =
+fuzzers =
+
 bin_PROGRAMS =
-check_PROGRAMS =
-EXTRA_PROGRAMS =
-TESTS =
+check_PROGRAMS = $(c_tests)
+EXTRA_PROGRAMS = $(fuzzers)
+TESTS = $(c_tests)
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE scripts/bootstrap scripts/install-packages scripts/lint scripts/require \
-	scripts/setup
+EXTRA_DIST = LICENSE
 
-INSTALL_PACKAGES = $(srcdir)/scripts/install-packages
+# No target installs a package. One that needs more than `scripts/setup` gives names its group.
 REQUIRE = $(PYTHON) $(srcdir)/scripts/require
-MEMCHECK = $(VALGRIND) --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=all \
-	--show-leak-kinds=all
-LOG_COMPILER = $(if $(VALGRIND),$(MEMCHECK))
 
-check_DATA = check-prerequisites
-.PHONY: check-prerequisites
-check-prerequisites:
-	@for tool in $(PYTHON) $(VALGRIND); do command -v $$tool >/dev/null || { \
-	  echo "error: $$tool is missing; run scripts/setup"; \
-	  test $$tool = $(PYTHON) || echo "To go without memory checks: ./configure --without-valgrind"; \
-	  exit 1; } >&2; done
-	@$(REQUIRE) --modules $(PYTHON_MODULES)
+.PHONY: help
+help:
+	@cat $(srcdir)/scripts/make-help.txt
 
 include src/core/local.am
 include src/io/local.am
@@ -53,16 +50,13 @@ include src/pack/local.am
 include src/pooling/local.am
 include src/cli/local.am
 include src/python/local.am
+include src/tests/local.am
 include conformance/local.am
 include conformance/driver/local.am
 include conformance/adapters/local.am
 include conformance/adapters/peers.am
-include conformance/tests/c/local.am
-include conformance/tests/limits/local.am
-include conformance/tests/release/local.am
-include conformance/fuzz/local.am
-include conformance/instrumented.am
+include scripts/local.am
+include scripts/instrumented.am
 include scripts/bench/local.am
-include scripts/mxref_mutants/local.am
 include docs/examples/local.am
 include docs/local.am

@@ -107,8 +107,10 @@ static mxr_status next_scripted_pass(void *scene, mxr_error *error) {
 }
 
 static mxr_status open_script(const mxr_batch_config *config, batch_scene *on, mxr_error *error) {
-    mxr_row_source source = {
-        {.data_shape = MXR_SHAPE_INIT(2)}, next_scripted_row, next_scripted_pass, on};
+    mxr_row_source source = {.format = {.data_shape = MXR_SHAPE_INIT(2)},
+                             .next = next_scripted_row,
+                             .rewind = next_scripted_pass,
+                             .context = on};
     return mxr_batch_loader_create(config, &source, &on->loader, error);
 }
 
@@ -168,12 +170,12 @@ static mxr_status open_csv(const json_t *args, const mxr_batch_config *config, b
     MXR_TRY(open_input(args, "uri", "text", &on->split, error));
     if (json_object_get(args, "label_uri"))
         MXR_TRY(open_input(args, "label_uri", "text", &on->label_split, error));
-    mxr_csv_source source = {on->format,
-                             on->split,
-                             (mxr_csv_label_columns)place,
-                             on->label_split,
-                             (mxr_decimal_mark)mark,
-                             header_lines};
+    mxr_csv_source source = {.format = on->format,
+                             .split = on->split,
+                             .label_columns = (mxr_csv_label_columns)place,
+                             .label_split = on->label_split,
+                             .decimal_mark = (mxr_decimal_mark)mark,
+                             .header_lines = header_lines};
     return mxr_batch_loader_create_from_csv(config, &source, &on->loader, error);
 }
 
@@ -183,7 +185,8 @@ static mxr_status open_images(const json_t *args, const mxr_batch_config *config
     MXR_TRY(read_dtype(args, "payload_dtype", &payload_type, error));
     MXR_TRY(read_format(args, &on->format, error));
     MXR_TRY(open_input(args, "uri", "recordio", &on->split, error));
-    mxr_image_source source = {on->format, on->split, payload_type};
+    mxr_image_source source = {
+        .format = on->format, .split = on->split, .payload_type = payload_type};
     return mxr_batch_loader_create_from_images(config, &source, &on->loader, error);
 }
 

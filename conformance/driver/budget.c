@@ -86,7 +86,7 @@ static void release(void *context, void *block) {
     mxr_release(NULL, block);
 }
 
-const mxr_allocator metered_allocator = {allocate, release, NULL};
+const mxr_allocator metered_allocator = {.allocate = allocate, .release = release, .context = NULL};
 
 /** Any `errno` would stop the library; the reply speaks of the shortage in its place. */
 static int pay_for_call(size_t bytes) {

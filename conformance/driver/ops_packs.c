@@ -58,7 +58,10 @@ static mxr_status load(holdings *held, const json_t *args, mxr_pack *pack, mxr_e
 
 static mxr_status serve(operation *run, const json_t *args, json_t *result, mxr_error *error) {
     holdings held = {0};
-    const mxr_byte_source source = {&held.bytes, stat_bytes, .open = open_bytes, .read = read_bytes,
+    const mxr_byte_source source = {.context = &held.bytes,
+                                    .stat = stat_bytes,
+                                    .open = open_bytes,
+                                    .read = read_bytes,
                                     .close = close_bytes};
     mxr_pack pack = {.path = "(memory)", .config.source = &source};
     mxr_status status = load(&held, args, &pack, error);

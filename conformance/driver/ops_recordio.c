@@ -74,7 +74,7 @@ static int append_to_buffer(void *buffer, const void *bytes, size_t size, size_t
 static mxr_status write_all(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     const json_t *records = json_object_get(args, "records");
     MXR_TRY(expect_list(records, "records", error));
-    const mxr_byte_sink sink = {&held->bytes, append_to_buffer};
+    const mxr_byte_sink sink = {.context = &held->bytes, .write = append_to_buffer};
     MXR_TRY(mxr_recordio_writer_create(&sink, "(memory)", NULL, &held->writer, error));
     mxr_buffer *record = &held->scratch;
     for (size_t i = 0; i < json_array_size(records); i++, record->size = 0) {

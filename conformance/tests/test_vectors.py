@@ -1,14 +1,33 @@
-"""Every vector, on the C library under memcheck and on the Python model."""
+"""Every vector, on the Python model and on the C library at each SIMD level of this processor."""
 
 import os
 import shlex
+import subprocess
 import sys
 
-from mxref_conformance.plugin import Target
+import programs
+import pytest
 
-reference = Target(
-    shlex.quote(os.path.join(os.environ["MXREF_BUILD_DIR"], "mxref-driver")),
-    valgrind=bool(os.environ["VALGRIND"]),
-    require_all=True,
-)
+from mxref_conformance import engine
+from mxref_conformance.plugin import Target
+from mxref_conformance.reports import terminal
+from mxref_conformance.suite import load_suite
+
+DRIVER = programs.line("mxref-driver")
+HAS_VALGRIND = bool(os.environ["VALGRIND"])
+
+reference = Target(shlex.join(DRIVER), valgrind=HAS_VALGRIND, require_all=True)
 model = Target(shlex.join([sys.executable, "-m", "mxref_conformance.model"]), require_all=True)
+
+
+@pytest.mark.parametrize("level", ["plain", "avx2", "avx512", "neon"])
+def test_a_simd_level_conforms(level, monkeypatch):
+    """The plain C is the definition, so it too runs under memcheck, which hides AVX-512."""
+    monkeypatch.setenv("MXREF_SIMD", level)
+    probe = programs.request("pool.run", src=[1], size=[1, 1], input=[0])
+    if b"processor lacks" in subprocess.check_output(DRIVER, input=probe):
+        pytest.skip(f"this processor lacks {level}")
+    suite = load_suite()
+    target = Target(reference.command, valgrind=HAS_VALGRIND and level == "plain", require_all=True)
+    run = engine.run(suite, suite.vectors, target)
+    assert run.conforms, terminal.render([run])

@@ -7,6 +7,7 @@
 #define MXREF_ALLOCATOR_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /**
  * \ingroup core
@@ -27,6 +28,7 @@ typedef struct mxr_allocator {
     void (*release)(void *context, void *block);
     /** Passed to both functions, and otherwise left alone. */
     void *context;
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
 } mxr_allocator;
 
 #endif

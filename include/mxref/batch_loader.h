@@ -30,6 +30,7 @@ typedef struct mxr_batch_config {
     size_t batch_size;              /**< The rows in every batch: 1 to #MXR_BATCH_MAX_SIZE. */
     mxr_batch_tail tail;            /**< How an epoch ends. */
     const mxr_allocator *allocator; /**< NULL for the C library. Must outlive the loader. */
+    uint64_t reserved[8];           /**< Zeros: \ref growth "room to grow". */
 } mxr_batch_config;
 
 /** The place in a batch that a source is asked to fill. It is valid only during that call. */
@@ -54,6 +55,7 @@ typedef struct mxr_row_source {
     mxr_status (*rewind)(void *context, mxr_error *error);
     /** Passed to both functions. It stays the caller's, and must outlive the loader. */
     void *context;
+    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_row_source;
 
 /**

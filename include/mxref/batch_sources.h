@@ -21,6 +21,7 @@ MXR_BEGIN_DECLS
 typedef struct mxr_array_source {
     mxr_ndarray_view data;  /**< The examples. The elements are borrowed, the shape is copied. */
     mxr_ndarray_view label; /**< Their labels; with a NULL shape, each is a float32 zero. */
+    uint64_t reserved[8];   /**< Zeros: \ref growth "room to grow". */
 } mxr_array_source;
 
 /**
@@ -48,6 +49,7 @@ typedef struct mxr_image_source {
     mxr_input_split *split;
     /** The payload's elements: #MXR_UINT8, which is converted without scaling, or the data type. */
     mxr_dtype payload_type;
+    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_image_source;
 
 /**
@@ -114,6 +116,7 @@ typedef struct mxr_csv_source {
      * with no bytes do not count. Only a header that looks like numbers, as `0,1,2`, needs this.
      */
     uint32_t header_lines;
+    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_csv_source;
 
 /**

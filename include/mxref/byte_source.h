@@ -72,6 +72,7 @@ typedef struct mxr_byte_source {
     void (*prefetch)(void *context, intptr_t handle, uint64_t offset, uint64_t size);
     /** Releases a handle; called once for each successful `open`. */
     void (*close)(void *context, intptr_t handle);
+    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_byte_source;
 
 /**

@@ -26,6 +26,7 @@ typedef struct mxr_row_format {
     mxr_dtype data_type;   /**< The element type of the examples. */
     mxr_shape label_shape; /**< Of one example's label; empty for a single number. */
     mxr_dtype label_type;  /**< The element type of the labels. */
+    uint64_t reserved[4];  /**< Zeros: \ref growth "room to grow". */
 } mxr_row_format;
 
 /**

@@ -49,10 +49,11 @@ typedef enum mxr_split_type {
 
 /** The index of an #MXR_SPLIT_INDEXED_RECORDIO split; all zeros for another type. */
 typedef struct mxr_split_index_config {
-    const char *path;  /**< The `.idx` file: a plain path. Its offsets count across all files. */
-    bool shuffle;      /**< Whether to visit the part's entries in a new order in each epoch. */
-    int64_t seed;      /**< The seed of that order. */
-    mxr_stdlib stdlib; /**< The C++ library whose order to reproduce. */
+    const char *path;     /**< The `.idx` file: a plain path. Its offsets count across all files. */
+    bool shuffle;         /**< Whether to visit the part's entries in a new order in each epoch. */
+    int64_t seed;         /**< The seed of that order. */
+    mxr_stdlib stdlib;    /**< The C++ library whose order to reproduce. */
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
 } mxr_split_index_config;
 
 /** What to read. Only `uri` and `num_parts` have no default; strings are copied. */
@@ -68,6 +69,7 @@ typedef struct mxr_split_config {
     mxr_split_index_config index;   /**< For #MXR_SPLIT_INDEXED_RECORDIO. */
     const mxr_byte_source *source;  /**< NULL for the operating system. Must outlive the split. */
     const mxr_allocator *allocator; /**< NULL for the C library. Must outlive the split. */
+    uint64_t reserved[8];           /**< Zeros: \ref growth "room to grow". */
 } mxr_split_config;
 
 /** Where a record is stored. */

@@ -27,8 +27,9 @@ typedef struct mxr_shuffle_config {
      * workers must use the same number.
      */
     uint32_t num_shuffle_parts;
-    int64_t seed;      /**< Only its value modulo 2^32 matters. */
-    mxr_stdlib stdlib; /**< The C++ library whose order to reproduce. */
+    int64_t seed;         /**< Only its value modulo 2^32 matters. */
+    mxr_stdlib stdlib;    /**< The C++ library whose order to reproduce. */
+    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_shuffle_config;
 
 /**

@@ -32,5 +32,6 @@
 #include <mxref/static_array.h>
 #include <mxref/status.h>
 #include <mxref/tensor_shape.h>
+#include <mxref/version.h>
 
 #endif

@@ -47,6 +47,7 @@ typedef struct mxr_pool_config {
     mxr_pooling_layer_info info; /**< The layer. */
     mxr_pool_layout layout;      /**< The layout of both input and output. */
     mxr_simd simd;               /**< Which kernels may run; the values are the same with all. */
+    uint64_t reserved[8];        /**< Zeros: \ref growth "room to grow". */
 } mxr_pool_config;
 
 /** What a caller must know to provide the arrays for mxr_pool_run(). */

@@ -54,6 +54,7 @@ typedef struct mxr_pooling_layer_info {
     mxr_pad_stride_info pad_stride; /**< Where the windows lie. */
     bool exclude_padding;           /**< AVG and L2 divide by the number of input cells alone. */
     bool global; /**< One window covers each plane; the sizes and #pad_stride are ignored. */
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
 } mxr_pooling_layer_info;
 
 /** \brief Returns upstream's default: strides of 1, no padding, #MXR_POOL_FLOOR. */

@@ -30,6 +30,7 @@ typedef struct mxr_recordio_config {
     mxr_recordio_join join;         /**< The dialect of the file. */
     const mxr_byte_source *source;  /**< Where the file is; NULL for the operating system. */
     const mxr_allocator *allocator; /**< NULL for the C library. Must outlive the reader. */
+    uint64_t reserved[8];           /**< Zeros: \ref growth "room to grow". */
 } mxr_recordio_config;
 
 /**

@@ -27,6 +27,7 @@ typedef struct mxr_byte_sink {
      * #mxr_byte_source, which is nearly always #MXR_IO.
      */
     int (*write)(void *context, const void *bytes, size_t size, size_t *count);
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
 } mxr_byte_sink;
 
 /**

@@ -135,8 +135,8 @@ static int write_stream(void *stream, const void *bytes, size_t size, size_t *co
 
 mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **writer,
                         mxr_error *error) {
-    return mxr_recordio_writer_create(&(mxr_byte_sink){stream, write_stream}, name, NULL, writer,
-                                      error);
+    return mxr_recordio_writer_create(&(mxr_byte_sink){.context = stream, .write = write_stream},
+                                      name, NULL, writer, error);
 }
 
 /** Messages name the target, since the user has never heard of the draft. */

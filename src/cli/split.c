@@ -59,9 +59,11 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
                                .recurse = given[OPTION_RECURSE],
                                .join = (mxr_recordio_join)value[OPTION_JOIN],
                                .source = watched_source()};
-    mxr_shuffle_config shuffle = {
-        given[OPTION_SHUFFLE_PARTS] ? (uint32_t)value[OPTION_SHUFFLE_PARTS] : DEFAULT_SHUFFLE_PARTS,
-        value[OPTION_SEED], (mxr_stdlib)value[OPTION_STDLIB]};
+    mxr_shuffle_config shuffle = {.num_shuffle_parts = given[OPTION_SHUFFLE_PARTS]
+                                                           ? (uint32_t)value[OPTION_SHUFFLE_PARTS]
+                                                           : DEFAULT_SHUFFLE_PARTS,
+                                  .seed = value[OPTION_SEED],
+                                  .stdlib = (mxr_stdlib)value[OPTION_STDLIB]};
     int64_t passes =
         given[OPTION_PART] || !given[OPTION_PARTS] ? value[OPTION_EPOCH] : value[OPTION_PARTS];
     if (passes * value[OPTION_SHUFFLE_PARTS] > CLI_MAX_PIECES)
@@ -74,8 +76,10 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
             return fail(&job->error, MXR_INVALID_ARGUMENT,
                         "--index goes with neither --shuffle-parts nor --type text");
         config.type = MXR_SPLIT_INDEXED_RECORDIO;
-        config.index =
-            (mxr_split_index_config){given[OPTION_INDEX], shuffled, shuffle.seed, shuffle.stdlib};
+        config.index = (mxr_split_index_config){.path = given[OPTION_INDEX],
+                                                .shuffle = shuffled,
+                                                .seed = shuffle.seed,
+                                                .stdlib = shuffle.stdlib};
         return mxr_input_split_create(&config, split, &job->error);
     }
     if (!given[OPTION_TYPE]) TRY(guess_type(config, &config.type, &job->error));

@@ -15,7 +15,7 @@ needs_valgrind = pytest.mark.skipif(
 
 @pytest.fixture
 def careless(build_dir):
-    return shlex.quote(str(build_dir / "conformance/tests/c/careless_driver"))
+    return shlex.quote(str(build_dir / "conformance/tests/runner/careless_driver"))
 
 
 @needs_valgrind

@@ -1,0 +1,2 @@
+def pytest_addoption(pluginmanager):
+    pluginmanager.import_plugin("checkout")
