@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 
-from . import sources
+from . import csv_source, sources
 from .errors import Refusal
 from .loader import Loader, Source
 from .wire import Handler, Json, one_of
@@ -12,7 +12,7 @@ _MEMBERS = ("index", "pad_num", "data", "label")
 _SOURCES: dict[str, Callable[[Json], Source]] = {
     "arrays": sources.from_arrays,
     "callback": lambda args: sources.from_script(args["passes"]),
-    "csv": sources.from_csv,
+    "csv": csv_source.from_csv,
     "images": sources.from_images,
 }
 
