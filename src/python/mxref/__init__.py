@@ -6,7 +6,7 @@ only on request, has the datasets.
 
 import importlib.metadata
 
-from . import recordio
+from . import io, nd, recordio
 from ._batch_loader import ArrayLoader, BatchLoader, CSVLoader, DataBatch, RecordLoader
 from ._input_split import InputSplit, SplitOptions
 from ._packs import Finding, Survey, survey
@@ -55,6 +55,8 @@ __all__ = [
     "SplitOptions",
     "Survey",
     "TruncatedError",
+    "io",
+    "nd",
     "pool2d",
     "pooling_dataset",
     "pooling_networks",

@@ -1,0 +1,98 @@
+"""mxref.nd without MXNet: every file version, and files that are damaged."""
+
+import os
+import struct
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mxref as mx
+
+V1, V2, V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA
+FLOATS_ON_A_GPU = struct.pack("<3i", 2, 1, 0)
+
+
+def write(array, names=bytes(8), count=1):
+    Path("a.nd").write_bytes(struct.pack("<3Q", 0x112, 0, count) + array + names)
+
+
+def test_an_array_is_numpys_with_mxnets_two_methods():
+    array = mx.nd.array([[1, 2], [3, 4]])
+    assert array.dtype == np.float32 and array.wait_to_read() is None
+    plain = (array[1] * 2).asnumpy()
+    assert type(plain) is np.ndarray and plain.tolist() == [6, 8]
+    assert not np.shares_memory(array.asnumpy(), array)
+    assert type(array.sum()) is np.float32 and type(array.max(axis=0)) is mx.nd.NDArray
+    assert mx.nd.array(mx.nd.array([1], dtype="int8")).dtype == np.int8
+
+
+def test_any_order_of_bytes_or_axes_is_saved_by_value():
+    values = np.arange(6).reshape(2, 3)
+    given = {"big": values.astype(">i4"), "turned": values.T, "größe": values[:, ::2] > 2}
+    mx.nd.save("a.nd", given)
+    loaded = mx.nd.load(Path("a.nd"))
+    assert {k: v.tolist() for k, v in loaded.items()} == {k: v.tolist() for k, v in given.items()}
+    assert loaded["big"].flags.writeable and isinstance(loaded["big"], mx.nd.NDArray)
+
+
+def test_a_file_cut_anywhere_is_refused():
+    mx.nd.save("a.nd", {"w": np.ones((2, 2), np.float16)})
+    whole = Path("a.nd").read_bytes()
+    for size in range(len(whole)):
+        Path("a.nd").write_bytes(whole[:size])
+        with pytest.raises(mx.TruncatedError, match=r"a\.nd"):
+            mx.nd.load("a.nd")
+
+
+def test_a_length_alone_allocates_nothing():
+    scalar = struct.pack("<I2i", V3, 0, 0) + FLOATS_ON_A_GPU + bytes(4)
+    tracemalloc.start()
+    for parts in (
+        (struct.pack("<I2iq", V2, 0, 1, 2**28) + FLOATS_ON_A_GPU,),
+        (scalar, struct.pack("<2Q", 1, 2**30)),
+        (scalar, b"", 2**60),
+    ):
+        write(*parts)
+        with pytest.raises(mx.TruncatedError):
+            mx.nd.load("a.nd")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**20
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ((struct.pack("<I", 2**31),), "axes"),
+        ((struct.pack("<I2iq", V2, 0, 1, -1) + FLOATS_ON_A_GPU,), "shape"),
+        ((struct.pack("<I2i2q", V3, 0, 2, 0, 2**62) + FLOATS_ON_A_GPU,), "shape"),
+        ((struct.pack("<Iiq3i", V1, 1, 1, 1, 0, 13),), "type 13"),
+        ((bytes(4), struct.pack("<Q", 2)), "2 names"),
+        ((bytes(8), struct.pack("<3Q", 2, 0, 0), 2), "same name"),
+    ],
+)
+def test_damage_is_named(parts, cause):
+    write(*parts)
+    with pytest.raises(mx.CorruptError, match=cause):
+        mx.nd.load("a.nd")
+
+
+def test_another_kind_of_file_and_a_missing_one_are_named():
+    Path("net-symbol.json").write_text('{"nodes": []}')
+    with pytest.raises(mx.CorruptError, match="no file of MXNet arrays"):
+        mx.nd.load("net-symbol.json")
+    with pytest.raises(mx.NotFoundError, match=r"absent\.nd"):
+        mx.nd.load("absent.nd")
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else():
+    mx.nd.save("a.nd", np.ones(2))
+    with pytest.raises(mx.InvalidArgumentError, match="complex"):
+        mx.nd.save("a.nd", [np.zeros(2), np.zeros(2, complex)])
+    with pytest.raises(TypeError):
+        mx.nd.save("a.nd", [[1, 2]])
+    with pytest.raises(FileNotFoundError, match=r"typo/a\.nd"):
+        mx.nd.save("typo/a.nd", np.ones(2))
+    assert os.listdir() == ["a.nd"] and mx.nd.load("a.nd")[0].tolist() == [1, 1]
