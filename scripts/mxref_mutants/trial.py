@@ -4,7 +4,6 @@ import json
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from mxref_conformance.driver import Driver
@@ -15,6 +14,8 @@ from mxref_conformance.vectors import Vector
 from .workshop import Build
 
 Topics = dict[str, list[Vector]]
+Reach = dict[int, list[str]]
+"""For each line of a source that is run, the topics whose vectors run it."""
 
 # The limit is on processor time, so that a busy machine kills no mutant. It covers one topic, and
 # the slowest topic needs a fraction of it.
@@ -44,30 +45,22 @@ def require_pass(build: Build, topic: str, vectors: Sequence[Vector]) -> None:
         raise SystemExit(f"error: the library fails the topic {topic} unmutated ({failure})")
 
 
-@dataclass
-class Reach:
-    """Where a line stands, and the topics whose vectors run it."""
-
-    function: str = ""
-    topics: list[str] = field(default_factory=list)
-
-
-def reached_lines(build: Build, topics: Topics) -> dict[Path, dict[int, Reach]]:
+def reached_lines(build: Build, topics: Topics) -> dict[Path, Reach]:
     """The lines that gcov sees run. Topics that run more of a file are listed first."""
-    seen: dict[Path, dict[str, dict[int, str]]] = defaultdict(dict)
+    seen: dict[Path, dict[str, set[int]]] = defaultdict(dict)
     for topic, vectors in topics.items():
         require_pass(build, topic, vectors)
         counts = sorted(build.driver.parent.glob("*.gcda"))
         reports = subprocess.check_output(["gcov", "--json-format", "--stdout", *counts])
         for file in (file for line in reports.splitlines() for file in json.loads(line)["files"]):
             lines = (line for line in file["lines"] if line["count"])
-            seen[Path(file["file"])][topic] = {x["line_number"]: x["function_name"] for x in lines}
+            seen[Path(file["file"])][topic] = {line["line_number"] for line in lines}
         for path in counts:
             path.unlink()
 
-    reached: dict[Path, dict[int, Reach]] = defaultdict(dict)
+    reached: dict[Path, Reach] = defaultdict(dict)
     for source, by_topic in seen.items():
         for topic in sorted(by_topic, key=lambda name: -len(by_topic[name])):
-            for number, function in by_topic[topic].items():
-                reached[source].setdefault(number, Reach(function)).topics.append(topic)
+            for number in by_topic[topic]:
+                reached[source].setdefault(number, []).append(topic)
     return reached

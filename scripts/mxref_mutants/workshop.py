@@ -24,7 +24,8 @@ COUNTED = ["--coverage"]
 def copy_sources(checkout: Path) -> list[Path]:
     """Fills the current folder with what the driver is built from, and lists the C files."""
     for folder in ("include", "src", "conformance/driver"):
-        shutil.copytree(checkout / folder, folder, ignore=shutil.ignore_patterns("cli", "python"))
+        left_out = shutil.ignore_patterns("cli", "python", "tests")
+        shutil.copytree(checkout / folder, folder, ignore=left_out)
     return sorted(Path().rglob("*.c"))
 
 
@@ -68,6 +69,6 @@ class Build:
         return driver if built else None
 
     def _link(self, objects: dict[Path, Path], driver: Path) -> bool:
-        inputs = [*map(str, objects.values()), "-ljansson", "-lm"]
+        inputs = [*map(str, objects.values()), "-ljansson", "-ljpeg", "-lpng", "-lm", "-pthread"]
         command = ["gcc", "-fuse-ld=gold", *self.flags, *inputs, "-o", str(driver)]
         return subprocess.run(command, capture_output=True).returncode == 0
