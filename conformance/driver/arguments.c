@@ -42,6 +42,10 @@ mxr_status read_u64(const json_t *value, const char *what, uint64_t *number, mxr
     return must_be(what, "an integer from 0 to 2^64 - 1", error);
 }
 
+/**
+ * JSON numbers are exact only up to 2^53 in many languages, so an integer may also come as a string
+ * of digits. The digits are checked first, because `strtoll` would accept spaces and a plus sign.
+ */
 mxr_status read_integer(const json_t *value, const char *what, int64_t min, int64_t max,
                         int64_t *number, mxr_error *error) {
     int64_t read = json_integer_value(value);
@@ -162,6 +166,11 @@ static mxr_status run_step(const driver_step *kinds, void *state, const json_t *
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "\"%s\" is no known step", name);
 }
 
+/**
+ * Each step adds one outcome to `results`, and the first failure ends the scenario. A failing
+ * step's outcome is kept if it has begun one, so the reply shows the records that were read before
+ * a fault.
+ */
 mxr_status run_steps(const driver_step *kinds, void *state, const json_t *args, json_t *result,
                      mxr_error *error) {
     const json_t *steps = json_object_get(args, "steps");

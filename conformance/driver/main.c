@@ -18,6 +18,7 @@ static const driver_area *const areas[] = {
     &batch_area, &tensor_area,       &pooling_area,  &packs_area, NULL,
 };
 
+/** \brief Tells the runner which operations and features this driver has, by asking each area. */
 static mxr_status hello(const json_t *args, json_t *result, mxr_error *error) {
     (void)args, (void)error;
     json_object_set_new(result, "protocol", json_integer(1));
@@ -48,6 +49,11 @@ static json_t *failure(mxr_status status, const char *message) {
     return json_pack("{s:s, s:o}", "error", mxr_status_name(status), "message", text_json(message));
 }
 
+/**
+ * \brief Finds the handler of a parsed request, and wraps what it gives as a reply.
+ *
+ * A handler adds to `result` as it goes. If it then fails, the same object is sent as `partial`.
+ */
 static json_t *answer(const json_t *request) {
     const char *op = json_string_value(json_object_get(request, "op"));
     if (!op) return failure(MXR_INVALID_ARGUMENT, "a request is an object with a string \"op\"");
@@ -65,7 +71,12 @@ static json_t *answer(const json_t *request) {
     return reply;
 }
 
-/** Keeps at most one byte past the limit, and reads on to the line's end to stay in step. */
+/**
+ * \brief Reads a line, and tells whether there was one.
+ *
+ * Of a line that is too long it keeps one byte more than the limit, which shows the excess. It
+ * drops the rest, so that the next read starts at the next request.
+ */
 static bool read_line(char *line, size_t *length) {
     int byte;
     for (*length = 0; (byte = getchar_unlocked()) != EOF && byte != '\n';)
@@ -83,6 +94,12 @@ static size_t feed_parser(void *piece, size_t size, void *unread) {
     return size;
 }
 
+/**
+ * \brief Turns one line into one reply, whatever the line holds.
+ *
+ * Parsing and serving are both paid for from the request's budget. If the budget ran out at any
+ * point, the results may have gaps, so they are replaced by the refusal.
+ */
 static json_t *answer_line(mxr_blob line) {
     json_error_t fault;
     json_t *request = NULL, *reply;
@@ -105,6 +122,10 @@ static json_t *answer_line(mxr_blob line) {
     return reply;
 }
 
+/**
+ * \brief Answers requests until the input ends. Each reply is flushed, since the runner waits for
+ * it.
+ */
 int main(int argc, char **argv) {
     if (argc > 1) {
         fprintf(stderr,

@@ -22,6 +22,7 @@ static mxr_status read_fields(const json_t *layer, const char *key, uint32_t *co
     return MXR_OK;
 }
 
+/** \brief Reads strides, pads and rounding over the defaults that `at` already holds. */
 static mxr_status read_pad_stride(const json_t *layer, mxr_pad_stride_info *at, mxr_error *error) {
     int round = (int)at->round;
     MXR_TRY(read_option(layer, "round", roundings, &round, error));
@@ -87,6 +88,9 @@ static mxr_status pool_output_size(const json_t *args, json_t *result, mxr_error
     return MXR_OK;
 }
 
+/**
+ * \brief Fills `input` from the request, pools it into `output`, and lists the output in `result`.
+ */
 static mxr_status pool_values(const mxr_pool_config *config, const json_t *values, float *input,
                               float *output, size_t outputs, json_t *result, mxr_error *error) {
     for (size_t i = 0; i < json_array_size(values); i++) {
@@ -151,6 +155,7 @@ static json_t *row_json(const mxr_pooling_iterator *iterator) {
     return object;
 }
 
+/** \brief Lists every row of a built-in dataset, by walking it with its iterator. */
 static mxr_status pool_dataset(const json_t *args, json_t *result, mxr_error *error) {
     const char *name;
     mxr_pooling_dataset *dataset;
@@ -167,10 +172,10 @@ static mxr_status pool_dataset(const json_t *args, json_t *result, mxr_error *er
 }
 
 /** The state of a `pool.dataset_run`. */
-typedef struct walk {
+typedef struct dataset_scene {
     mxr_pooling_dataset *dataset;
     mxr_pooling_iterator iterator;
-} walk;
+} dataset_scene;
 
 static mxr_status add_row(mxr_pooling_dataset *dataset, const json_t *step, mxr_error *error) {
     mxr_pooling_row row;
@@ -181,43 +186,45 @@ static mxr_status add_row(mxr_pooling_dataset *dataset, const json_t *step, mxr_
 }
 
 static mxr_status step_add(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
-    mxr_status status = add_row(((walk *)state)->dataset, step, error);
+    mxr_status status = add_row(((dataset_scene *)state)->dataset, step, error);
     if (status != MXR_OK) *outcome = json_string(mxr_status_name(status));
     return MXR_OK;
 }
 
 static mxr_status step_count(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step, (void)error;
-    *outcome = json_integer((json_int_t)mxr_pooling_dataset_size(((walk *)state)->dataset));
+    *outcome =
+        json_integer((json_int_t)mxr_pooling_dataset_size(((dataset_scene *)state)->dataset));
     return MXR_OK;
 }
 
 static mxr_status step_begin(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step, (void)outcome, (void)error;
-    walk *on = state;
+    dataset_scene *on = state;
     on->iterator = mxr_pooling_dataset_begin(on->dataset);
     return MXR_OK;
 }
 
 static mxr_status step_next(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step, (void)outcome, (void)error;
-    mxr_pooling_iterator_next(&((walk *)state)->iterator);
+    mxr_pooling_iterator_next(&((dataset_scene *)state)->iterator);
     return MXR_OK;
 }
 
 static mxr_status step_get(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step, (void)error;
-    *outcome = row_json(&((walk *)state)->iterator);
+    *outcome = row_json(&((dataset_scene *)state)->iterator);
     return MXR_OK;
 }
 
 static mxr_status step_description(void *state, const json_t *step, json_t **outcome,
                                    mxr_error *error) {
     (void)step, (void)error;
-    *outcome = description_json(&((walk *)state)->iterator);
+    *outcome = description_json(&((dataset_scene *)state)->iterator);
     return MXR_OK;
 }
 
+/** \brief Runs a scenario on one dataset, built in or empty, and one iterator over it. */
 static mxr_status pool_dataset_run(const json_t *args, json_t *result, mxr_error *error) {
     static const driver_step steps[] = {
         {"add", step_add},
@@ -231,7 +238,7 @@ static mxr_status pool_dataset_run(const json_t *args, json_t *result, mxr_error
     const char *name = NULL;
     if (json_object_get(args, "name"))
         MXR_TRY(read_string(json_object_get(args, "name"), "name", &name, error));
-    walk on;
+    dataset_scene on;
     MXR_TRY(mxr_pooling_dataset_create(name, NULL, &on.dataset, error));
     on.iterator = mxr_pooling_dataset_begin(on.dataset);
     mxr_status status = run_steps(steps, &on, args, result, error);

@@ -22,6 +22,9 @@ static mxr_status shape_parse(const json_t *args, json_t *result, mxr_error *err
     return MXR_OK;
 }
 
+/**
+ * \brief Prints a shape as a caller would: one call measures the text, and a second one writes it.
+ */
 static mxr_status shape_format(const json_t *args, json_t *result, mxr_error *error) {
     mxr_shape shape = {0};
     MXR_TRY(read_shape(json_object_get(args, "dims"), "dims", &shape, error));
@@ -47,18 +50,18 @@ static mxr_status shape_size(const json_t *args, json_t *result, mxr_error *erro
 }
 
 /** The scene of a `shape.run`: two shapes, and an allocator that counts their heap blocks. */
-typedef struct scene {
+typedef struct shape_scene {
     mxr_shape shapes[2];     /**< `a` and `b`. */
     mxr_allocator allocator; /**< Its context is `allocations`. */
     json_int_t allocations;  /**< The blocks handed out so far. */
-} scene;
+} shape_scene;
 
 static void *allocate_and_count(void *allocations, size_t size, size_t alignment) {
     ++*(json_int_t *)allocations;
     return metered_allocator.allocate(NULL, size, alignment);
 }
 
-static mxr_status operand(scene *on, const json_t *step, size_t position, mxr_shape **shape,
+static mxr_status operand(shape_scene *on, const json_t *step, size_t position, mxr_shape **shape,
                           mxr_error *error) {
     static const char *const names[] = {"a", "b", NULL};
     int choice;
@@ -67,12 +70,18 @@ static mxr_status operand(scene *on, const json_t *step, size_t position, mxr_sh
     return spend(mxr_shape_ndim(*shape), sizeof(uint32_t), error);
 }
 
-static mxr_status operands(scene *on, const json_t *step, mxr_shape **first, mxr_shape **second,
-                           mxr_error *error) {
+static mxr_status operands(shape_scene *on, const json_t *step, mxr_shape **first,
+                           mxr_shape **second, mxr_error *error) {
     MXR_TRY(operand(on, step, 1, first, error));
     return operand(on, step, 2, second, error);
 }
 
+/**
+ * \brief Stands for upstream's constructors of one to five extents.
+ *
+ * Their counterpart, #MXR_SHAPE_INIT, takes its rank from the number of its arguments. So all five
+ * forms are written out, and the request chooses one.
+ */
 static mxr_status step_construct(void *on, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)outcome;
     mxr_shape *shape;
@@ -185,10 +194,11 @@ static mxr_status step_storage(void *on, const json_t *step, json_t **outcome, m
     *outcome =
         json_pack("{s:b, s:I, s:I}", "inline", mxr_shape_data(shape) == shape->inline_extents,
                   "heap_capacity", (json_int_t)shape->heap_capacity, "allocations",
-                  ((scene *)on)->allocations);
+                  ((shape_scene *)on)->allocations);
     return MXR_OK;
 }
 
+/** \brief Runs a scenario on two shapes that start empty and share a counting allocator. */
 static mxr_status shape_run(const json_t *args, json_t *result, mxr_error *error) {
     static const driver_step steps[] = {
         {"construct", step_construct},
@@ -205,7 +215,8 @@ static mxr_status shape_run(const json_t *args, json_t *result, mxr_error *error
         {"storage", step_storage},
         {0},
     };
-    scene on = {.allocator = {allocate_and_count, metered_allocator.release, &on.allocations}};
+    shape_scene on = {
+        .allocator = {allocate_and_count, metered_allocator.release, &on.allocations}};
     on.shapes[0].allocator = on.shapes[1].allocator = &on.allocator;
     mxr_status status = run_steps(steps, &on, args, result, error);
     mxr_shape_destroy(&on.shapes[0]);

@@ -27,6 +27,11 @@ static json_t *order_digest_json(const uint32_t *order, uint32_t count) {
     return json_integer(crc);
 }
 
+/**
+ * \brief Lists the order of each epoch under `key`, in the form that `describe` gives it.
+ *
+ * The split never reads, so its byte source needs only to say that the file exists.
+ */
 static mxr_status add_epochs(const json_t *args, json_t *result, const char *key,
                              json_t *(*describe)(const uint32_t *, uint32_t), mxr_error *error) {
     static const mxr_byte_source source = {.stat = make_up_file};
@@ -58,6 +63,10 @@ static mxr_status shuffle_digest(const json_t *args, json_t *result, mxr_error *
     return add_epochs(args, result, "crc32", order_digest_json, error);
 }
 
+/**
+ * \brief Lists outputs of the bare generator, so that a wrong order can be traced to it or to the
+ * shuffle.
+ */
 static mxr_status mt19937_outputs(const json_t *args, json_t *result, mxr_error *error) {
     uint32_t seed, count, skip = 0;
     MXR_TRY(read_u32(json_object_get(args, "seed"), "seed", &seed, error));

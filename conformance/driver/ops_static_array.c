@@ -70,12 +70,12 @@ INSTANCE(int64x300, int64_t, 300, (int64_t), (int64_t));
 INSTANCE(rgbx5, rgb, 5, rgb_of, number_of);
 
 /** The scene of an `array.run`. Each array has a block of its own, so valgrind sees its edges. */
-typedef struct scene {
+typedef struct array_scene {
     const array_type *type;
     void *arrays[2]; /**< `a` and `b`. */
-} scene;
+} array_scene;
 
-static mxr_status operand(const scene *on, const json_t *step, size_t position, void **array,
+static mxr_status operand(const array_scene *on, const json_t *step, size_t position, void **array,
                           mxr_error *error) {
     static const char *const names[] = {"a", "b", NULL};
     int choice;
@@ -92,7 +92,7 @@ static mxr_status read_int32(const json_t *step, size_t position, int64_t *numbe
 
 static mxr_status step_fill(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)outcome;
-    const scene *on = state;
+    const array_scene *on = state;
     void *array;
     int64_t value;
     MXR_TRY(operand(on, step, 1, &array, error));
@@ -103,7 +103,7 @@ static mxr_status step_fill(void *state, const json_t *step, json_t **outcome, m
 
 static mxr_status step_copy(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)outcome;
-    const scene *on = state;
+    const array_scene *on = state;
     void *target, *source;
     MXR_TRY(operand(on, step, 1, &target, error));
     MXR_TRY(operand(on, step, 2, &source, error));
@@ -112,7 +112,7 @@ static mxr_status step_copy(void *state, const json_t *step, json_t **outcome, m
 }
 
 static mxr_status step_get(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
-    const scene *on = state;
+    const array_scene *on = state;
     void *array;
     int64_t index, value;
     MXR_TRY(operand(on, step, 1, &array, error));
@@ -124,7 +124,7 @@ static mxr_status step_get(void *state, const json_t *step, json_t **outcome, mx
 
 static mxr_status step_set(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)outcome;
-    const scene *on = state;
+    const array_scene *on = state;
     void *array;
     int64_t index, value;
     MXR_TRY(operand(on, step, 1, &array, error));
@@ -135,7 +135,7 @@ static mxr_status step_set(void *state, const json_t *step, json_t **outcome, mx
 
 static mxr_status step_elements(void *state, const json_t *step, json_t **outcome,
                                 mxr_error *error) {
-    const scene *on = state;
+    const array_scene *on = state;
     void *array;
     MXR_TRY(operand(on, step, 1, &array, error));
     *outcome = json_array();
@@ -146,12 +146,13 @@ static mxr_status step_elements(void *state, const json_t *step, json_t **outcom
 
 static mxr_status step_layout(void *state, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step, (void)error;
-    const array_type *type = ((const scene *)state)->type;
+    const array_type *type = ((const array_scene *)state)->type;
     *outcome = json_pack("{s:i, s:i, s:b}", "num", type->num, "bytes", type->size,
                          "aligned_as_element", type->aligned_as_element);
     return MXR_OK;
 }
 
+/** \brief Looks up the instance of the template that the request names. */
 static mxr_status find_type(const json_t *args, const array_type **type, mxr_error *error) {
     static const array_type *const types[] = {
         &uint8x1_type,   &uint8x7_type, &int32x4_type, &float64x3_type,
@@ -166,6 +167,10 @@ static mxr_status find_type(const json_t *args, const array_type **type, mxr_err
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "\"%s\" is no known array type", name);
 }
 
+/**
+ * \brief Runs a scenario on two arrays of one type. Like upstream's, they start with undefined
+ * elements.
+ */
 static mxr_status array_run(const json_t *args, json_t *result, mxr_error *error) {
     static const driver_step steps[] = {
         {"fill", step_fill},
@@ -176,7 +181,7 @@ static mxr_status array_run(const json_t *args, json_t *result, mxr_error *error
         {"layout", step_layout},
         {0},
     };
-    scene on;
+    array_scene on;
     MXR_TRY(find_type(args, &on.type, error));
     on.arrays[0] = mxr_allocate(NULL, 1, (size_t)on.type->size, error);
     on.arrays[1] = mxr_allocate(NULL, 1, (size_t)on.type->size, error);

@@ -30,6 +30,7 @@ mxr_status read_partition(const json_t *args, mxr_split_config *config, mxr_erro
     return read_part(json_object_get(args, "num_parts"), "num_parts", &config->num_parts, error);
 }
 
+/** An absent argument leaves its field alone, so the caller's initialiser holds the defaults. */
 mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_error *error) {
     static const char *const names[] = {[MXR_STDLIB_LIBSTDCXX_11] = "libstdc++-11",
                                         [MXR_STDLIB_LIBSTDCXX_7] = "libstdc++-7",
@@ -46,6 +47,10 @@ mxr_status read_shuffle(const json_t *args, mxr_shuffle_config *shuffle, mxr_err
     return MXR_OK;
 }
 
+/**
+ * The presence of `shuffle_parts` chooses the constructor. `seed` and `stdlib` are given to both
+ * the shuffle and the index, since a split uses at most one of the two.
+ */
 mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *error) {
     static const char *const types[] = {[MXR_SPLIT_TEXT] = "text",
                                         [MXR_SPLIT_RECORDIO] = "recordio",

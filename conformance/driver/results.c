@@ -17,6 +17,7 @@ json_t *add_list(json_t *object, const char *key) {
     return json_object_get(object, key);
 }
 
+/** A refused allocation gives NULL and needs no report here: the budget has noted the shortage. */
 json_t *hex_json(const void *bytes, size_t size) {
     static const char digits[] = "0123456789abcdef";
     const uint8_t *byte = bytes;

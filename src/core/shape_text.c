@@ -20,21 +20,26 @@
 #include <string.h>
 
 /** Text under construction. It counts every byte, but keeps only those that fit. */
-typedef struct printer {
+typedef struct shape_printer {
     char *text;      /**< The caller's buffer. */
     size_t capacity; /**< Its size, with room for the NUL. */
     size_t length;   /**< The length that the text would have in a large enough buffer. */
-} printer;
+} shape_printer;
 
-static void print(printer *out, const char *piece) {
+static void print(shape_printer *out, const char *piece) {
     if (out->length < out->capacity)
         snprintf(out->text + out->length, out->capacity - out->length, "%s", piece);
     out->length += strlen(piece);
 }
 
-/** \meets{SHAPE-FORMAT} */
+/**
+ * Extents are printed as signed numbers, as upstream prints them, so 4294967295 reads `-1`. The
+ * printer keeps counting after the buffer is full, which gives the caller the size to try next.
+ *
+ * \meets{SHAPE-FORMAT}
+ */
 size_t mxr_shape_format(const mxr_shape *shape, char *text, size_t capacity) {
-    printer out = {text, capacity, 0};
+    shape_printer out = {text, capacity, 0};
     print(&out, "(");
     for (size_t axis = 0; axis < shape->ndim; axis++) {
         char number[sizeof ",-2147483648"];

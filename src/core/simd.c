@@ -30,6 +30,10 @@ static bool is_present(mxr_simd level) {
            (level == MXR_SIMD_AVX2 && fastest == MXR_SIMD_AVX512);
 }
 
+/**
+ * \brief Reads `MXREF_SIMD`. An unknown name is refused, so that a typo cannot pass for a test of
+ * the plain C.
+ */
 static mxr_status level_from_environment(mxr_simd *level, mxr_error *error) {
     const char *name = getenv("MXREF_SIMD");
     if (!name || !*name)

@@ -11,6 +11,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/**
+ * The names are those of the spec's table of errors, which is also how the driver protocol spells
+ * them.
+ */
 const char *mxr_status_name(mxr_status status) {
     static const char *const names[] = {
         [MXR_OK] = "ok",

@@ -30,6 +30,9 @@ const char *mxr_pooling_network_name(size_t index) {
     return network ? network->name : NULL;
 }
 
+/**
+ * \brief Adds a built-in network's rows, spelling each line of its table out as shapes and a layer.
+ */
 static mxr_status add_layers(mxr_pooling_dataset *dataset, const mxr_network *network,
                              mxr_error *error) {
     for (size_t i = 0; i < network->count; i++) {
@@ -74,7 +77,12 @@ void mxr_pooling_dataset_destroy(mxr_pooling_dataset *dataset) {
     mxr_release(dataset->rows.allocator, dataset);
 }
 
-/** \meets{DATASET-ADD} */
+/**
+ * The output shape is computed from the input and the layer, and `dst` is only compared with it. A
+ * row that is stored can therefore be trusted by whoever allocates from it.
+ *
+ * \meets{DATASET-ADD}
+ */
 mxr_status mxr_pooling_dataset_add_config(mxr_pooling_dataset *dataset, const mxr_tensor_shape *src,
                                           const mxr_tensor_shape *dst,
                                           const mxr_pooling_layer_info *info, mxr_error *error) {

@@ -22,8 +22,9 @@
 #include <inttypes.h>
 
 /**
- * Both sides count from the start of the padding: where the last window begins, and where the input
- * ends.
+ * \brief Tells whether the last window begins at or after the end of the input.
+ *
+ * Both positions are counted from the start of the leading padding.
  *
  * \meets{POOL-LAST-WINDOW}
  */
@@ -77,6 +78,10 @@ static mxr_pooling_layer_info spell_out(mxr_pooling_layer_info info, const mxr_t
     return info;
 }
 
+/**
+ * Pooling treats x and y alike and apart, so the layer is split into two axes and each is counted
+ * on its own. The other extents, channels and images, pass through to the output unchanged.
+ */
 mxr_status mxr_pool_geometry(const mxr_tensor_shape *src, const mxr_pooling_layer_info *info,
                              mxr_pool_axis *x, mxr_pool_axis *y, mxr_tensor_shape *dst,
                              mxr_error *error) {

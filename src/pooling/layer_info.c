@@ -6,7 +6,8 @@
  * pad leaves a window empty, depends on the input. geometry.c judges layer and input together.
  *
  * C has no default arguments, so each type has one function for the call with none and one for the
- * call with all. Anything between, and what later releases added, is a designated initialiser.
+ * call with all. For any other combination, and for the fields that later releases of ACL added,
+ * use a designated initialiser.
  */
 #include <mxref/pooling_layer_info.h>
 

@@ -67,7 +67,11 @@ static const mxr_network_layer vgg16[] = {
     {14, 512, 7, MXR_POOL_MAX, 2, 2, 0, MXR_POOL_CEIL},   /* pool5 */
 };
 
-/** \meets{DATASET-NETWORKS} */
+/**
+ * The order is that of the spec's table, and mxr_pooling_network_name() shows it to callers.
+ *
+ * \meets{DATASET-NETWORKS}
+ */
 const mxr_network *mxr_network_at(size_t index) {
 #define LAYERS(table) (table), sizeof(table) / sizeof((table)[0])
     static const mxr_network networks[] = {

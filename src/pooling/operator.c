@@ -4,7 +4,8 @@
  *
  * Four small numbers can describe an enormous job: a single cell, padded for a window of 2^31,
  * pools to 2^62 outputs. So the job is sized here by arithmetic alone, before anyone allocates or
- * loops, and whatever passes is known to fit `size_t`. The code behind this file checks nothing.
+ * loops, and whatever passes is known to fit `size_t`. The reference and the kernels rely on
+ * that, and check nothing themselves.
  */
 #include <mxref/pooling.h>
 
@@ -85,6 +86,10 @@ static mxr_pool_plan plan_for(const mxr_pool_config *config, const job *checked)
                            .images = checked->sizes.input_count / (pixels * depth)};
 }
 
+/**
+ * The caller states the length of both arrays, so a wrong shape is refused here and never becomes a
+ * read or a write past an end. A tensor with no elements has no plan, and nothing to do.
+ */
 mxr_status mxr_pool_run(const mxr_pool_config *config, const float *input, size_t input_count,
                         float *output, size_t output_count, mxr_error *error) {
     job checked;

@@ -82,6 +82,10 @@ static float reduce(mxr_pool_type type, const rectangle *cells, double share) {
     return (float)sqrt(sum(cells, true) * share);
 }
 
+/**
+ * All windows of an output row cover the same input rows, and all channels of a pixel share one
+ * window and one divisor. So each of those is worked out in the outermost loop that can.
+ */
 void mxr_pool_reference_row(const mxr_pool_plan *plan, const float *image, int64_t y,
                             float *output) {
     const size_t row_step = (size_t)plan->x.input * plan->depth;

@@ -46,7 +46,9 @@ size_t mxr_tensor_shape_rank(const mxr_tensor_shape *shape) {
     return rank;
 }
 
-/** The ranks are needed only to tell the empty shape from one that was given six zeros. */
+/**
+ * All six extents of the empty shape read as 0. Comparing ranks too tells it from (0,0,0,0,0,0).
+ */
 bool mxr_tensor_shape_equal(const mxr_tensor_shape *a, const mxr_tensor_shape *b) {
     for (size_t axis = 0; axis < AXES; axis++)
         if (mxr_tensor_shape_extent(a, axis) != mxr_tensor_shape_extent(b, axis)) return false;
@@ -129,7 +131,13 @@ static void close_gap(mxr_tensor_shape *shape, size_t first, size_t count) {
     *shape = kept;
 }
 
-/** \meets{TENSOR-COLLAPSE} */
+/**
+ * The product takes the place of the first extent, and the later extents move down: merging two
+ * from axis 0 makes (2,3,4) into (6,4). The product is checked before anything moves, so a failure
+ * changes nothing.
+ *
+ * \meets{TENSOR-COLLAPSE}
+ */
 mxr_status mxr_tensor_shape_collapse(mxr_tensor_shape *shape, size_t count, size_t first,
                                      mxr_error *error) {
     MXR_TRY(check_axes(first, count, error));
