@@ -16,28 +16,17 @@ typedef struct printer {
     mxr_recordio_writer *writer; /**< For #FORMAT_RECORDIO. */
 } printer;
 
-static void print_hex(mxr_blob record) {
-    for (size_t i = 0; i < record.size; i++) {
-        unsigned byte = ((const unsigned char *)record.data)[i];
-        putchar_unlocked("0123456789abcdef"[byte >> 4]);
-        putchar_unlocked("0123456789abcdef"[byte & 15]);
-    }
-}
-
-/** Hex needs no quoting, so a record of any size is printed without a copy. */
-static void print_json(mxr_record_location location, mxr_blob record, bool is_text) {
-    json_t *head = json_pack("{s:o, s:I, s:I, s:o*}", "file", text_json(location.path), "offset",
-                             (json_int_t)location.offset, "size", (json_int_t)record.size, "text",
-                             is_text ? json_stringn(record.data, record.size) : NULL);
-    putchar('{');
-    json_dumpf(head, stdout, JSON_ENSURE_ASCII | JSON_EMBED);
-    if (!json_object_get(head, "text")) {
-        fputs(", \"hex\": \"", stdout);
-        print_hex(record);
-        putchar('"');
-    }
-    puts("}");
-    json_decref(head);
+static void print_json(const cli_job *job, mxr_record_location location, mxr_blob record,
+                       bool is_text) {
+    begin_item(job);
+    set_text(job, "file", location.path);
+    set_count(job, "offset", location.offset);
+    set_count(job, "size", record.size);
+    if (is_text && is_utf8(record))
+        set_string(job, "text", record);
+    else
+        set_hex(job, "hex", record);
+    end_item();
 }
 
 static mxr_status print_record(cli_job *job, const printer *out, mxr_record_location location,
@@ -45,7 +34,7 @@ static mxr_status print_record(cli_job *job, const printer *out, mxr_record_loca
     if (out->writer)
         return mxr_recordio_writer_write(out->writer, record.data, record.size, &job->error);
     if (job->text[OPTION_JSON]) {
-        print_json(location, record, is_text);
+        print_json(job, location, record, is_text);
     } else {
         if (out->format == FORMAT_HEX)
             print_hex(record);

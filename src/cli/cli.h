@@ -3,9 +3,9 @@
  * \brief What the parts of the `mxref` command share.
  *
  * The command decides nothing about formats: it parses options, calls the library through its
- * public headers and prints. What it adds is manners, and each has one file. report.c is the only
- * way to the terminal, so no name reaches it unescaped. output.c is the only way to the disk, so no
- * file appears in part. progress.c sees every read, so any job can be watched and interrupted.
+ * public headers and prints. What it adds is manners. report.c and json.c are the only ways to the
+ * terminal, so no name reaches it unescaped. output.c is the only way to the disk, so no file
+ * appears in part. progress.c sees every read, so any job can be watched and interrupted.
  */
 #ifndef MXREF_CLI_H
 #define MXREF_CLI_H
@@ -13,7 +13,6 @@
 #include <mxref/mxref.h>
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -81,7 +80,6 @@ typedef struct cli_job {
     const char *text[OPTION_COUNT]; /**< Each option as typed; empty for a flag, NULL if absent. */
     int64_t value[OPTION_COUNT];    /**< Its number, or the position of its choice; else 0. */
     const char *text_path;          /**< The split's string for the last file taken for text. */
-    json_t *result;                 /**< What `--json` prints at the end. */
     bool bad_data;                  /**< Whether to exit with 1 although the job was done. */
     mxr_error error;                /**< Why the job was not done. */
 } cli_job;
@@ -125,24 +123,51 @@ FORMAT(1) void warn(const char *format, ...);
 /** \brief The ending of a noun that is counted. */
 const char *plural(uint64_t count);
 
-/** \brief A string for JSON; if it is not UTF-8, as write_escaped() spells it. */
-json_t *text_json(const char *text);
+/** \brief Prints bytes on standard output, as two hexadecimal digits each. */
+void print_hex(mxr_blob bytes);
 
-/** \brief Adds a count to the job's result. */
-void set_count(cli_job *job, const char *name, uint64_t count);
+/** \brief Prints a finding under the name `cause`, as a line or as an item of the open list. */
+void report_fault(const cli_job *job, const char *cause, const mxr_pack_place *place, bool is_lost,
+                  const char *message);
 
-/**
- * \brief Under `--json`, prints the next item of the result's one long list. Releases the item.
- *
- * The result must have an empty list of that name, which is printed if no item comes.
- */
-void stream_item(cli_job *job, const char *list, json_t *item);
+/** \brief The same for a finding of the library. A visitor whose context is the job. */
+mxr_status report_finding(void *job, const mxr_pack_finding *finding, mxr_error *error);
 
-/** \brief Under `--json`, prints the rest of the result. */
-void finish_result(cli_job *job);
+/* json.c. Without `--json` these print nothing. A member goes into the open item, or else into the
+ * result; set those only when the job can no longer fail. */
 
-/** \brief Prints a finding, or streams it into `findings`. A visitor whose context is the job. */
-mxr_status report_finding(void *context, const mxr_pack_finding *finding, mxr_error *error);
+/** \brief Prints a member that is a count. */
+void set_count(const cli_job *job, const char *name, uint64_t count);
+
+/** \brief Prints a member that is a signed number, or null unless `is_defined`. */
+void set_number(const cli_job *job, const char *name, bool is_defined, int64_t number);
+
+/** \brief Prints a member that is true or false. */
+void set_flag(const cli_job *job, const char *name, bool flag);
+
+/** \brief Prints a member that is a string, or null for NULL. */
+void set_text(const cli_job *job, const char *name, const char *text);
+
+/** \brief Prints a member that is a string, which may hold a NUL. */
+void set_string(const cli_job *job, const char *name, mxr_blob text);
+
+/** \brief Prints a member that is bytes in hexadecimal. */
+void set_hex(const cli_job *job, const char *name, mxr_blob bytes);
+
+/** \brief Opens the result's one list. The result's next member closes it. */
+void begin_list(const cli_job *job, const char *name);
+
+/** \brief Opens an object in that list or, if there is no list, on a line of its own. */
+void begin_item(const cli_job *job);
+
+/** \brief Closes that object. */
+void end_item(void);
+
+/** \brief Closes the result, if it has a member. */
+void finish_result(void);
+
+/** \brief Tells whether set_string() would print the bytes faithfully. */
+bool is_utf8(mxr_blob text);
 
 /* progress.c */
 

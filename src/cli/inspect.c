@@ -15,23 +15,19 @@ static mxr_status survey(cli_job *job, const cli_input *input, const mxr_pack_vi
     job->bad_data = summary->findings > 0;
 
     set_count(job, "records", summary->records);
-    json_object_set_new(job->result, "file", text_json(job->input));
-    json_object_set_new(job->result, "index",
-                        input->index_path[0] ? text_json(input->index_path) : json_null());
+    set_text(job, "file", job->input);
+    set_text(job, "index", input->index_path[0] ? input->index_path : NULL);
     set_count(job, "faults", summary->findings);
     set_count(job, "lost_bytes", summary->lost_bytes);
     return MXR_OK;
 }
 
 static void add_figures(cli_job *job, const cli_input *input, const mxr_pack_summary *summary) {
-    json_object_set_new(job->result, "layout",
-                        json_string(mxr_layout_kind_name(summary->layout.kind)));
+    set_text(job, "layout", mxr_layout_kind_name(summary->layout.kind));
     set_count(job, "samples", summary->samples);
     set_count(job, "metadata", summary->metadata);
-    json_object_set_new(job->result, "classes",
-                        summary->classes ? json_integer(summary->classes) : json_null());
-    json_object_set_new(job->result, "max_class",
-                        summary->classes ? json_integer(summary->max_class) : json_null());
+    set_number(job, "classes", summary->classes, summary->classes);
+    set_number(job, "max_class", summary->classes, summary->max_class);
     set_count(job, "min_labels", summary->min_labels);
     set_count(job, "max_labels", summary->max_labels);
     set_count(job, "file_bytes", input->size);
@@ -91,13 +87,18 @@ static mxr_status info(cli_job *job, const cli_input *input) {
 }
 
 static mxr_status verify(cli_job *job, const cli_input *input) {
-    json_object_set_new(job->result, "findings", json_array());
+    begin_list(job, "findings");
     if (input->index_fault.status != MXR_OK) {
         const char *message = input->index_fault.message;
         say(job, "%s", message);
-        stream_item(job, "findings",
-                    json_pack("{s:s, s:n, s:n, s:n, s:b, s:o}", "cause", "bad_index", "key",
-                              "offset", "end", "lost", false, "message", text_json(message)));
+        begin_item(job);
+        set_text(job, "cause", "bad_index");
+        set_text(job, "key", NULL);
+        set_text(job, "offset", NULL);
+        set_text(job, "end", NULL);
+        set_flag(job, "lost", false);
+        set_text(job, "message", message);
+        end_item();
     }
     mxr_pack_summary summary;
     TRY(survey(job, input, &(mxr_pack_visitor){job, .finding = report_finding}, &summary));

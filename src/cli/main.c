@@ -69,7 +69,6 @@ static int run(const cli_command *command, int argc, char **argv) {
         return EXIT_FINE;
     }
     bool understood = status == MXR_OK;
-    job.result = json_object();
     if (understood) status = command->run(&job);
     progress_clear();
     obey_interrupt();
@@ -77,12 +76,10 @@ static int run(const cli_command *command, int argc, char **argv) {
     if (status != MXR_OK) {
         warn("%s", job.error.message);
         if (!understood) warn("try 'mxref %s --help'", command->name);
-        json_object_clear(job.result);
-        json_object_set_new(job.result, "error", json_string(mxr_status_name(status)));
-        json_object_set_new(job.result, "message", text_json(job.error.message));
+        set_text(&job, "error", mxr_status_name(status));
+        set_text(&job, "message", job.error.message);
     }
-    finish_result(&job);
-    json_decref(job.result);
+    finish_result();
     if (status == MXR_INVALID_ARGUMENT) return EXIT_USAGE;
     return status != MXR_OK || job.bad_data ? EXIT_BAD_DATA : EXIT_FINE;
 }

@@ -31,6 +31,7 @@ static mxr_status plan(cli_job *job, mxr_input_split *split) {
 
     const char *unit = mxr_input_split_type(split) == MXR_SPLIT_TEXT ? "lines" : "records";
     say(job, "%6s %12s %12s %15s", "part", unit, "steps", "bytes");
+    begin_list(job, "parts");
     for (uint32_t part = 0; part < parts; part++) {
         share got = {0};
         TRY(mxr_input_split_reset_partition(split, part, parts, &job->error));
@@ -41,16 +42,18 @@ static mxr_status plan(cli_job *job, mxr_input_split *split) {
         if (steps > most) most = steps;
         say(job, "%6" PRIu32 " %12" PRIu64 " %12" PRIu64 " %15" PRIu64, part, got.records, steps,
             got.bytes);
-        stream_item(job, "parts",
-                    json_pack("{s:I, s:I, s:I, s:I}", "part", (json_int_t)part, "records",
-                              (json_int_t)got.records, "steps", (json_int_t)steps, "bytes",
-                              (json_int_t)got.bytes));
+        begin_item(job);
+        set_count(job, "part", part);
+        set_count(job, "records", got.records);
+        set_count(job, "steps", steps);
+        set_count(job, "bytes", got.bytes);
+        end_item();
     }
 
     set_count(job, "records", records);
     set_count(job, "min_steps", fewest);
     set_count(job, "max_steps", most);
-    json_object_set_new(job->result, "even", json_boolean(fewest == most));
+    set_flag(job, "even", fewest == most);
     if (fewest == most)
         say(job, "even: every worker takes %" PRIu64 " step%s", most, plural(most));
     else

@@ -141,7 +141,7 @@ static mxr_status repair(cli_job *job, const cli_input *input) {
         int64_t key = mxr_record_index_keys(state.index)[i];
         if (key > state.last_key) state.last_key = key;
     }
-    json_object_set_new(job->result, "findings", json_array());
+    begin_list(job, "findings");
     mxr_status status = copy_records(&state, input);
     free(state.keys.at);
     TRY(output_finish(&state.output, status, &job->error));

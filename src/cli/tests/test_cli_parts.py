@@ -100,3 +100,18 @@ def test_json_gives_a_line_as_text_if_it_is_utf8(mxref):
     Path("a.txt").write_bytes("é\n".encode() + b"\xe9\n")
     lines = [json.loads(line) for line in mxref("cat", "a.txt", "--json").stdout.splitlines()]
     assert [(line.get("text"), line.get("hex")) for line in lines] == [("é", None), (None, "e9")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [b'"\\\0\x7f\t', "\u07ff\u0800\uffff\U00010000\U0010ffff".encode(), b"\x80", b"\xc0\xaf",
+     b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xf8\x88\x80\x80", b"\xe2\x82",
+     b"\xe2(\xa1"],
+)  # fmt: skip
+def test_json_agrees_with_python_on_what_is_utf8(mxref, line):
+    Path("a.txt").write_bytes(line)
+    printed = mxref("cat", "a.txt", "--json").stdout
+    assert printed.isascii()
+    is_text = line.decode(errors="replace").encode() == line
+    name, value = ("text", line.decode()) if is_text else ("hex", line.hex())
+    assert json.loads(printed) == {"file": "a.txt", "offset": 0, "size": len(line), name: value}
