@@ -9,7 +9,9 @@ import programs
 import pytest
 
 from mxref_conformance import engine
+from mxref_conformance.driver import Driver
 from mxref_conformance.plugin import Target
+from mxref_conformance.protocol import FEATURES, OPS
 from mxref_conformance.reports import terminal
 from mxref_conformance.suite import load_suite
 
@@ -18,6 +20,13 @@ HAS_VALGRIND = bool(os.environ["VALGRIND"])
 
 reference = Target(shlex.join(DRIVER), valgrind=HAS_VALGRIND, require_all=True)
 model = Target(shlex.join([sys.executable, "-m", "mxref_conformance.model"]), require_all=True)
+
+
+def test_the_reference_claims_everything():
+    """`require_all` asks nobody for our own tools, so a claim that was lost would pass unseen."""
+    with Driver(DRIVER) as driver:
+        claims = driver.start()
+    assert (claims.ops, claims.features) == (set(OPS), set(FEATURES))
 
 
 @pytest.mark.parametrize("level", ["plain", "avx2", "avx512", "neon"])
@@ -30,4 +39,4 @@ def test_a_simd_level_conforms(level, monkeypatch):
     suite = load_suite()
     target = Target(reference.command, valgrind=HAS_VALGRIND and level == "plain", require_all=True)
     run = engine.run(suite, suite.vectors, target)
-    assert run.conforms, terminal.render([run])
+    assert run.succeeded, terminal.render([run])

@@ -2,11 +2,14 @@
 
 import os
 import shlex
+import subprocess
+from pathlib import Path
 
 import pytest
 from runner_harness import case, conform, run_cases, scripted, statuses, write_cases, write_json
 
 from mxref_conformance.memcheck import bisect
+from mxref_conformance.protocol import UsageError
 
 needs_valgrind = pytest.mark.skipif(
     not os.environ["VALGRIND"], reason="configured --without-valgrind"
@@ -39,6 +42,37 @@ def test_a_clean_run_takes_one_process_and_a_wrapper_hides_nothing(careless, tmp
     assert run_cases([case("a"), case("b")], wrapper, valgrind=True).conforms
     assert (tmp_path / "starts").read_text() == "\n"
     assert statuses(run_cases([case("a", {"do": "leak"})], wrapper, valgrind=True)) == ["failed"]
+
+
+@needs_valgrind
+@pytest.mark.parametrize("variable", ["VALGRIND_OPTS", "MXREF_VALGRIND_OPTIONS"])
+def test_a_quiet_valgrind_changes_no_verdict(careless, monkeypatch, variable):
+    monkeypatch.setenv(variable, "-q")
+    assert run_cases([case("a")], careless, valgrind=True).conforms
+
+
+@needs_valgrind
+def test_options_for_other_uses_of_valgrind_turn_no_check_off(careless, monkeypatch, tmp_path):
+    suppressions = tmp_path / "leaks.supp"
+    suppressions.write_text("{\nevery-leak\nMemcheck:Leak\nfun:*alloc\n}\n")
+    monkeypatch.setenv("VALGRIND_OPTS", f"-q --suppressions={suppressions}")
+    assert statuses(run_cases([case("a", {"do": "leak"})], careless, valgrind=True)) == ["failed"]
+
+
+@needs_valgrind
+@pytest.mark.parametrize("command", ["{}", "{}; exit"], ids=["alone", "under-a-shell"])
+def test_a_static_driver_is_refused_since_its_leaks_are_unseen(tmp_path, command):
+    source, program = Path(__file__).with_name("careless_driver.c"), tmp_path / "static"
+    if subprocess.run(["cc", "-static", source, "-o", program]).returncode:
+        pytest.skip("this system links nothing statically")
+    with pytest.raises(UsageError, match="static is statically linked"):
+        run_cases([case("a", {"do": "leak"})], command.format(program), valgrind=True)
+
+
+@needs_valgrind
+def test_a_driver_that_never_calls_malloc_is_refused():
+    with pytest.raises(UsageError, match="memcheck saw no heap"):
+        run_cases([case("a")], "true", valgrind=True)
 
 
 def test_a_missing_or_silent_valgrind_is_never_a_pass(tmp_path):

@@ -11,7 +11,10 @@ from mxref_conformance.suite import load_suite
 
 @pytest.mark.parametrize(
     ("language", "interpreter", "name"),
-    [("python", python_command(), "driver.py"), ("javascript", "node", "driver.mjs")],
+    [
+        ("python", python_command(), "driver.py"),
+        pytest.param("javascript", "node", "driver.mjs", marks=pytest.mark.slow),
+    ],
     ids=["python", "javascript"],
 )
 def test_a_starter_conforms(tmp_path, language, interpreter, name):

@@ -7,12 +7,14 @@ clause that it breaks, a colon, and the real mistake that it imitates.
 
 import importlib
 import inspect
+from itertools import filterfalse
 from pathlib import Path
 
 import pytest
 
 from mxref_conformance import model
 from mxref_conformance.judge import judge
+from mxref_conformance.scope import UPSTREAM, in_profile
 from mxref_conformance.vectors import load_vectors
 
 MODULES = [
@@ -24,6 +26,12 @@ MISTAKES = [
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 ]
+BREAK_OUR_OWN_RULES = {
+    "every_flag_two_is_metadata",
+    "large_labels_merge",
+    "lists_split_at_tabs_only",
+    "salvage_stops_at_the_first_fault",
+}
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +39,12 @@ def vectors():
     return load_vectors()
 
 
-@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.__name__)
-def test_a_vector_of_the_broken_clause_catches_it(mistake, vectors):
+def beyond_upstream(mistake):
+    """Whether upstream makes the mistake itself, or lacks the rule that it breaks."""
+    return "(E-" in mistake.__doc__ or mistake.__name__ in BREAK_OUR_OWN_RULES
+
+
+def assert_caught(mistake, vectors):
     """Only a wrong answer counts, judged as for a driver that claims no error codes or messages."""
     clause = mistake.__doc__.partition(":")[0]
     citing = (vector for vector in vectors if clause in vector.clauses)
@@ -41,3 +53,15 @@ def test_a_vector_of_the_broken_clause_catches_it(mistake, vectors):
         caught_by = next((vector for vector in citing if judge(vector, model.answer, ())), None)
     assert caught_by, f"no vector that cites {clause} notices"
     assert judge(caught_by, model.answer) is None, "the vector fails without the mistake too"
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.__name__)
+def test_a_vector_of_the_broken_clause_catches_it(mistake, vectors):
+    assert_caught(mistake, vectors)
+
+
+@pytest.mark.parametrize(
+    "mistake", [*filterfalse(beyond_upstream, MISTAKES)], ids=lambda mistake: mistake.__name__
+)
+def test_the_upstream_profile_catches_what_upstream_gets_right(mistake, vectors):
+    assert_caught(mistake, in_profile(vectors, UPSTREAM))
