@@ -24,6 +24,7 @@ SLOWDOWN = 10
 
 _REPORT_LINES = 40
 _SUMMARY = re.compile(r"ERROR SUMMARY: (\d+)")
+_VERBOSE_LINE = re.compile(r"(?m)^(--\d+--|==\d+== (.* redirection|Searching for|Checked )).*\n")
 _NO_ALLOCATION = "total heap usage: 0 allocs"
 _MALLOC_REPLACEMENT = "vgpreload_memcheck"
 """The library that valgrind has the dynamic loader put into a program."""
@@ -97,7 +98,7 @@ def _program(log: str) -> str:
 
 def _excerpt(log: str) -> str:
     """The log from its command to its first summary, without the lines that --verbose adds."""
-    log = re.sub(r"(?m)^--\d+--.*\n", "", log)
+    log = _VERBOSE_LINE.sub("", log)
     log = "".join(re.split(r"(ERROR SUMMARY.*)", log)[:2])
     lines = re.sub(r"(?m)^==\d+== ?", "", log[max(log.find("Command:"), 0) :]).splitlines()
     return quoted("\n".join([line for line in lines if line][:_REPORT_LINES]))

@@ -32,7 +32,7 @@ def test_the_vector_at_fault_is_named(careless, tmp_path, fault, report):
     known = write_json(tmp_path / "known.json", {"format": 1, "differences": [excuse]})
     run = run_cases(cases, careless, valgrind=True, known=known)
     assert statuses(run) == ["passed", "failed", "passed"]
-    assert report in run.results[1].detail
+    assert report in run.results[1].detail and "redirection" not in run.results[1].detail
     assert not run.conforms and not run.problems
 
 
