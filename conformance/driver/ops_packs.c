@@ -2,38 +2,14 @@
  * \file
  * \brief The `pack.*` and `list.*` operations.
  *
- * These calls take a path, and requests carry bytes; a byte source of one file joins the two.
+ * These calls take a path, and requests carry bytes; a byte source in memory joins the two.
  */
 #include "records.h"
 
 #include <errno.h>
 #include <string.h>
 
-static int stat_bytes(void *bytes, const char *path, mxr_file_info *info) {
-    (void)path;
-    *info = (mxr_file_info){.kind = MXR_FILE_REGULAR, .size = ((const mxr_buffer *)bytes)->size};
-    return 0;
-}
-
-static int open_bytes(void *bytes, const char *path, intptr_t *handle) {
-    (void)bytes, (void)path;
-    *handle = 0;
-    return 0;
-}
-
-/** The library reads no byte past the size that it was told. */
-static int read_bytes(void *bytes, intptr_t handle, uint64_t offset, void *buffer, size_t size,
-                      size_t *count) {
-    (void)handle;
-    if (spend(size, 1, NULL) != MXR_OK) return ECANCELED;
-    memcpy(buffer, ((const mxr_buffer *)bytes)->data + offset, size);
-    *count = size;
-    return 0;
-}
-
-static void close_bytes(void *bytes, intptr_t handle) {
-    (void)bytes, (void)handle;
-}
+#define INDEX_PATH "(index)"
 
 /** What an operation holds. serve() releases it, so the operations can return early. */
 typedef struct holdings {
@@ -41,6 +17,35 @@ typedef struct holdings {
     mxr_buffer index_text;   /**< Its index, as given. */
     mxr_record_index *index; /**< The same, parsed. */
 } holdings;
+
+static const mxr_buffer *file_of(const holdings *held, bool is_index) {
+    return is_index ? &held->index_text : &held->bytes;
+}
+
+static int stat_bytes(void *held, const char *path, mxr_file_info *info) {
+    *info = (mxr_file_info){.kind = MXR_FILE_REGULAR,
+                            .size = file_of(held, strcmp(path, INDEX_PATH) == 0)->size};
+    return 0;
+}
+
+static int open_bytes(void *held, const char *path, intptr_t *handle) {
+    (void)held;
+    *handle = strcmp(path, INDEX_PATH) == 0;
+    return 0;
+}
+
+/** The library reads no byte past the size that it was told. */
+static int read_bytes(void *held, intptr_t handle, uint64_t offset, void *buffer, size_t size,
+                      size_t *count) {
+    if (spend(size, 1, NULL) != MXR_OK) return ECANCELED;
+    memcpy(buffer, file_of(held, handle)->data + offset, size);
+    *count = size;
+    return 0;
+}
+
+static void close_bytes(void *bytes, intptr_t handle) {
+    (void)bytes, (void)handle;
+}
 
 typedef mxr_status operation(const mxr_pack *pack, json_t *result, mxr_error *error);
 
@@ -58,7 +63,7 @@ static mxr_status load(holdings *held, const json_t *args, mxr_pack *pack, mxr_e
 
 static mxr_status serve(operation *run, const json_t *args, json_t *result, mxr_error *error) {
     holdings held = {0};
-    const mxr_byte_source source = {.context = &held.bytes,
+    const mxr_byte_source source = {.context = &held,
                                     .stat = stat_bytes,
                                     .open = open_bytes,
                                     .read = read_bytes,
@@ -148,6 +153,26 @@ static mxr_status survey(const mxr_pack *pack, json_t *result, mxr_error *error)
     return MXR_OK;
 }
 
+/** The index is a second file here, since a data set finds and reads that for itself. */
+static mxr_status list_samples(const mxr_pack *pack, json_t *result, mxr_error *error) {
+    mxr_dataset_config config = {.index_path = pack->index ? INDEX_PATH : NULL,
+                                 .no_index = !pack->index,
+                                 .file = pack->config};
+    mxr_dataset *dataset;
+    MXR_TRY(mxr_dataset_open(pack->path, &config, &dataset, error));
+    const mxr_dataset_listing *listing = mxr_dataset_list(dataset);
+    add_list(result, "keys");
+    add_list(result, "offsets");
+    mxr_status status = MXR_OK;
+    for (size_t i = 0; i < listing->count && status == MXR_OK; i++) {
+        status = add_to(result, "keys", int64_json(listing->keys[i]), error);
+        if (status == MXR_OK)
+            status = add_to(result, "offsets", size_json(listing->offsets[i]), error);
+    }
+    mxr_dataset_destroy(dataset);
+    return status;
+}
+
 static mxr_status parse_list(const mxr_pack *file, json_t *result, mxr_error *error) {
     add_list(result, "rows");
     return mxr_image_list_read(file->path, file->config.source, NULL, add_row, result, error);
@@ -165,6 +190,10 @@ static mxr_status pack_survey(const json_t *args, json_t *result, mxr_error *err
     return serve(survey, args, result, error);
 }
 
+static mxr_status pack_samples(const json_t *args, json_t *result, mxr_error *error) {
+    return serve(list_samples, args, result, error);
+}
+
 static mxr_status list_parse(const json_t *args, json_t *result, mxr_error *error) {
     return serve(parse_list, args, result, error);
 }
@@ -174,6 +203,7 @@ const driver_area packs_area = {
         {"pack.scan", pack_scan},
         {"pack.layout", pack_layout},
         {"pack.survey", pack_survey},
+        {"pack.samples", pack_samples},
         {"list.parse", list_parse},
         {0},
     },

@@ -61,6 +61,19 @@ static void look_inside(const mxr_pack *pack) {
     expect(summary.records == 4 && summary.samples == 2 && summary.classes == 1);
     expect(summary.findings == 0);
     //! [survey]
+
+    //! [dataset]
+    mxr_dataset *dataset;
+    expect(mxr_dataset_open(RECORDS, NULL, &dataset, &error) == MXR_OK);
+    expect(mxr_dataset_list(dataset)->count == 2); /* the metadata is left out */
+    mxr_sample sample = {0};
+    for (size_t i = 0; i < mxr_dataset_list(dataset)->count; i++) {
+        expect(mxr_dataset_read(dataset, i, &sample, &error) == MXR_OK);
+        printf("key %" PRId64 " has %zu bytes\n", sample.key, sample.record.size);
+    }
+    mxr_sample_release(&sample);
+    mxr_dataset_destroy(dataset);
+    //! [dataset]
 }
 
 //! [salvage]

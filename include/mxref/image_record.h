@@ -65,6 +65,8 @@ MXR_API MXR_MUST_USE mxr_status mxr_image_record_size(const mxr_image_header *he
  * \brief Makes a record of a header and an image.
  *
  * With an empty payload it writes the header alone, after which the caller may put the image.
+ * Two labels with no payload are a range of keys in a face set's metadata, and those are rounded
+ * where a class would be refused.
  *
  * \snippet recordio.c write
  *

@@ -12,6 +12,7 @@
 #include <mxref/blob.h>
 #include <mxref/byte_source.h>
 #include <mxref/data_batch.h>
+#include <mxref/dataset.h>
 #include <mxref/image_list.h>
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>

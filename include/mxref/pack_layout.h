@@ -7,6 +7,7 @@
 #define MXREF_PACK_LAYOUT_H
 
 #include <mxref/api.h>
+#include <mxref/image_record.h>
 #include <mxref/pack_scan.h>
 #include <mxref/status.h>
 #include <stdbool.h>
@@ -34,6 +35,8 @@ typedef struct mxr_pack_layout {
     mxr_layout_kind kind;   /**< The convention. */
     int64_t metadata_begin; /**< The first key after the images. */
     int64_t metadata_end;   /**< Just past the last key of an identity. */
+    bool is_encoded;        /**< Whether the payloads are image files, and not raw pixels. */
+    uint64_t reserved[4];   /**< Zeros: \ref growth "room to grow". */
 } mxr_pack_layout;
 
 /**
@@ -49,8 +52,9 @@ MXR_API MXR_MUST_USE mxr_status mxr_pack_has_image_headers(const mxr_pack *pack,
 /**
  * \brief Works out the layout of a pack.
  *
- * With an index this reads the first hundred records and a few more by key, however large the
- * file. Without one, InsightFace's root may be anywhere, so a file of images is read to its end.
+ * The layout is a fact of the file, and an index only saves time. Without one, a file of images is
+ * read to its end in search of InsightFace's root. With one, the root is looked for where writers
+ * put it: in the first record, among the metadata that ends the file, and at key 0.
  *
  * \snippet pack.c layout
  *
@@ -77,11 +81,34 @@ MXR_API bool mxr_pack_layout_is_metadata(const mxr_pack_layout *layout, int64_t 
 MXR_API const char *mxr_layout_kind_name(mxr_layout_kind kind);
 
 /**
- * \brief Tells an image's format from its first bytes. Safe from any thread.
+ * \brief Tells whether a record is metadata, whatever its key. Safe from any thread.
+ * \param layout The layout of the pack.
+ * \param record One of its records.
+ * \return True in a face set, for a record with two labels and no image.
+ */
+MXR_API bool mxr_pack_record_is_metadata(const mxr_pack_layout *layout, mxr_blob record);
+
+/**
+ * \brief Tells an image's format from its first bytes, with no decoder. Safe from any thread.
  * \param payload The payload of an image record.
- * \return `jpg`, `png` or, for anything else, NULL. The string lives as long as the program.
+ * \return `jpg`, `png`, `bmp`, `gif`, `tif`, `webp`, `jp2`, `pnm` or, for anything else, NULL. The
+ *         string lives as long as the program.
  */
 MXR_API const char *mxr_pack_image_extension(mxr_blob payload);
+
+/**
+ * \brief Unpacks a record, and checks that it can be trained on. Safe from any thread.
+ * \param record A record that is not metadata.
+ * \param is_encoded Whether its payload has to start as an image file does.
+ * \param[out] image Receives its parts, if it has a header.
+ * \param[out] cause May be NULL. Receives what is wrong, if something is.
+ * \param[out] error May be NULL. The message does not say which record it is.
+ * \retval MXR_OK The record has a header, an image and a finite label.
+ * \retval MXR_CORRUPT It lacks one of them.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_check_image(mxr_blob record, bool is_encoded,
+                                                     mxr_image_record *image, mxr_pack_cause *cause,
+                                                     mxr_error *error);
 
 /** @} */
 

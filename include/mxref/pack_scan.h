@@ -46,7 +46,9 @@ typedef enum mxr_pack_cause {
     MXR_CAUSE_NO_IMAGE,        /**< An image record ends with its header. */
     MXR_CAUSE_LARGE_LABEL,     /**< A label is above 2^24, where float32 skips whole numbers. */
     MXR_CAUSE_IN_DOUBT,        /**< A record is delivered, but the damage beside it may reach it. */
-    MXR_CAUSE_MOVED_ENTRY      /**< An entry's record was shifted, and is known by its key still. */
+    MXR_CAUSE_MOVED_ENTRY,     /**< An entry's record was shifted, and is known by its key still. */
+    MXR_CAUSE_NOT_AN_IMAGE,    /**< Among image files, a payload is something else. */
+    MXR_CAUSE_NO_LABEL         /**< Every label of an image record is NaN or infinite. */
 } mxr_pack_cause;
 
 /** A run of bytes in the file, and what the index calls it. */

@@ -53,7 +53,7 @@ typedef struct mxr_record_index mxr_record_index;
  * \param[out] index Receives an index for mxr_record_index_destroy().
  * \param[out] error May be NULL. The message names the file and the line.
  * \retval MXR_OK The index is ready; it may be empty.
- * \retval MXR_SYNTAX A line is not pairs of a key and an offset.
+ * \retval MXR_SYNTAX A line is not a key and an offset.
  * \retval MXR_OUT_OF_RANGE A number is too large, or there are over #MXR_INDEX_MAX_ENTRIES.
  * \retval MXR_INVALID_ARGUMENT The path is not a regular file, or `MXREF_SIMD` is unknown.
  * \retval MXR_NOT_FOUND There is no such file.
@@ -73,7 +73,7 @@ MXR_API MXR_MUST_USE mxr_status mxr_record_index_load(const char *path,
  * \param[out] index Receives an index for mxr_record_index_destroy().
  * \param[out] error May be NULL. The message names the line.
  * \retval MXR_OK The index is ready; it may be empty.
- * \retval MXR_SYNTAX A line is not pairs of a key and an offset.
+ * \retval MXR_SYNTAX A line is not a key and an offset.
  * \retval MXR_OUT_OF_RANGE A number is too large, or there are over #MXR_INDEX_MAX_ENTRIES.
  * \retval MXR_INVALID_ARGUMENT `MXREF_SIMD` is unknown.
  * \retval MXR_NO_MEMORY An allocation failed.

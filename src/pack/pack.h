@@ -21,9 +21,4 @@ static inline bool mxr_is_damage(mxr_status status) {
     return status == MXR_CORRUPT || status == MXR_TRUNCATED || status == MXR_OUT_OF_RANGE;
 }
 
-/** \brief Tells whether a record has the form of InsightFace's metadata: two labels, no image. */
-static inline bool mxr_is_range_record(const mxr_image_record *image) {
-    return image->flag == 2 && image->payload.size == 0;
-}
-
 #endif

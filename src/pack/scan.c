@@ -222,6 +222,7 @@ const char *mxr_pack_cause_name(mxr_pack_cause cause) {
         [MXR_CAUSE_REPEATED_KEY] = "repeated_key", [MXR_CAUSE_NO_HEADER] = "no_header",
         [MXR_CAUSE_NO_IMAGE] = "no_image",         [MXR_CAUSE_LARGE_LABEL] = "large_label",
         [MXR_CAUSE_IN_DOUBT] = "in_doubt",         [MXR_CAUSE_MOVED_ENTRY] = "moved_entry",
+        [MXR_CAUSE_NOT_AN_IMAGE] = "not_an_image", [MXR_CAUSE_NO_LABEL] = "no_label",
     };
     return (size_t)cause < sizeof names / sizeof *names ? names[cause] : "unknown";
 }

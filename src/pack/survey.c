@@ -13,6 +13,7 @@
 
 #include "core/fail.h"
 #include "core/memory.h"
+#include "pack/layout.h"
 #include "pack/pack.h"
 
 #include <math.h>
@@ -39,6 +40,7 @@ static mxr_status take_finding(void *state, const mxr_pack_finding *finding, mxr
     return report(state, finding->cause, &finding->place, finding->message, error);
 }
 
+/** \brief Sets the bit of a label, or notes that the label is no class. */
 static mxr_status count_class(survey *state, float label, mxr_error *error) {
     if (!(label >= 0 && (double)label <= MXR_PACK_MAX_CLASS && label == floorf(label))) {
         state->has_other_labels = true;
@@ -68,38 +70,48 @@ static mxr_status count_sample(survey *state, const mxr_image_record *image, mxr
 }
 
 /**
- * Without an index, finding InsightFace's root takes a pass of its own. Only a range record can be
- * metadata, so that pass waits for the first of them, and an ordinary file never pays for it.
+ * \brief Tells whether a record is metadata, and first settles the layout if that depends on it.
+ *
+ * InsightFace's root may lie anywhere, so finding it can take a pass of its own. Only a range
+ * record can be metadata, so the search waits for the first of them and an ordinary file never pays
+ * for it.
  */
-static mxr_status take_bare_header(survey *state, const mxr_pack_place *place,
-                                   const mxr_image_record *image, mxr_error *error) {
-    if (mxr_is_range_record(image)) {
-        if (!state->knows_layout)
-            MXR_TRY(mxr_pack_layout_detect(state->pack, &state->summary.layout, error));
+static mxr_status test_for_metadata(survey *state, mxr_blob record, bool *is_metadata,
+                                    mxr_error *error) {
+    mxr_pack_layout *layout = &state->summary.layout;
+    if (!state->knows_layout && mxr_faces_note(&(mxr_faces){0}, 0, record)) {
         state->knows_layout = true;
-        int64_t id = image->id <= INT64_MAX ? (int64_t)image->id : -1;
-        if (mxr_pack_layout_is_metadata(&state->summary.layout, place->has_key ? place->key : id)) {
-            state->summary.metadata++;
-            return MXR_OK;
-        }
+        mxr_pack whole_file = {.path = state->pack->path, .config = state->pack->config};
+        if (state->pack->index) MXR_TRY(mxr_pack_layout_detect(state->pack, layout, error));
+        if (layout->kind != MXR_LAYOUT_INSIGHTFACE)
+            MXR_TRY(mxr_pack_layout_detect(&whole_file, layout, error));
     }
-    return report(state, MXR_CAUSE_NO_IMAGE, place, "the record has a header but no image", error);
+    *is_metadata = mxr_pack_record_is_metadata(layout, record);
+    return MXR_OK;
 }
 
-/** \meets{PACK-CONTENT} */
+/**
+ * \brief Counts a record of an image pack as metadata or as a sample, or reports why it is neither.
+ * \meets{PACK-CONTENT}
+ */
 static mxr_status take_image(survey *state, const mxr_pack_place *place, mxr_blob record,
                              mxr_error *error) {
+    bool is_metadata;
+    MXR_TRY(test_for_metadata(state, record, &is_metadata, error));
+    state->summary.metadata += is_metadata;
+    if (is_metadata) return MXR_OK;
+
     mxr_image_record image;
-    if (mxr_image_record_unpack(record, &image, NULL) != MXR_OK)
-        return report(state, MXR_CAUSE_NO_HEADER, place,
-                      "the record is too short for an image header and its labels", error);
-    MXR_TRY(image.payload.size ? count_sample(state, &image, error)
-                               : take_bare_header(state, place, &image, error));
+    mxr_pack_cause cause;
+    mxr_error words;
+    if (mxr_pack_check_image(record, state->summary.layout.is_encoded, &image, &cause, &words) !=
+        MXR_OK)
+        return report(state, cause, place, words.message, error);
+    MXR_TRY(count_sample(state, &image, error));
 
     for (size_t i = 0; i < image.num_labels; i++) {
         double label = mxr_image_record_label(&image, i);
         if (!isfinite(label) || fabs(label) <= MXR_IMAGE_MAX_SAFE_LABEL) continue;
-        mxr_error words;
         mxr_describe(&words, MXR_OUT_OF_RANGE,
                      "the label %.0f is above 2^24, where float32 skips whole numbers, so it may "
                      "have been rounded",
@@ -109,6 +121,7 @@ static mxr_status take_image(survey *state, const mxr_pack_place *place, mxr_blo
     return MXR_OK;
 }
 
+/** \brief Measures a record, looks into it if it has a header, and passes it on. */
 static mxr_status take_record(void *context, const mxr_pack_place *place, mxr_blob record,
                               mxr_error *error) {
     survey *state = context;
@@ -125,21 +138,12 @@ static mxr_status take_record(void *context, const mxr_pack_place *place, mxr_bl
     return state->caller.record(state->caller.context, place, record, error);
 }
 
-static mxr_status begin_layout(survey *state, mxr_error *error) {
-    state->knows_layout = state->pack->index;
-    if (state->knows_layout)
-        return mxr_pack_layout_detect(state->pack, &state->summary.layout, error);
-    bool has_headers;
-    MXR_TRY(mxr_pack_has_image_headers(state->pack, &has_headers, error));
-    state->summary.layout.kind = has_headers ? MXR_LAYOUT_IMAGE : MXR_LAYOUT_PLAIN;
-    return MXR_OK;
-}
-
+/** Whether the labels are classes is known only at the end, so they are counted in any case. */
 mxr_status mxr_pack_survey(const mxr_pack *pack, const mxr_pack_visitor *visitor,
                            mxr_pack_summary *summary, mxr_error *error) {
     survey state = {.pack = pack, .seen.allocator = pack->config.allocator};
     if (visitor) state.caller = *visitor;
-    MXR_TRY(begin_layout(&state, error));
+    MXR_TRY(mxr_layout_vote(pack, &state.summary.layout, error));
     mxr_status status =
         mxr_pack_scan(pack, &(mxr_pack_visitor){&state, take_record, take_finding}, error);
     mxr_buffer_destroy(&state.seen);

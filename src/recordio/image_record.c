@@ -16,6 +16,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdbool.h>
 
 enum {
     LABEL_AT = 4,
@@ -51,6 +52,17 @@ static mxr_status check_label(double label, mxr_error *error) {
 }
 
 /**
+ * \brief Tells whether a header and payload make one of InsightFace's range records.
+ *
+ * Its labels are keys. Rounding them merges no classes, and the largest face sets cannot be written
+ * without it.
+ */
+static bool is_range_of_keys(const mxr_image_header *header, mxr_blob payload) {
+    return !payload.size && header->num_labels == 2 && header->labels[0] >= 0 &&
+           header->labels[0] <= header->labels[1] && header->labels[1] <= 0x1p31;
+}
+
+/**
  * Every label is checked before the first byte is written, so a refusal leaves the record alone.
  *
  * \meets{IMAGE-PACK}
@@ -64,7 +76,7 @@ mxr_status mxr_image_record_pack(const mxr_image_header *header, mxr_blob payloa
                         capacity);
     double scalar = header->num_labels ? 0 : header->label;
     MXR_TRY(check_label(scalar, error));
-    for (size_t i = 0; i < header->num_labels; i++)
+    for (size_t i = 0; i < header->num_labels && !is_range_of_keys(header, payload); i++)
         MXR_TRY(check_label(header->labels[i], error));
 
     uint8_t *bytes = record;

@@ -1,23 +1,74 @@
 /**
  * \file
- * \brief How an index is filled, from its text or from the records, and how a message names a key.
+ * \brief The entries of an index without its table for lookups, and how a message names a key.
+ *
+ * Whoever only walks the entries, as a data set does, saves the table's time and memory.
  */
 #ifndef MXREF_RECORDIO_INDEX_BUILDER_H
 #define MXREF_RECORDIO_INDEX_BUILDER_H
 
 #include <mxref/record_index.h>
 
-/** \brief Calls mxr_index_add() for each entry that `input` holds. */
-typedef mxr_status mxr_index_filler(mxr_record_index *index, void *input, mxr_error *error);
+#include "core/memory.h"
 
-/** \brief Makes an empty index, lets `fill` add the entries, and prepares it for lookups. */
-MXR_MUST_USE mxr_status mxr_index_create(mxr_index_filler *fill, void *input,
-                                         const mxr_allocator *allocator, mxr_record_index **index,
-                                         mxr_error *error);
+#include <stdbool.h>
 
-/** \brief Appends an entry. Only a filler may call this. */
-MXR_MUST_USE mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset,
+/** Keys and offsets, as two flat arrays of the same length. */
+typedef struct mxr_index_entries {
+    mxr_buffer keys;    /**< An array of `int64_t`. */
+    mxr_buffer offsets; /**< As many `uint64_t`. */
+} mxr_index_entries;
+
+/** \brief Gives no entries, ready to grow. */
+static inline mxr_index_entries mxr_entries_empty(const mxr_allocator *allocator) {
+    return (mxr_index_entries){.keys.allocator = allocator, .offsets.allocator = allocator};
+}
+
+/** \brief Counts the entries. */
+static inline size_t mxr_entries_count(const mxr_index_entries *entries) {
+    return entries->keys.size / sizeof(int64_t);
+}
+
+/** \brief Gives the keys, which move when an entry is added. */
+static inline int64_t *mxr_entries_keys(const mxr_index_entries *entries) {
+    return (int64_t *)entries->keys.data;
+}
+
+/** \brief Gives the offsets, which move when an entry is added. */
+static inline uint64_t *mxr_entries_offsets(const mxr_index_entries *entries) {
+    return (uint64_t *)entries->offsets.data;
+}
+
+/** \brief Drops all but the first `count` entries. */
+static inline void mxr_entries_shorten(mxr_index_entries *entries, size_t count) {
+    entries->keys.size = entries->offsets.size = count * sizeof(int64_t);
+}
+
+/** \brief Frees both arrays. */
+void mxr_entries_destroy(mxr_index_entries *entries);
+
+/** \brief Appends an entry. */
+MXR_MUST_USE mxr_status mxr_index_add(mxr_index_entries *entries, int64_t key, uint64_t offset,
                                       mxr_error *error);
+
+/** \brief Appends the entries of an index file; fails as mxr_record_index_load() does. */
+MXR_MUST_USE mxr_status mxr_entries_load(mxr_index_entries *entries, const char *path,
+                                         const mxr_byte_source *source, mxr_error *error);
+
+/** \brief Tells whether no two entries have the same key. */
+MXR_MUST_USE mxr_status mxr_entries_have_distinct_keys(const mxr_index_entries *entries,
+                                                       bool *are_distinct, mxr_error *error);
+
+/**
+ * \brief Makes an index of entries whose gathering ended with `status`, unless that is a failure.
+ *
+ * The entries pass to the index, or are freed.
+ */
+MXR_MUST_USE mxr_status mxr_index_create(mxr_index_entries entries, mxr_status status,
+                                         mxr_record_index **index, mxr_error *error);
+
+/** \brief Tells at once whether no two entries of an index have the same key. */
+bool mxr_index_keys_differ(const mxr_record_index *index);
 
 /** \brief Puts a key before the message of a failure to read its record, and gives `status`. */
 mxr_status mxr_blame_key(int64_t key, mxr_status status, mxr_error *error);

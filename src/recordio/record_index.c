@@ -7,7 +7,8 @@
  * that holds only 32-bit positions in them: 8 + 8 + 6 bytes an entry.
  *
  * The table has half as many slots again as there are entries, so a search always meets an empty
- * slot. It is filled once, in order, which is why the last of several equal keys wins.
+ * slot. It is filled once, in order, which is why the last of several equal keys wins. Keys that
+ * count up by one need no table at all, since a subtraction finds them.
  */
 #include <mxref/image_record.h>
 
@@ -19,37 +20,44 @@
 #include <string.h>
 
 struct mxr_record_index {
-    mxr_buffer keys;    /**< An array of `int64_t`. */
-    mxr_buffer offsets; /**< As many `uint64_t`. */
-    uint32_t *slots;    /**< 1 + the position of an entry, or 0 for an empty slot. */
-    uint32_t num_slots; /**< The length of `slots`. */
+    mxr_index_entries entries; /**< In the order of the text. */
+    uint32_t *slots;           /**< 1 + the position of an entry, or 0 for an empty slot. */
+    uint32_t num_slots;        /**< The length of `slots`; 0 if the keys count up by one. */
+    bool has_repeats;          /**< Whether some key has several entries. */
 };
 
 size_t mxr_record_index_count(const mxr_record_index *index) {
-    return index->keys.size / sizeof(int64_t);
+    return mxr_entries_count(&index->entries);
 }
 
 const int64_t *mxr_record_index_keys(const mxr_record_index *index) {
-    return (const int64_t *)index->keys.data;
+    return mxr_entries_keys(&index->entries);
 }
 
 const uint64_t *mxr_record_index_offsets(const mxr_record_index *index) {
-    return (const uint64_t *)index->offsets.data;
+    return mxr_entries_offsets(&index->entries);
 }
 
-mxr_status mxr_index_add(mxr_record_index *index, int64_t key, uint64_t offset, mxr_error *error) {
-    if (mxr_record_index_count(index) == MXR_INDEX_MAX_ENTRIES)
+/** Both arrays have elements of 8 bytes, so they fill up together and one test serves both. */
+mxr_status mxr_index_add(mxr_index_entries *entries, int64_t key, uint64_t offset,
+                         mxr_error *error) {
+    size_t count = mxr_entries_count(entries);
+    if (count == MXR_INDEX_MAX_ENTRIES)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "an index has at most %u entries",
                         MXR_INDEX_MAX_ENTRIES);
-    /* Both arrays have elements of 8 bytes, so they fill up together. */
-    if (index->keys.size == index->keys.capacity) {
-        MXR_TRY(mxr_buffer_reserve(&index->offsets, sizeof offset, error));
-        MXR_TRY(mxr_buffer_reserve(&index->keys, sizeof key, error));
+    if (entries->keys.size == entries->keys.capacity) {
+        MXR_TRY(mxr_buffer_reserve(&entries->offsets, sizeof offset, error));
+        MXR_TRY(mxr_buffer_reserve(&entries->keys, sizeof key, error));
     }
-    memcpy(index->keys.data + index->keys.size, &key, sizeof key);
-    memcpy(index->offsets.data + index->offsets.size, &offset, sizeof offset);
-    index->offsets.size = index->keys.size += sizeof key;
+    mxr_entries_keys(entries)[count] = key;
+    mxr_entries_offsets(entries)[count] = offset;
+    entries->offsets.size = entries->keys.size += sizeof key;
     return MXR_OK;
+}
+
+void mxr_entries_destroy(mxr_index_entries *entries) {
+    mxr_buffer_destroy(&entries->keys);
+    mxr_buffer_destroy(&entries->offsets);
 }
 
 /**
@@ -78,33 +86,47 @@ static inline uint32_t *slot_of(const mxr_record_index *index, int64_t key) {
     return &index->slots[at];
 }
 
-/** Nearly every insertion misses the cache, so the slots of later keys are asked for early. */
+/**
+ * \brief Makes the table for lookups, unless the keys count up by one.
+ *
+ * Nearly every insertion misses the cache, so the slots of later keys are fetched ahead of time.
+ */
 static mxr_status fill_slots(mxr_record_index *index, mxr_error *error) {
     enum {
         LOOK_AHEAD = 16
     };
     uint32_t count = (uint32_t)mxr_record_index_count(index);
+    const int64_t *keys = mxr_record_index_keys(index);
+    uint32_t counted = 0;
+    while (counted < count && (uint64_t)keys[counted] - (uint64_t)keys[0] == counted)
+        counted++;
+    if (counted == count) return MXR_OK;
+
     index->num_slots = count + count / 2 + 1;
-    index->slots = mxr_allocate(index->keys.allocator, index->num_slots, sizeof(uint32_t), error);
+    index->slots =
+        mxr_allocate(index->entries.keys.allocator, index->num_slots, sizeof(uint32_t), error);
     if (!index->slots) return MXR_NO_MEMORY;
     memset(index->slots, 0, index->num_slots * sizeof(uint32_t));
-
-    const int64_t *keys = mxr_record_index_keys(index);
     for (uint32_t i = 0; i < count; i++) {
         if (count - i > LOOK_AHEAD)
             __builtin_prefetch(&index->slots[home_slot(index, keys[i + LOOK_AHEAD])]);
-        *slot_of(index, keys[i]) = i + 1;
+        uint32_t *slot = slot_of(index, keys[i]);
+        index->has_repeats |= *slot != 0;
+        *slot = i + 1;
     }
     return MXR_OK;
 }
 
-mxr_status mxr_index_create(mxr_index_filler *fill, void *input, const mxr_allocator *allocator,
-                            mxr_record_index **index, mxr_error *error) {
-    mxr_record_index *created = mxr_allocate(allocator, 1, sizeof *created, error);
-    if (!created) return MXR_NO_MEMORY;
-    *created = (mxr_record_index){.keys.allocator = allocator, .offsets.allocator = allocator};
-    mxr_status status = fill(created, input, error);
-    if (status == MXR_OK) status = fill_slots(created, error);
+mxr_status mxr_index_create(mxr_index_entries entries, mxr_status status, mxr_record_index **index,
+                            mxr_error *error) {
+    mxr_record_index *created =
+        status == MXR_OK ? mxr_allocate(entries.keys.allocator, 1, sizeof *created, error) : NULL;
+    if (!created) {
+        mxr_entries_destroy(&entries);
+        return status == MXR_OK ? MXR_NO_MEMORY : status;
+    }
+    *created = (mxr_record_index){.entries = entries};
+    status = fill_slots(created, error);
     if (status == MXR_OK)
         *index = created;
     else
@@ -114,19 +136,30 @@ mxr_status mxr_index_create(mxr_index_filler *fill, void *input, const mxr_alloc
 
 void mxr_record_index_destroy(mxr_record_index *index) {
     if (!index) return;
-    const mxr_allocator *allocator = index->keys.allocator;
-    mxr_buffer_destroy(&index->keys);
-    mxr_buffer_destroy(&index->offsets);
+    const mxr_allocator *allocator = index->entries.keys.allocator;
+    mxr_entries_destroy(&index->entries);
     mxr_release(allocator, index->slots);
     mxr_release(allocator, index);
+}
+
+bool mxr_index_keys_differ(const mxr_record_index *index) {
+    return !index->has_repeats;
+}
+
+/** \brief Finds the last entry with a key. A position past the entries means that there is none. */
+static uint64_t position_of(const mxr_record_index *index, int64_t key) {
+    if (index->num_slots) return (uint64_t)*slot_of(index, key) - 1;
+    if (!mxr_record_index_count(index)) return 0;
+    return (uint64_t)key - (uint64_t)mxr_record_index_keys(index)[0];
 }
 
 /** \meets{INDEX-LOOKUP} */
 mxr_status mxr_record_index_find(const mxr_record_index *index, int64_t key, uint64_t *offset,
                                  mxr_error *error) {
-    uint32_t slot = *slot_of(index, key);
-    if (!slot) return mxr_fail(error, MXR_NOT_FOUND, "the index has no key %" PRId64, key);
-    *offset = mxr_record_index_offsets(index)[slot - 1];
+    uint64_t position = position_of(index, key);
+    if (position >= mxr_record_index_count(index))
+        return mxr_fail(error, MXR_NOT_FOUND, "the index has no key %" PRId64, key);
+    *offset = mxr_record_index_offsets(index)[position];
     return MXR_OK;
 }
 
@@ -146,12 +179,16 @@ mxr_status mxr_record_index_read(const mxr_record_index *index, int64_t key,
     return status == MXR_OK ? MXR_OK : mxr_blame_key(key, status, error);
 }
 
-/** What mxr_record_index_build() was asked for. */
-typedef struct rebuilding {
-    mxr_recordio_reader *reader; /**< The records. */
-    mxr_index_keys keys;         /**< Where the keys come from. */
-} rebuilding;
+mxr_status mxr_entries_have_distinct_keys(const mxr_index_entries *entries, bool *are_distinct,
+                                          mxr_error *error) {
+    mxr_record_index table = {.entries = *entries};
+    MXR_TRY(fill_slots(&table, error));
+    *are_distinct = !table.has_repeats;
+    mxr_release(entries->keys.allocator, table.slots);
+    return MXR_OK;
+}
 
+/** \brief Takes a record's key from its image header, or says why that has none to give. */
 static mxr_status read_id(const char *path, uint64_t offset, mxr_blob record, int64_t *key,
                           mxr_error *error) {
     mxr_image_record image;
@@ -168,45 +205,51 @@ static mxr_status read_id(const char *path, uint64_t offset, mxr_blob record, in
     return MXR_OK;
 }
 
-static mxr_status add_records(mxr_record_index *index, void *input, mxr_error *error) {
-    const rebuilding *job = input;
+/** \brief Adds an entry for each record from the reader's position on. */
+static mxr_status add_records(mxr_index_entries *entries, mxr_recordio_reader *reader,
+                              mxr_index_keys keys, mxr_error *error) {
     for (int64_t position = 0;; position++) {
-        uint64_t offset = mxr_recordio_reader_tell(job->reader);
+        uint64_t offset = mxr_recordio_reader_tell(reader);
         mxr_blob record;
-        mxr_status status = mxr_recordio_reader_next(job->reader, &record, error);
+        mxr_status status = mxr_recordio_reader_next(reader, &record, error);
         if (status != MXR_OK) return status == MXR_END ? MXR_OK : status;
         int64_t key = position;
-        if (job->keys == MXR_KEYS_BY_ID)
-            MXR_TRY(read_id(mxr_recordio_reader_path(job->reader), offset, record, &key, error));
-        MXR_TRY(mxr_index_add(index, key, offset, error));
+        if (keys == MXR_KEYS_BY_ID)
+            MXR_TRY(read_id(mxr_recordio_reader_path(reader), offset, record, &key, error));
+        MXR_TRY(mxr_index_add(entries, key, offset, error));
     }
 }
 
-/** An entry that its own key does not lead to has been hidden by a later one. */
+/** \brief Refuses repeated keys, and names the first entry that a later one hides. */
 static mxr_status check_keys_differ(const mxr_record_index *index, const char *path,
                                     mxr_error *error) {
+    if (!index->has_repeats) return MXR_OK;
     const int64_t *keys = mxr_record_index_keys(index);
+    size_t hidden = 0;
+    while (position_of(index, keys[hidden]) == hidden)
+        hidden++;
     const uint64_t *offsets = mxr_record_index_offsets(index);
-    for (size_t i = 0; i < mxr_record_index_count(index); i++) {
-        size_t last = *slot_of(index, keys[i]) - 1;
-        if (last != i)
-            return mxr_fail(error, MXR_INVALID_ARGUMENT,
-                            "%s: the records at offsets %" PRIu64 " and %" PRIu64
-                            " both have the id %" PRId64 "; key them by position",
-                            path, offsets[i], offsets[last], keys[i]);
-    }
-    return MXR_OK;
+    return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                    "%s: the records at offsets %" PRIu64 " and %" PRIu64
+                    " both have the id %" PRId64 "; key them by position",
+                    path, offsets[hidden], offsets[position_of(index, keys[hidden])], keys[hidden]);
 }
 
-/** \meets{INDEX-BUILD} */
+/**
+ * Of two records with one id, only the later could be reached by its key. Such an index would lose
+ * a record without a word, so it is refused.
+ *
+ * \meets{INDEX-BUILD}
+ */
 mxr_status mxr_record_index_build(mxr_recordio_reader *reader, mxr_index_keys keys,
                                   const mxr_allocator *allocator, mxr_record_index **index,
                                   mxr_error *error) {
     if (keys != MXR_KEYS_BY_POSITION && keys != MXR_KEYS_BY_ID)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known kind of key", (int)keys);
     mxr_record_index *built;
-    MXR_TRY(mxr_index_create(add_records, &(rebuilding){reader, keys}, allocator, &built, error));
-    mxr_status status = MXR_OK;
+    mxr_index_entries entries = mxr_entries_empty(allocator);
+    mxr_status status = add_records(&entries, reader, keys, error);
+    MXR_TRY(mxr_index_create(entries, status, &built, error));
     if (keys == MXR_KEYS_BY_ID)
         status = check_keys_differ(built, mxr_recordio_reader_path(reader), error);
     if (status == MXR_OK)

@@ -6,36 +6,33 @@
  * it comes back with a byte order mark, CRLF, commas or quotes. None of that changes its meaning,
  * so none of it matters here.
  *
- * What does matter is that numbers pair up within a line. Upstream pairs them across lines, so one
- * missing number makes every later offset a key. Here that line is refused by its number.
+ * What does matter is that a line is one entry. dmlc-core pairs numbers wherever they stand, so one
+ * missing number makes every later offset a key, and a column of sizes makes entries that nobody
+ * wrote. Here a missing number is refused with its line, and further columns are ignored, as
+ * MXNet's Python reader ignores them.
  */
 #include "core/text.h"
 #include "io/lines.h"
 #include "recordio/index_builder.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /** What remains of a line. */
 typedef struct tokens {
     const uint8_t *at;  /**< The next byte. */
     const uint8_t *end; /**< The end of the line. */
-    bool has_mark;      /**< Whether a comma, a semicolon or a quote was passed. */
 } tokens;
 
-static bool is_mark(uint8_t byte) {
-    return byte == ',' || byte == ';' || byte == '"';
-}
-
 static inline bool is_separator(uint8_t byte) {
-    return byte == '\t' || byte == ' ' || byte == '\v' || byte == '\f' || is_mark(byte);
+    return byte == '\t' || byte == ' ' || byte == '\v' || byte == '\f' || byte == ',' ||
+           byte == ';' || byte == '|' || byte == '"';
 }
 
 /** \brief Moves to the next token, and tells whether there is one. */
 static bool find_token(tokens *line) {
-    for (; line->at < line->end && is_separator(*line->at); line->at++)
-        line->has_mark |= is_mark(*line->at);
+    while (line->at < line->end && is_separator(*line->at))
+        line->at++;
     return line->at < line->end;
 }
 
@@ -82,54 +79,95 @@ static mxr_status read_number(const mxr_line_reader *lines, tokens *line, bool i
     return MXR_OK;
 }
 
-static mxr_status add_line(mxr_record_index *index, const mxr_line_reader *lines, tokens line,
+/**
+ * \brief Adds the entry of one line, unless the line is blank.
+ *
+ * More columns are accepted only between tabs, as programs write them. With any other separator a
+ * third number may be a piece of the second, as in `7 1,024`.
+ */
+static mxr_status add_line(mxr_index_entries *entries, const mxr_line_reader *lines, tokens line,
                            mxr_error *error) {
+    const uint8_t *column = line.at;
+    bool is_tabbed = true;
+    int64_t pair[2];
     size_t count = 0;
-    for (int64_t pair[2] = {0}; find_token(&line); count++) {
-        MXR_TRY(read_number(lines, &line, count % 2 == 0, &pair[count % 2], error));
-        if (count % 2) MXR_TRY(mxr_index_add(index, pair[0], (uint64_t)pair[1], error));
+    for (; count < 2 && find_token(&line); count++) {
+        is_tabbed &= line.at == column;
+        MXR_TRY(read_number(lines, &line, count == 0, &pair[count], error));
+        is_tabbed &= line.at < line.end && *line.at == '\t';
+        if (is_tabbed) column = line.at + 1;
     }
-    if (count % 2 == 0 && (count <= 2 || !line.has_mark)) return MXR_OK;
+    if (count == 0) return MXR_OK;
+    if (count == 2 && (is_tabbed || !find_token(&line)))
+        return mxr_index_add(entries, pair[0], (uint64_t)pair[1], error);
     return mxr_fail(error, MXR_SYNTAX,
-                    "%s: line %" PRIu64
-                    ": expected two numbers, a key and an offset, but found %zu",
-                    lines->window->file.path, lines->number, count);
+                    "%s: line %" PRIu64 ": expected two numbers, a key and an offset, but found %s",
+                    lines->window->file.path, lines->number,
+                    count == 1 ? "one" : "more; further columns need tabs between them");
 }
 
 /** \meets{INDEX-PARSE} */
-static mxr_status add_lines(mxr_record_index *index, void *window, mxr_error *error) {
+static mxr_status add_lines(mxr_index_entries *entries, mxr_window *window, mxr_error *error) {
     mxr_line_reader lines = {.window = window};
     mxr_blob text;
     mxr_status status;
     while ((status = mxr_line_reader_next(&lines, &text, error)) == MXR_OK) {
         tokens line = {.at = text.data, .end = (const uint8_t *)text.data + text.size};
-        MXR_TRY(add_line(index, &lines, line, error));
+        MXR_TRY(add_line(entries, &lines, line, error));
     }
     return status == MXR_END ? MXR_OK : status;
+}
+
+mxr_status mxr_entries_load(mxr_index_entries *entries, const char *path,
+                            const mxr_byte_source *source, mxr_error *error) {
+    mxr_window window;
+    mxr_status status = mxr_window_open(&window, path, source, entries->keys.allocator, error);
+    if (status == MXR_OK) status = add_lines(entries, &window, error);
+    mxr_window_destroy(&window);
+    return status;
 }
 
 mxr_status mxr_record_index_load(const char *path, const mxr_byte_source *source,
                                  const mxr_allocator *allocator, mxr_record_index **index,
                                  mxr_error *error) {
-    mxr_window window;
-    mxr_status status = mxr_window_open(&window, path, source, allocator, error);
-    if (status == MXR_OK) status = mxr_index_create(add_lines, &window, allocator, index, error);
-    mxr_window_destroy(&window);
-    return status;
+    mxr_index_entries entries = mxr_entries_empty(allocator);
+    mxr_status status = mxr_entries_load(&entries, path, source, error);
+    return mxr_index_create(entries, status, index, error);
 }
 
 mxr_status mxr_record_index_parse(mxr_blob text, const mxr_allocator *allocator,
                                   mxr_record_index **index, mxr_error *error) {
+    mxr_index_entries entries = mxr_entries_empty(allocator);
     mxr_window window;
     mxr_status status = mxr_window_init_memory(&window, text, "(index)", allocator, error);
-    if (status == MXR_OK) status = mxr_index_create(add_lines, &window, allocator, index, error);
+    if (status == MXR_OK) status = add_lines(&entries, &window, error);
     mxr_window_destroy(&window);
-    return status;
+    return mxr_index_create(entries, status, index, error);
 }
 
-/** \meets{INDEX-FORMAT} */
+/** \brief Writes a number's digits so that they end at `end`, and gives where they start. */
+static char *put_digits_before(char *end, uint64_t number) {
+    do
+        *--end = (char)('0' + number % 10);
+    while (number /= 10);
+    return end;
+}
+
+/**
+ * The line is written backwards, which is the order in which division gives digits. `snprintf`
+ * would take most of the time of indexing a file of small records.
+ *
+ * \meets{INDEX-FORMAT}
+ */
 size_t mxr_record_index_format_entry(int64_t key, uint64_t offset,
                                      char line[MXR_INDEX_LINE_CAPACITY]) {
-    return (size_t)snprintf(line, MXR_INDEX_LINE_CAPACITY, "%" PRId64 "\t%" PRIu64 "\n", key,
-                            offset);
+    char text[MXR_INDEX_LINE_CAPACITY], *end = text + sizeof text - 1, *at = end;
+    *at = '\0';
+    *--at = '\n';
+    at = put_digits_before(at, offset);
+    *--at = '\t';
+    at = put_digits_before(at, key < 0 ? -(uint64_t)key : (uint64_t)key);
+    if (key < 0) *--at = '-';
+    memcpy(line, at, (size_t)(end - at) + 1);
+    return (size_t)(end - at);
 }

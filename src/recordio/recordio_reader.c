@@ -9,6 +9,7 @@
 #include <mxref/recordio_reader.h>
 
 #include "recordio/fragments.h"
+#include "recordio/reader_file.h"
 
 #include <inttypes.h>
 
@@ -136,4 +137,8 @@ uint64_t mxr_recordio_reader_file_size(const mxr_recordio_reader *reader) {
 
 const char *mxr_recordio_reader_path(const mxr_recordio_reader *reader) {
     return reader->window.file.path;
+}
+
+const mxr_file *mxr_recordio_reader_file(const mxr_recordio_reader *reader) {
+    return &reader->window.file;
 }

@@ -91,10 +91,10 @@ def _saved(draw: Choices, lines: list[str]) -> str:
 def _index_text(draw: Choices) -> Scenario:
     def token() -> str:
         if draw.sometimes(12):
-            return draw.one_of("x", "", "-1", "1.0", str(2**63), '"4"', "4 8")
+            return draw.one_of("x", "", "-1", "1.0", str(2**63), '"4"', "4 8", "4\t8")
         return draw.one_of("0", "12", "007", "+5", str(2**32), str(2**63 - 1))
 
-    between = draw.one_of("\t", " ", ",", "; ")
+    between = draw.one_of("\t", " ", ",", "; ", "|")
     lines = draw.several(lambda: token() + between + token())
     return Scenario({"bytes": _saved(draw, lines).encode().hex()})
 

@@ -28,8 +28,10 @@ def stored_label(label: float) -> float:
 def pack(label: float | list[float], id1: int, id2: int, payload: bytes) -> bytes:
     """IMAGE-PACK."""
     scalar, labels = (0.0, label) if isinstance(label, list) else (label, [])
+    holds_keys = not payload and len(labels) == 2 and 0 <= labels[0] <= labels[1] <= 2**31
+    stored = map(float32 if holds_keys else stored_label, labels)
     header = HEADER.pack(len(labels), stored_label(scalar), id1, id2)
-    return header + struct.pack(f"<{len(labels)}f", *map(stored_label, labels)) + payload
+    return header + struct.pack(f"<{len(labels)}f", *stored) + payload
 
 
 def unpack(record: bytes) -> Image:

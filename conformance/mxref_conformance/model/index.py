@@ -9,30 +9,30 @@ from .errors import Refusal
 from .wire import Handler, Json
 
 Entry = tuple[int, int]
-TOKEN = re.compile(rb'[^ \t\v\f,;"]+')
-MARK = re.compile(rb'[,;"]')
+TOKEN = re.compile(rb'[^ \t\v\f,;|"]+')
 KEY_AND_OFFSET = (re.compile(rb"[+-]?[0-9]+"), re.compile(rb"\+?[0-9]+"))
 INT64 = range(-(2**63), 2**63)
 
 
-def parse_line(line: bytes, place: str) -> list[Entry]:
+def parse_line(line: bytes, place: str) -> Entry:
+    tokens = TOKEN.findall(line)
     numbers: list[int] = []
-    for token in TOKEN.findall(line):
-        if not KEY_AND_OFFSET[len(numbers) % 2].fullmatch(token):
+    for token, form in zip(tokens, KEY_AND_OFFSET, strict=False):
+        if not form.fullmatch(token):
             raise Refusal("syntax", f"{place}: {token!r} is not a key or an offset")
         number = int(Decimal(token.decode()))  # int() alone refuses thousands of digits.
         if number not in INT64:
             raise Refusal("out_of_range", f"{place}: {token!r} does not fit in 64 bits")
         numbers.append(number)
-    if len(numbers) % 2 or (len(numbers) > 2 and MARK.search(line)):
+    if len(tokens) < 2 or (tokens[2:] and not line.startswith(b"%s\t%s\t" % (*tokens[:2],))):
         raise Refusal("syntax", f"{place}: expected a key and an offset")
-    return list(zip(numbers[::2], numbers[1::2], strict=True))
+    return numbers[0], numbers[1]
 
 
 def parse(text: bytes) -> list[Entry]:
     """INDEX-PARSE."""
     lines = enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
-    return [entry for number, line in lines for entry in parse_line(line, f"line {number}")]
+    return [parse_line(line, f"line {number}") for number, line in lines if TOKEN.search(line)]
 
 
 def build(data: bytes, key: str, join: str) -> list[Entry]:
@@ -59,7 +59,7 @@ def lookup(data: bytes, offsets: dict[int, int], key: int, join: str) -> bytes:
         raise Refusal(fault.code, f"key {key}: {fault.message}") from fault
 
 
-def _columns(entries: list[Entry]) -> dict[str, list[str]]:
+def columns(entries: list[Entry]) -> dict[str, list[str]]:
     return {
         "keys": [str(key) for key, _ in entries],
         "offsets": [str(offset) for _, offset in entries],
@@ -67,7 +67,7 @@ def _columns(entries: list[Entry]) -> dict[str, list[str]]:
 
 
 def _parse(args: Json, result: Json) -> None:
-    result.update(_columns(parse(bytes.fromhex(args["bytes"]))))
+    result.update(columns(parse(bytes.fromhex(args["bytes"]))))
 
 
 def _format(args: Json, result: Json) -> None:
@@ -78,7 +78,7 @@ def _format(args: Json, result: Json) -> None:
 
 def _build(args: Json, result: Json) -> None:
     data = bytes.fromhex(args["bytes"])
-    result.update(_columns(build(data, args.get("key", "position"), args.get("join", "dmlc"))))
+    result.update(columns(build(data, args.get("key", "position"), args.get("join", "dmlc"))))
 
 
 def _lookup(args: Json, result: Json) -> None:

@@ -1,7 +1,10 @@
 """Chapter 8, content: what kind of data a pack holds."""
 
 import math
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from . import image, index
 from .errors import Refusal
@@ -10,7 +13,22 @@ from .pack_scan import Pack
 from .wire import Handler, Json
 
 VOTERS = 100
-_PICTURES = (b"\xff\xd8\xff", b"\x89PNG")
+IMAGE_FILE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|BM....\0\0\0\0|GIF8|II[*+]\0|MM\0[*+]|RIFF....WEBP"
+    rb"|\0\0\0\x0cjP  |\xff\x4f\xff\x51|P[1-6][\t\n\r ]",
+    re.DOTALL,
+)
+
+
+class Layout(NamedTuple):
+    name: str
+    encoded: bool = False
+    metadata_keys: range | None = None
+    """Those other than 0, in a face set."""
+
+    def is_metadata(self, record: bytes) -> bool:
+        header = header_of(record)
+        return self.name == "insightface" and header is not None and is_range(header)
 
 
 def header_of(record: bytes) -> Image | None:
@@ -20,72 +38,75 @@ def header_of(record: bytes) -> Image | None:
         return None
 
 
-def has_headers(records: Sequence[bytes]) -> bool:
-    """PACK-LAYOUT."""
-    voters = records[:VOTERS]
-    headed = [
-        (record, header)
-        for record in voters
-        if (header := header_of(record)) and not 0 < abs(header.labels[0]) < 2**-126
-    ]
-    return 2 * len(headed) > len(voters) and any(
-        any(record[:24]) or header.payload.startswith(_PICTURES) for record, header in headed
-    )
+def is_headed(header: Image) -> bool:
+    plausible = not 0 < abs(header.labels[0]) < 2**-126 and max(header.id, header.id2) < 2**29
+    return plausible or bool(IMAGE_FILE.match(header.payload))
 
 
 def is_range(header: Image) -> bool:
     return header.flag == 2 and not header.payload
 
 
-def slack(label: int) -> int:
-    return label // 2**24
+def is_root(header: Image) -> bool:
+    a, b = header.labels[:2]
+    return header.id == 0 and a.is_integer() and b.is_integer() and 2 <= a <= b <= 2**31
 
 
-def metadata_keys(pack: Pack, records: Sequence[bytes]) -> range | None:
-    """PACK-FACES: the metadata keys other than 0, or None if this is no face set."""
-
-    def ranges_at(key: int) -> list[Image] | None:
-        """The range record of a key, if it is one, or None if the lookup fails."""
-        try:
-            header = header_of(index.lookup(pack.data, pack.offset_of, key, pack.join))
-        except Refusal:
-            return None
-        return [header] if header and is_range(header) else []
-
-    ranges = [header for header in map(header_of, records) if header and is_range(header)]
-    roots = ranges_at(0) if pack.indexed else [header for header in ranges if header.id == 0]
-    if not roots or not all(label.is_integer() for label in roots[0].labels):
+def metadata_keys(ranges: Sequence[Image]) -> range | None:
+    """PACK-FACES, from the range records of a file; None if this is no face set."""
+    root = next(filter(is_root, ranges), None)
+    if root is None:
         return None
-    a, b = map(int, roots[0].labels)
-    if not 2 <= a <= b <= 2**31:
-        return None
-    near = range(a - slack(a), a + slack(a) + 1)
-    if pack.indexed:
-        first = next((key for key in near if ranges_at(key) != []), 0)
-    else:
-        first = min((header.id for header in ranges if header.id), default=a if a == b else 0)
-    if first not in near or (pack.indexed and not {first - 1, first} & pack.offset_of.keys()):
-        return None
-    return range(first, b + slack(b))
+    a, b = map(int, root.labels)
+    least = min((header.id for header in ranges if header.id), default=a)
+    return range(least if abs(least - a) <= a // 2**24 else a, b + b // 2**24)
 
 
-def layout_of(pack: Pack) -> tuple[str, range | None]:
-    pieces = Pack(pack.data, None, pack.join).pieces
-    records = [piece.record for piece in pieces if piece.record is not None]
-    if not has_headers(records):
-        return "plain", None
-    keys = metadata_keys(pack, records)
-    return "image" if keys is None else "insightface", keys
+def layout_of(data: bytes, join: str) -> Layout:
+    """PACK-LAYOUT."""
+    pieces = Pack(data, None, join).pieces
+    headers = [header_of(piece.record) for piece in pieces if piece.record is not None]
+    voters = headers[:VOTERS]
+    headed = [header for header in voters if header and is_headed(header)]
+    files = sum(bool(IMAGE_FILE.match(header.payload)) for header in headed)
+    if 2 * len(headed) <= len(voters) or not (files or any(header.id for header in headed)):
+        return Layout("plain")
+    encoded = files > 0 and 2 * files >= sum(bool(header.payload) for header in headed)
+    keys = metadata_keys([header for header in headers if header and is_range(header)])
+    return Layout("image" if keys is None else "insightface", encoded, keys)
 
 
-def role_of(header: Image | None, key: int | None, metadata: range | None) -> str:
+def role_of(record: bytes, layout: Layout) -> str:
     """The table of PACK-CONTENT: `sample`, `metadata`, or the cause of a finding."""
-    if header is None:
+    if layout.name == "plain":
+        return "sample"
+    if (header := header_of(record)) is None:
         return "no_header"
-    key = header.id if key is None else key
-    if metadata is not None and is_range(header) and (key == 0 or key in metadata):
-        return "metadata"
-    return "sample" if header.payload else "no_image"
+    table = {
+        "metadata": layout.is_metadata(record),
+        "no_image": not header.payload,
+        "not_an_image": layout.encoded and not IMAGE_FILE.match(header.payload),
+        "no_label": not any(map(math.isfinite, header.labels)),
+    }
+    return next((role for role in table if table[role]), "sample")
+
+
+def data_set(data: bytes, entries: list[index.Entry] | None, join: str) -> list[index.Entry]:
+    """PACK-SAMPLES."""
+    layout = layout_of(data, join)
+
+    def holds_metadata(offset: int) -> bool:
+        try:
+            return layout.is_metadata(index.lookup(data, {0: offset}, 0, join))
+        except Refusal:
+            return False
+
+    if entries is None:
+        entries = index.build(data, "position", join)
+        if layout.name != "plain":
+            with suppress(Refusal):
+                entries = index.build(data, "id", join)
+    return [(key, offset) for key, offset in entries if not holds_metadata(offset)]
 
 
 def count_classes(samples: Sequence[Image], layout: str) -> str | None:
@@ -95,13 +116,13 @@ def count_classes(samples: Sequence[Image], layout: str) -> str | None:
     return str(len(firsts)) if samples and named and single else None
 
 
-def _open(args: Json) -> Pack:
+def _inputs(args: Json) -> tuple[bytes, list[index.Entry] | None, str]:
     entries = index.parse(bytes.fromhex(args["index"])) if "index" in args else None
-    return Pack(bytes.fromhex(args["bytes"]), entries, args.get("join", "dmlc"))
+    return bytes.fromhex(args["bytes"]), entries, args.get("join", "dmlc")
 
 
 def _scan(args: Json, result: Json) -> None:
-    pack = _open(args)
+    pack = Pack(*_inputs(args))
     result.update(records=[], offsets=[], keys=[], findings=pack.findings({}))
     for offset, _, key, record, _ in pack.pieces:
         if record is not None:
@@ -111,32 +132,36 @@ def _scan(args: Json, result: Json) -> None:
 
 
 def _layout(args: Json, result: Json) -> None:
-    result["layout"], keys = layout_of(_open(args))
+    data, _, join = _inputs(args)
+    result["layout"], _, keys = layout_of(data, join)
     result["metadata_keys"] = None if keys is None else [str(keys.start), str(keys.stop)]
 
 
+def _samples(args: Json, result: Json) -> None:
+    result.update(index.columns(data_set(*_inputs(args))))
+
+
 def _survey(args: Json, result: Json) -> None:
-    pack = _open(args)
-    layout, metadata = layout_of(pack)
+    pack = Pack(*_inputs(args))
+    layout = layout_of(pack.data, pack.join)
     roles: list[str] = []
     samples: list[Image] = []
     causes: dict[int, list[str]] = {}
-    for offset, _, key, record, _ in pack.pieces:
+    for offset, _, _, record, _ in pack.pieces:
         if record is None:
             continue
-        header = None if layout == "plain" else header_of(record)
-        roles.append(role := "sample" if layout == "plain" else role_of(header, key, metadata))
+        roles.append(role := role_of(record, layout))
         causes[offset] = [] if role in ("sample", "metadata") else [role]
-        if header and role == "sample":
-            samples.append(header)
-        if header and any(2**24 < abs(label) < math.inf for label in header.labels):
-            causes[offset].append("large_label")
+        if role == "sample" and layout.name != "plain":
+            samples.append(image.unpack(record))
+            if any(2**24 < abs(label) < math.inf for label in samples[-1].labels):
+                causes[offset].append("large_label")
     result.update(
-        layout=layout,
+        layout=layout.name,
         records=str(len(roles)),
         samples=str(roles.count("sample")),
         metadata=str(roles.count("metadata")),
-        classes=count_classes(samples, layout),
+        classes=count_classes(samples, layout.name),
         findings=pack.findings(causes),
     )
     sizes = [len(piece.record) for piece in pack.pieces if piece.record is not None]
@@ -156,4 +181,9 @@ def _survey(args: Json, result: Json) -> None:
     result.update({name: str(figure) for name, figure in figures.items()})
 
 
-OPS: dict[str, Handler] = {"pack.scan": _scan, "pack.layout": _layout, "pack.survey": _survey}
+OPS: dict[str, Handler] = {
+    "pack.scan": _scan,
+    "pack.layout": _layout,
+    "pack.survey": _survey,
+    "pack.samples": _samples,
+}

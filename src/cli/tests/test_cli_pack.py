@@ -159,7 +159,10 @@ LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, HUGE, float("inf"), float("nan"),
     ("records", "keys"),
     [
         ([image(label, 90 - i) for i, label in enumerate(LABELS)], range(90, 0, -1)),
-        ([image(1, 2**63 - 1, MAGIC * 3), image(2, 0, b"x" * 300_000)], [2**63 - 1, 0]),
+        (
+            [image(1, 2**63 - 1, b"\x89PNG" + MAGIC * 3), image(2, 0, b"\x89PNG" * 75_000)],
+            [2**63 - 1, 0],
+        ),
         (FACES, FACE_KEYS),
     ],
     ids=["labels", "payloads", "faces"],

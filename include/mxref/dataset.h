@@ -1,0 +1,214 @@
+/**
+ * \file
+ * \ingroup packs
+ * \brief A pack opened for training: its samples, numbered from 0, for any thread to read.
+ */
+#ifndef MXREF_DATASET_H
+#define MXREF_DATASET_H
+
+#include <mxref/api.h>
+#include <mxref/image_record.h>
+#include <mxref/pack_layout.h>
+#include <mxref/recordio_reader.h>
+#include <mxref/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+MXR_BEGIN_DECLS
+
+/** \addtogroup packs
+ * @{ */
+
+/** Which records are samples, and what makes a sample bad. */
+typedef enum mxr_dataset_content {
+    /** Every record but a face set's metadata. A sample is bad if its framing is damaged. */
+    MXR_CONTENT_SAMPLES = 0,
+    /** The same records. A sample is also bad if mxr_pack_check_image() finds no encoded image. */
+    MXR_CONTENT_IMAGES,
+    /** Every record, metadata included: for a tool that copies or indexes a pack. */
+    MXR_CONTENT_RECORDS
+} mxr_dataset_content;
+
+/** What becomes of a bad sample. */
+typedef enum mxr_bad_records {
+    MXR_BAD_RECORDS_RAISE = 0, /**< It keeps its number, and reading it fails. */
+    MXR_BAD_RECORDS_SKIP       /**< Opening reads every listed record, and leaves it out. */
+} mxr_bad_records;
+
+/** Where the keys of a data set came from. */
+typedef enum mxr_key_origin {
+    MXR_KEYS_FROM_INDEX = 0, /**< An index file. */
+    MXR_KEYS_FROM_IDS,       /**< The image headers, whose ids all differ. */
+    MXR_KEYS_FROM_POSITIONS  /**< Nowhere: the records are numbered from 0, in file order. */
+} mxr_key_origin;
+
+/** What opening has found out. The arrays belong to the data set. */
+typedef struct mxr_dataset_listing {
+    size_t count;              /**< The number of samples. */
+    const int64_t *keys;       /**< The key of each, in the order of the index. */
+    const uint64_t *offsets;   /**< The offset of each. */
+    mxr_pack_layout layout;    /**< The layout of the file, whatever the index lists. */
+    mxr_key_origin key_origin; /**< Where the keys came from. */
+    uint64_t skipped;          /**< How many bad samples and damaged ranges were left out. */
+    /**
+     * The bytes after the last record that the file's own index lists, as when a writer was killed
+     * before it had written its index out. Tell the user. 0 for any other index.
+     */
+    uint64_t unlisted_bytes;
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
+} mxr_dataset_listing;
+
+/** How to open a data set. All zeros, or a NULL pointer to it, gives the defaults. */
+typedef struct mxr_dataset_config {
+    const char *index_path;      /**< NULL for the file's own index, if it has one. */
+    bool no_index;               /**< Lists the whole file, even if it has an index. */
+    mxr_dataset_content content; /**< What a sample is. */
+    mxr_bad_records bad_records; /**< What becomes of a bad one. */
+    mxr_recordio_config file;    /**< The dialect, and the source and allocator for both files. */
+    /**
+     * May be NULL. The listing of an earlier opening, perhaps in another process and perhaps with
+     * fewer samples. It is copied in place of any index or pass, if the file is still the same.
+     */
+    const mxr_dataset_listing *listing;
+    /** Passed as the first argument of the two functions, which only opening calls. */
+    void *context;
+    /**
+     * May be NULL. Called after about every MiB that a pass reads, with the share that is done,
+     * from 0 to 1. Any status but #MXR_OK ends the opening and becomes its result.
+     */
+    mxr_status (*progress)(void *context, double done, mxr_error *error);
+    /** May be NULL. Told of all that is skipped; the message names file, key and offset. */
+    void (*skipped)(void *context, const mxr_pack_place *place, const char *message);
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
+} mxr_dataset_config;
+
+/**
+ * \brief One sample, and the memory that holds it.
+ *
+ * Start from all zeros, read into it any number of times, and end with mxr_sample_release(). Give
+ * each thread its own. What it points to is valid until it is read into again.
+ */
+typedef struct mxr_sample {
+    int64_t key;     /**< Its key. */
+    uint64_t offset; /**< Where its record starts. */
+    mxr_blob record; /**< The whole record. */
+    /**
+     * With #MXR_CONTENT_IMAGES, the labels, ids and encoded image; otherwise zeros. In a face set
+     * `flag` is 0 and the one label is the identity, whatever else the record lists.
+     */
+    mxr_image_record image;
+    void *storage;                  /**< Private: the block that holds the record. */
+    size_t capacity;                /**< Private: its size. */
+    const mxr_allocator *allocator; /**< Private: where it came from. */
+    uint64_t reserved[4];           /**< Zeros: \ref growth "room to grow". */
+} mxr_sample;
+
+/**
+ * \brief An open file and the list of its samples, which takes 16 bytes for each.
+ *
+ * It never changes once open, so any number of threads and forked processes may read from it.
+ *
+ * \snippet pack.c dataset
+ */
+typedef struct mxr_dataset mxr_dataset;
+
+/**
+ * \brief Opens a pack and lists its samples: exactly those that the index lists, in its order.
+ *
+ * With an index this reads the index, the first hundred records and the end of the file.
+ * #MXR_BAD_RECORDS_SKIP adds one pass over the listed records. With no index it makes one pass over
+ * the file, and the keys are those of mxr_pack_choose_keys().
+ *
+ * \param path The `.rec` file; copied.
+ * \param config May be NULL. Its source and allocator must outlive the data set.
+ * \param[out] dataset Receives a data set for mxr_dataset_destroy().
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK The data set is open; it may be empty.
+ * \retval MXR_NOT_FOUND The file or the named index does not exist, or the file is not the one that
+ *         `listing` describes.
+ * \retval MXR_INVALID_ARGUMENT An option is unknown, both `index_path` and `no_index` are set, or
+ *         images are wanted of a pack that has samples but no image headers.
+ * \retval MXR_CORRUPT The file is damaged, and has no index that would list what lies behind the
+ *         damage. Also #MXR_TRUNCATED. Never with #MXR_BAD_RECORDS_SKIP.
+ * \return Or a failure of mxr_record_index_load() or mxr_pack_scan(), or the status of `progress`.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_dataset_open(const char *path, const mxr_dataset_config *config,
+                                                 mxr_dataset **dataset, mxr_error *error);
+
+/**
+ * \brief Closes the file and frees the data set.
+ * \param dataset May be NULL.
+ */
+MXR_API void mxr_dataset_destroy(mxr_dataset *dataset);
+
+/**
+ * \brief Gives the number of samples, their keys and offsets, and the layout.
+ * \return A listing that lives as long as the data set.
+ */
+MXR_API const mxr_dataset_listing *mxr_dataset_list(const mxr_dataset *dataset);
+
+/**
+ * \brief Reads one sample. It allocates only when the record outgrows the sample's memory.
+ * \param position Which sample, counted from 0.
+ * \param[in,out] sample Receives it. After a failure it holds no record, but can be used again.
+ * \param[out] error May be NULL. For a bad sample the message names the key, file and offset.
+ * \retval MXR_OK The sample is sound.
+ * \retval MXR_CORRUPT The sample is bad. Also #MXR_TRUNCATED.
+ * \retval MXR_OUT_OF_RANGE There is no such position, or the record reaches 2^29 bytes.
+ * \retval MXR_NOT_FOUND The file has been rewritten since it was opened.
+ * \retval MXR_IO A read failed.
+ * \retval MXR_NO_MEMORY There is no room for the record.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position,
+                                                 mxr_sample *sample, mxr_error *error);
+
+/**
+ * \brief Puts a sample's key, file and offset before a message, such as a decoder's.
+ * \param position A position below the number of samples.
+ * \param[in,out] error A failure that the sample has caused; may be NULL.
+ */
+MXR_API void mxr_dataset_blame(const mxr_dataset *dataset, size_t position, mxr_error *error);
+
+/** \brief Frees a sample's memory and leaves it all zeros. Its data set may be gone already. */
+MXR_API void mxr_sample_release(mxr_sample *sample);
+
+/**
+ * \brief Names a pack's own index, and tells whether that exists. Safe from any thread.
+ *
+ * The name is the pack's, with `.idx` in place of the extension. If only `.IDX` exists, as in a
+ * copy from Windows, it is that.
+ *
+ * \param path The `.rec` file, which need not exist.
+ * \param source NULL for the operating system.
+ * \param[out] index_path Receives the name. `strlen(path) + 5` bytes are always enough.
+ * \param capacity The size of `index_path`.
+ * \param[out] exists May be NULL, and then nothing is looked up. A broken link exists.
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK The name is set.
+ * \retval MXR_OUT_OF_RANGE It does not fit.
+ * \retval MXR_IO The source cannot tell whether the index exists.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_own_index(const char *path, const mxr_byte_source *source,
+                                                   char *index_path, size_t capacity, bool *exists,
+                                                   mxr_error *error);
+
+/**
+ * \brief Decides, in one pass, what the keys are of a pack that has lost its index.
+ *
+ * They are the ids of the image headers if every whole record has one and no two are the same.
+ * Otherwise they are positions.
+ *
+ * \param pack The file; its index is not used. Damage is passed over.
+ * \param[out] keys Receives the answer.
+ * \param[out] error The cause of a failure; may be NULL.
+ * \return #MXR_OK, or a failure of mxr_pack_scan().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_choose_keys(const mxr_pack *pack, mxr_index_keys *keys,
+                                                     mxr_error *error);
+
+/** @} */
+
+MXR_END_DECLS
+
+#endif

@@ -1,0 +1,202 @@
+/**
+ * \file
+ * \brief An open data set: a file, and a list of offsets in it.
+ *
+ * Training asks for sample i, in any order, from many threads and processes at once. All that could
+ * need agreement between them (which index, which layout, which records are samples) is settled
+ * when the data set is opened, in dataset_listing.c. After that nothing changes. A read is one
+ * offset looked up in an array and one `pread` into memory that the caller owns, so there is no
+ * lock, and nothing that `fork` could leave half done.
+ *
+ * A sample is checked when it is read, and not before. That is why opening is cheap, and why every
+ * failure here has to name the key: it may come hours into a run.
+ */
+#include "pack/dataset.h"
+
+#include "core/fail.h"
+#include "io/file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/**
+ * \brief Tells whether a name exists.
+ *
+ * A link to nowhere counts. If it were taken for no index, the whole file would be read where the
+ * user had meant a part of it.
+ */
+static mxr_status look_for(const char *path, const mxr_byte_source *source, bool *exists,
+                           mxr_error *error) {
+    source = mxr_source_or_default(source);
+    mxr_file_info info = {0};
+    int code = source->stat(source->context, path, &info);
+    if (code && code != ENOENT && code != ENOTDIR) return mxr_fail_system(error, code, path);
+    struct stat link;
+    *exists = !code || (source->stat == mxr_byte_source_posix()->stat && lstat(path, &link) == 0);
+    return MXR_OK;
+}
+
+mxr_status mxr_pack_own_index(const char *path, const mxr_byte_source *source, char *index_path,
+                              size_t capacity, bool *exists, mxr_error *error) {
+    const char *dot = strrchr(path, '.');
+    size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    if (capacity < stem + sizeof ".idx")
+        return mxr_fail(error, MXR_OUT_OF_RANGE, "a path is too long: %.80s...", path);
+    memcpy(index_path, path, stem);
+    memcpy(index_path + stem, ".idx", sizeof ".idx");
+    if (!exists) return MXR_OK;
+
+    MXR_TRY(look_for(index_path, source, exists, error));
+    if (*exists) return MXR_OK;
+    memcpy(index_path + stem, ".IDX", sizeof ".IDX");
+    MXR_TRY(look_for(index_path, source, exists, error));
+    if (!*exists) memcpy(index_path + stem, ".idx", sizeof ".idx");
+    return MXR_OK;
+}
+
+static mxr_status check_config(const mxr_dataset_config *config, mxr_error *error) {
+    if ((unsigned)config->content > MXR_CONTENT_RECORDS)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known content",
+                        (int)config->content);
+    if ((unsigned)config->bad_records > MXR_BAD_RECORDS_SKIP)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known value of bad_records",
+                        (int)config->bad_records);
+    if (config->index_path && config->no_index)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "an index is both named and declined");
+    return MXR_OK;
+}
+
+static mxr_status copy_listing(mxr_dataset *dataset, const mxr_dataset_listing *listing,
+                               mxr_error *error) {
+    dataset->listing = *listing;
+    for (size_t i = 0; i < listing->count; i++)
+        MXR_TRY(mxr_index_add(&dataset->entries, listing->keys[i], listing->offsets[i], error));
+    return MXR_OK;
+}
+
+/** \brief Opens the file, and lists the samples or takes over an earlier listing. */
+static mxr_status set_up(mxr_dataset *dataset, const char *path, const mxr_dataset_config *config,
+                         mxr_error *error) {
+    mxr_dataset_listing *listing = &dataset->listing;
+    MXR_TRY(mxr_recordio_reader_open(path, &config->file, &dataset->reader, error));
+    MXR_TRY(config->listing ? copy_listing(dataset, config->listing, error)
+                            : mxr_dataset_find_samples(dataset, config, error));
+
+    listing->count = mxr_entries_count(&dataset->entries);
+    listing->keys = mxr_entries_keys(&dataset->entries);
+    listing->offsets = mxr_entries_offsets(&dataset->entries);
+    return MXR_OK;
+}
+
+mxr_status mxr_dataset_open(const char *path, const mxr_dataset_config *config,
+                            mxr_dataset **dataset, mxr_error *error) {
+    static const mxr_dataset_config defaults = {0};
+    if (!config) config = &defaults;
+    MXR_TRY(check_config(config, error));
+    const mxr_allocator *allocator = config->file.allocator;
+    mxr_dataset *created = mxr_allocate(allocator, 1, sizeof *created, error);
+    if (!created) return MXR_NO_MEMORY;
+    *created = (mxr_dataset){.entries = mxr_entries_empty(allocator),
+                             .content = config->content,
+                             .allocator = allocator};
+    mxr_status status = set_up(created, path, config, error);
+    if (status == MXR_OK)
+        *dataset = created;
+    else
+        mxr_dataset_destroy(created);
+    return status;
+}
+
+void mxr_dataset_destroy(mxr_dataset *dataset) {
+    if (!dataset) return;
+    mxr_recordio_reader_destroy(dataset->reader);
+    mxr_entries_destroy(&dataset->entries);
+    mxr_release(dataset->allocator, dataset);
+}
+
+const mxr_dataset_listing *mxr_dataset_list(const mxr_dataset *dataset) {
+    return &dataset->listing;
+}
+
+static void blame(const mxr_dataset *dataset, int64_t key, uint64_t offset, mxr_error *error) {
+    if (!error) return;
+    mxr_describe(error, error->status, "key %" PRId64 ": %s: record at offset %" PRIu64 ": %s", key,
+                 mxr_recordio_reader_path(dataset->reader), offset, error->message);
+}
+
+void mxr_dataset_blame(const mxr_dataset *dataset, size_t position, mxr_error *error) {
+    blame(dataset, dataset->listing.keys[position], dataset->listing.offsets[position], error);
+}
+
+/**
+ * \brief Reads a record into the sample's memory, which grows if the record does not fit.
+ *
+ * The memory grows by half as much again, so that records of rising size do not each cost a second
+ * read. The loop repeats more than once only if the file changes between the reads.
+ */
+static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, mxr_sample *sample,
+                              mxr_error *error) {
+    for (size_t size = 0;;) {
+        if (!sample->storage || size > sample->capacity) {
+            mxr_sample_release(sample);
+            size_t capacity = size + size / 2 + 4096;
+            sample->storage = mxr_allocate(dataset->allocator, capacity, 1, error);
+            if (!sample->storage) return MXR_NO_MEMORY;
+            sample->capacity = capacity;
+            sample->allocator = dataset->allocator;
+        }
+        MXR_TRY(mxr_recordio_reader_read_at(dataset->reader, offset, sample->storage,
+                                            sample->capacity, &size, NULL, error));
+        if (size > sample->capacity) continue;
+        sample->record = (mxr_blob){sample->storage, size};
+        return MXR_OK;
+    }
+}
+
+/** A face set lists more than the identity in some of its editions, such as `[person, 1]`. */
+mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint64_t offset,
+                                  mxr_sample *sample, mxr_error *error) {
+    sample->record = (mxr_blob){0};
+    sample->image = (mxr_image_record){0};
+    mxr_status status = read_record(dataset, offset, sample, error);
+    if (status != MXR_OK) return mxr_blame_key(key, status, error);
+    sample->key = key;
+    sample->offset = offset;
+    if (dataset->content != MXR_CONTENT_IMAGES) return MXR_OK;
+
+    mxr_image_record image;
+    if (mxr_pack_check_image(sample->record, true, &image, NULL, error) != MXR_OK) {
+        blame(dataset, key, offset, error);
+        return MXR_CORRUPT;
+    }
+    if (dataset->listing.layout.kind == MXR_LAYOUT_INSIGHTFACE) {
+        image.flag = 0;
+        image.num_labels = 1;
+    }
+    sample->image = image;
+    return MXR_OK;
+}
+
+mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
+                            mxr_error *error) {
+    const mxr_dataset_listing *listing = &dataset->listing;
+    mxr_status status = MXR_OUT_OF_RANGE;
+    if (position < listing->count)
+        status = mxr_dataset_read_entry(dataset, listing->keys[position],
+                                        listing->offsets[position], sample, error);
+    else
+        mxr_describe(error, status, "%s: there is no sample %zu among %zu",
+                     mxr_recordio_reader_path(dataset->reader), position, listing->count);
+    if (status != MXR_OK) {
+        sample->record = (mxr_blob){0};
+        sample->image = (mxr_image_record){0};
+    }
+    return status;
+}
+
+void mxr_sample_release(mxr_sample *sample) {
+    mxr_release(sample->allocator, sample->storage);
+    *sample = (mxr_sample){0};
+}

@@ -1,0 +1,87 @@
+/**
+ * \file
+ * \brief Whether a record can be trained on, as far as that shows without a decoder.
+ *
+ * Data sets are scraped from the web, and a failed download leaves an HTML page called `cat.jpg`.
+ * A spreadsheet with a gap leaves a label of NaN. The first stops a run hours in, and the second
+ * turns its loss into NaN. Both show in the first bytes of the record, so the survey, the data set
+ * and the packer all make this one check and agree on what a bad sample is.
+ */
+#include <mxref/pack_layout.h>
+
+#include "core/fail.h"
+#include "core/text.h"
+
+#include <math.h>
+
+/** How files of one format start. */
+typedef struct signature {
+    const char *extension; /**< The format. */
+    size_t size;           /**< The length of `pattern`. */
+    const char *pattern;   /**< The bytes, with `?` for any byte. */
+} signature;
+
+static bool matches(mxr_blob payload, const signature *format) {
+    const char *bytes = payload.data;
+    if (payload.size < format->size) return false;
+    for (size_t i = 0; i < format->size; i++)
+        if (format->pattern[i] != '?' && format->pattern[i] != bytes[i]) return false;
+    return true;
+}
+
+/** Each pattern fixes about three bytes or more, so raw pixels seldom match one by chance. */
+const char *mxr_pack_image_extension(mxr_blob payload) {
+    static const signature formats[] = {
+        {"jpg", 3, "\xff\xd8\xff"},
+        {"png", 4, "\x89PNG"},
+        {"bmp", 10, "BM????\0\0\0\0"},
+        {"gif", 4, "GIF8"},
+        {"tif", 4, "II*\0"},
+        {"tif", 4, "MM\0*"},
+        {"tif", 4, "II+\0"},
+        {"tif", 4, "MM\0+"},
+        {"webp", 12, "RIFF????WEBP"},
+        {"jp2", 8, "\0\0\0\x0cjP  "},
+        {"jp2", 4, "\xff\x4f\xff\x51"},
+    };
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (matches(payload, &formats[i])) return formats[i].extension;
+
+    const char *text = payload.data;
+    bool is_netpbm = payload.size >= 3 && text[0] == 'P' && text[1] >= '1' && text[1] <= '6' &&
+                     text[2] && strchr("\t\n\r ", text[2]);
+    return is_netpbm ? "pnm" : NULL;
+}
+
+/** In a list of labels NaN is a common way to say "not known", so one finite label is enough. */
+static bool has_finite_label(const mxr_image_record *image) {
+    for (size_t i = 0; i < image->num_labels; i++)
+        if (isfinite(mxr_image_record_label(image, i))) return true;
+    return false;
+}
+
+/** \meets{PACK-CONTENT} */
+mxr_status mxr_pack_check_image(mxr_blob record, bool is_encoded, mxr_image_record *image,
+                                mxr_pack_cause *cause, mxr_error *error) {
+    mxr_pack_cause fault;
+    if (mxr_image_record_unpack(record, image, NULL) != MXR_OK) {
+        fault = MXR_CAUSE_NO_HEADER;
+        mxr_describe(error, MXR_CORRUPT,
+                     "the record is too short for an image header and its labels");
+    } else if (!image->payload.size) {
+        fault = MXR_CAUSE_NO_IMAGE;
+        mxr_describe(error, MXR_CORRUPT, "the record has a header but no image");
+    } else if (is_encoded && !mxr_pack_image_extension(image->payload)) {
+        fault = MXR_CAUSE_NOT_AN_IMAGE;
+        mxr_describe(error, MXR_CORRUPT, "the payload is no image file: it starts with \"%s\"",
+                     mxr_excerpt_of(image->payload.data, image->payload.size).text);
+    } else if (!has_finite_label(image)) {
+        fault = MXR_CAUSE_NO_LABEL;
+        mxr_describe(error, MXR_CORRUPT, "the label is %s, which cannot be trained on",
+                     isnan(mxr_image_record_label(image, 0)) ? "NaN" : "infinite");
+    } else {
+        return MXR_OK;
+    }
+    if (cause) *cause = fault;
+    return MXR_CORRUPT;
+}

@@ -1,0 +1,229 @@
+/**
+ * \file
+ * \brief What no vector reaches in a data set: bad samples, finding the index, cost and failures.
+ */
+#include "io/tests/fake_files.h"
+#include "io/tests/faults.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#define JPEG "\xff\xd8\xff\xe0"
+
+/** Appends an image record with two labels: 44 bytes with a payload of 4, and 40 with none. */
+static void add(fake_file *file, uint64_t id, double first, double second, const char *payload) {
+    char record[64];
+    mxr_image_header header = {.labels = (double[]){first, second}, .num_labels = 2, .id = id};
+    mxr_blob image = {payload, strlen(payload)};
+    CHECK_OK(mxr_image_record_pack(&header, image, record, sizeof record, NULL));
+    fake_add_records(file, &(mxr_blob){record, 32 + image.size}, 1);
+}
+
+/** Images 1 to 5, of which 2 is a web page and 3 has no label; then the root and one identity. */
+static void make_faces(fake_file *file) {
+    fake_init(file);
+    add(file, 1, 0, 1, JPEG);
+    add(file, 2, 0, 1, "<htm");
+    add(file, 3, NAN, NAN, JPEG);
+    add(file, 4, 7, 1, JPEG);
+    add(file, 5, 8, 1, JPEG);
+    add(file, 0, 6, 7, "");
+    add(file, 6, 1, 6, "");
+}
+
+#define FULL_INDEX "1\t0\n2\t44\n3\t88\n4\t132\n5\t176\n0\t220\n6\t260\n"
+
+/** An opening, and what it must give. */
+typedef struct trial {
+    mxr_dataset_config config; /**< Without source and allocator. */
+    const char *keys;          /**< A digit for each sample, and `!` after one that is bad. */
+    uint64_t skipped;          /**< As in the listing. */
+    uint64_t unlisted_bytes;   /**< As in the listing. */
+} trial;
+
+static void note_skipped(void *run, const mxr_pack_place *place, const char *message) {
+    CHECK(strstr(message, "a.rec") && strstr(message, "offset"));
+    CHECK(place->has_key == (strncmp(message, "key ", 4) == 0));
+    note_number(&((rig *)run)->log, place->offset);
+}
+
+static mxr_status read_all(rig *run, const mxr_dataset *dataset, const char *keys) {
+    const mxr_dataset_listing *listing = mxr_dataset_list(dataset);
+    mxr_sample sample = {0};
+    mxr_status status = MXR_OK;
+    for (size_t i = 0; i < listing->count && status == MXR_OK; i++) {
+        CHECK(*keys++ == '0' + listing->keys[i]);
+        status = mxr_dataset_read(dataset, i, &sample, &run->error);
+        if (status == MXR_CORRUPT || status == MXR_TRUNCATED) {
+            CHECK(*keys++ == '!' && !sample.record.data && !sample.image.num_labels);
+            CHECK(run->error.message[4] == keys[-2] && strstr(run->error.message, "offset"));
+            status = MXR_OK;
+        } else if (status == MXR_OK) {
+            CHECK(sample.key == listing->keys[i] && sample.offset == listing->offsets[i]);
+            CHECK(sample.image.num_labels <= 1 && sample.image.flag == 0);
+            note(&run->log, sample.record.data, sample.record.size);
+        }
+    }
+    CHECK(status != MXR_OK || !*keys);
+    mxr_sample_release(&sample);
+    return status;
+}
+
+/** Opens, copies the data set through its listing, and reads the copy. */
+static mxr_status open_and_read(rig *run, const void *subject) {
+    const trial *wanted = subject;
+    mxr_dataset_config config = wanted->config;
+    config.file = (mxr_recordio_config){.source = &run->source, .allocator = &run->allocator};
+    config.context = run;
+    config.skipped = note_skipped;
+    mxr_dataset *dataset, *copy = NULL;
+    MXR_TRY(mxr_dataset_open("a.rec", &config, &dataset, &run->error));
+    config.listing = mxr_dataset_list(dataset);
+    CHECK(config.listing->skipped == wanted->skipped);
+    CHECK(config.listing->unlisted_bytes == wanted->unlisted_bytes);
+    mxr_status status = mxr_dataset_open("a.rec", &config, &copy, &run->error);
+    mxr_dataset_destroy(dataset);
+    if (status == MXR_OK) status = read_all(run, copy, wanted->keys);
+    mxr_dataset_destroy(copy);
+    return status;
+}
+
+static void try_with(const fake_file *file, const char *name, const char *index, trial wanted) {
+    fake_node nodes[] = {buffer_node("a.rec", &file->content), {name, {index, strlen(index)}}, {0}};
+    fail_every_call((fake_tree){.nodes = nodes}, open_and_read, &wanted, MXR_OK);
+}
+
+static void samples_are_listed_and_judged(void) {
+    const mxr_dataset_config images = {.content = MXR_CONTENT_IMAGES};
+    const mxr_dataset_config skip = {.bad_records = MXR_BAD_RECORDS_SKIP};
+    mxr_dataset_config good_images = skip;
+    good_images.content = MXR_CONTENT_IMAGES;
+    fake_file file;
+    make_faces(&file);
+    for (int has_index = 0; has_index < 2; has_index++) {
+        const char *name = has_index ? "a.idx" : "b.idx";
+        try_with(&file, name, FULL_INDEX, (trial){.keys = "12345"});
+        try_with(&file, name, FULL_INDEX, (trial){images, .keys = "12!3!45"});
+        try_with(&file, name, FULL_INDEX, (trial){good_images, "145", .skipped = 2});
+        try_with(&file, name, FULL_INDEX,
+                 (trial){{.content = MXR_CONTENT_RECORDS}, .keys = "1234506"});
+    }
+    try_with(&file, "a.IDX", "5\t176\n", (trial){.keys = "5"});
+    try_with(&file, "a.idx", "5\t176\n", (trial){{.no_index = true}, .keys = "12345"});
+    try_with(&file, "b.idx", "4\t132\n6\t260\n", (trial){{.index_path = "b.idx"}, .keys = "4"});
+    try_with(&file, "a.idx", "1\t0\n", (trial){.keys = "1", .unlisted_bytes = 176});
+    try_with(&file, "a.idx", "1\t0\n", (trial){{.index_path = "a.idx"}, "1", 0, 176});
+    try_with(&file, "a.idx", "1\t0\n8\t180\n9\t900\n", (trial){.keys = "18!9!"});
+
+    file.content.data[132] = 0;
+    try_with(&file, "a.idx", FULL_INDEX, (trial){.keys = "1234!5"});
+    try_with(&file, "a.idx", FULL_INDEX, (trial){skip, "1235", .skipped = 1});
+    file.content.data[132] = 0x0a;
+    file.content.size -= 3;
+    try_with(&file, "a.idx", FULL_INDEX, (trial){skip, .keys = "12345"});
+    try_with(&file, "b.idx", "", (trial){skip, "12345", .skipped = 1});
+    fake_destroy(&file);
+}
+
+static mxr_status stop_past_half(void *calls, double done, mxr_error *error) {
+    (void)error;
+    ++*(int *)calls;
+    return done > 0.5 ? MXR_END : MXR_OK;
+}
+
+/** 8 MB of records, of which an index lists the first and a large last one. */
+static void opening_reads_little_and_a_pass_can_be_stopped(void) {
+    static char large[20000];
+    fake_file file;
+    fake_init(&file);
+    add(&file, 1, 0, 0, JPEG);
+    for (int i = 0; i < 400; i++) {
+        memcpy(large, file.content.data + 8, 36);
+        fake_add_records(&file, &(mxr_blob){large, sizeof large}, 1);
+    }
+    int64_t keys[] = {1, 2};
+    uint64_t offsets[] = {0, file.content.size - 8 - sizeof large};
+    int calls = 0;
+    mxr_dataset_config config = {.no_index = true,
+                                 .file.source = &file.source,
+                                 .context = &calls,
+                                 .progress = stop_past_half};
+    mxr_dataset *dataset = NULL;
+    CHECK_STATUS(mxr_dataset_open("a.rec", &config, &dataset, NULL), MXR_END);
+    CHECK(calls == 4 && !dataset);
+
+    mxr_index_keys policy;
+    CHECK_OK(mxr_pack_choose_keys(&(mxr_pack){"a.rec", .config = config.file}, &policy, NULL));
+    CHECK(policy == MXR_KEYS_BY_POSITION);
+    config.progress = NULL;
+    CHECK_OK(mxr_dataset_open("a.rec", &config, &dataset, NULL));
+    mxr_dataset_listing two = *mxr_dataset_list(dataset);
+    CHECK(two.key_origin == MXR_KEYS_FROM_POSITIONS && two.count == 401);
+    mxr_dataset_destroy(dataset);
+
+    two.count = 2, two.keys = keys, two.offsets = offsets;
+    config.listing = &two;
+    file.bytes_read = 0;
+    CHECK_OK(mxr_dataset_open("a.rec", &config, &dataset, NULL));
+    mxr_sample sample = {0};
+    mxr_error error;
+    CHECK_OK(mxr_dataset_read(dataset, 0, &sample, NULL));
+    CHECK_OK(mxr_dataset_read(dataset, 1, &sample, NULL));
+    CHECK(blobs_equal(sample.record, (mxr_blob){large, sizeof large}) && file.bytes_read < 100000);
+    CHECK_STATUS(mxr_dataset_read(dataset, 2, &sample, &error), MXR_OUT_OF_RANGE);
+    mxr_dataset_blame(dataset, 0, NULL);
+    mxr_dataset_blame(dataset, 0, &error);
+    CHECK(strstr(error.message, "key 1: a.rec: record at offset 0: ") == error.message);
+    mxr_dataset_destroy(dataset);
+    mxr_sample_release(&sample);
+    fake_destroy(&file);
+}
+
+static void distinct_ids_are_the_keys(void) {
+    fake_file file;
+    make_faces(&file);
+    mxr_index_keys policy;
+    CHECK_OK(
+        mxr_pack_choose_keys(&(mxr_pack){"a.rec", .config.source = &file.source}, &policy, NULL));
+    CHECK(policy == MXR_KEYS_BY_ID);
+    fake_destroy(&file);
+}
+
+static void wrong_requests_are_refused(void) {
+    fake_file file;
+    fake_init(&file);
+    fake_add_records(&file, &(mxr_blob){"text", 4}, 1);
+    const mxr_dataset_config wrong[] = {{.content = (mxr_dataset_content)3},
+                                        {.bad_records = (mxr_bad_records)2},
+                                        {.index_path = "a.idx", .no_index = true},
+                                        {.content = MXR_CONTENT_IMAGES, .no_index = true}};
+    mxr_dataset *dataset;
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        mxr_dataset_config config = wrong[i];
+        config.file.source = &file.source;
+        CHECK_STATUS(mxr_dataset_open("a.rec", &config, &dataset, NULL), MXR_INVALID_ARGUMENT);
+    }
+    CHECK_STATUS(mxr_dataset_open("no-such.rec", NULL, &dataset, NULL), MXR_NOT_FOUND);
+    fake_destroy(&file);
+}
+
+static void the_own_index_is_named(void) {
+    char name[20];
+    CHECK_OK(mxr_pack_own_index("v1.0/train", NULL, name, sizeof name, NULL, NULL));
+    CHECK(strcmp(name, "v1.0/train.idx") == 0);
+    CHECK_STATUS(mxr_pack_own_index("train.rec", NULL, name, 9, NULL, NULL), MXR_OUT_OF_RANGE);
+    bool exists;
+    CHECK_OK(mxr_pack_own_index("test-own.rec", NULL, name, sizeof name, &exists, NULL));
+    CHECK(!exists && strcmp(name, "test-own.idx") == 0 && symlink("nowhere", name) == 0);
+    mxr_status status = mxr_pack_own_index("test-own.rec", NULL, name, sizeof name, &exists, NULL);
+    CHECK(remove("test-own.idx") == 0 && status == MXR_OK && exists);
+}
+
+int main(void) {
+    samples_are_listed_and_judged();
+    opening_reads_little_and_a_pass_can_be_stopped();
+    distinct_ids_are_the_keys();
+    wrong_requests_are_refused();
+    the_own_index_is_named();
+    return EXIT_SUCCESS;
+}
