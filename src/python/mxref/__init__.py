@@ -7,7 +7,8 @@ only on request, has the datasets.
 import importlib.metadata
 
 from . import io, nd, recordio
-from ._batch_loader import ArrayLoader, BatchLoader, CSVLoader, DataBatch, RecordLoader
+from ._batch_loader import ArrayLoader, BatchLoader, DataBatch, RecordLoader
+from ._csv_loader import CSVLoader
 from ._input_split import InputSplit, SplitOptions
 from ._packs import Finding, Survey, survey
 from ._pooling import (
