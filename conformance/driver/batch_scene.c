@@ -39,26 +39,31 @@ mxr_status read_zero_array(const json_t *object, mxr_ndarray *array, mxr_error *
     return status;
 }
 
+/** \brief Stores a number as element `i`, or refuses one that an integer type cannot hold. */
 static mxr_status read_element(const json_t *value, mxr_ndarray *array, size_t i,
                                mxr_error *error) {
-    static const int64_t least[] = {[MXR_INT32] = INT32_MIN, [MXR_INT64] = INT64_MIN};
-    static const int64_t most[] = {
-        [MXR_UINT8] = UINT8_MAX, [MXR_INT32] = INT32_MAX, [MXR_INT64] = INT64_MAX};
-    double real;
-    int64_t whole;
-    if (array->dtype == MXR_FLOAT32 || array->dtype == MXR_FLOAT64)
-        MXR_TRY(read_real(value, "a value", &real, error));
-    else
-        MXR_TRY(
-            read_integer(value, "a value", least[array->dtype], most[array->dtype], &whole, error));
+    double real = 0;
+    int64_t whole = 0;
+    mxr_status status = MXR_INVALID_ARGUMENT;
     switch (array->dtype) {
-    case MXR_FLOAT32: ((float *)array->data)[i] = (float)real; break;
-    case MXR_FLOAT64: ((double *)array->data)[i] = real; break;
-    case MXR_UINT8: ((uint8_t *)array->data)[i] = (uint8_t)whole; break;
-    case MXR_INT32: ((int32_t *)array->data)[i] = (int32_t)whole; break;
-    case MXR_INT64: ((int64_t *)array->data)[i] = whole; break;
+    case MXR_FLOAT32:
+        status = read_real(value, "a value", &real, error);
+        ((float *)array->data)[i] = (float)real;
+        break;
+    case MXR_FLOAT64: return read_real(value, "a value", (double *)array->data + i, error);
+    case MXR_UINT8:
+        status = read_integer(value, "a value", 0, UINT8_MAX, &whole, error);
+        ((uint8_t *)array->data)[i] = (uint8_t)whole;
+        break;
+    case MXR_INT32:
+        status = read_integer(value, "a value", INT32_MIN, INT32_MAX, &whole, error);
+        ((int32_t *)array->data)[i] = (int32_t)whole;
+        break;
+    case MXR_INT64:
+        return read_integer(value, "a value", INT64_MIN, INT64_MAX, (int64_t *)array->data + i,
+                            error);
     }
-    return MXR_OK;
+    return status;
 }
 
 static mxr_status read_array(const json_t *object, mxr_ndarray *array, mxr_ndarray_view *view,
@@ -146,8 +151,8 @@ static mxr_status open_input(const json_t *args, const char *uri_key, const char
                              mxr_input_split **split, mxr_error *error) {
     json_t *completed = json_pack("{s:s, s:O?, s:i, s:i}", "type", type, "uri",
                                   json_object_get(args, uri_key), "part_index", 0, "num_parts", 1);
-    static const char *const options[] = {"dir",           "part_index", "num_parts",
-                                          "shuffle_parts", "seed",       "stdlib"};
+    static const char *const options[] = {"dir",  "part_index", "num_parts", "shuffle_parts",
+                                          "seed", "stdlib",     "index_uri", "index_shuffle"};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         if (json_object_get(args, options[i]))
             json_object_set(completed, options[i], json_object_get(args, options[i]));
@@ -184,12 +189,15 @@ static mxr_status open_images(const json_t *args, const mxr_batch_config *config
     mxr_dtype payload_type = MXR_UINT8;
     MXR_TRY(read_dtype(args, "payload_dtype", &payload_type, error));
     MXR_TRY(read_format(args, &on->format, error));
-    MXR_TRY(open_input(args, "uri", "recordio", &on->split, error));
+    const char *type = json_object_get(args, "index_uri") ? "indexed_recordio" : "recordio";
+    MXR_TRY(open_input(args, "uri", type, &on->split, error));
     mxr_image_source source = {
         .format = on->format, .split = on->split, .payload_type = payload_type};
     return mxr_batch_loader_create_from_images(config, &source, &on->loader, error);
 }
 
+/** The cost of opening is noted, since each later epoch may shuffle again and is charged as much.
+ */
 mxr_status open_loader(const json_t *args, batch_scene *on, mxr_error *error) {
     static const char *const names[] = {"arrays", "callback", "csv", "images", NULL};
     static mxr_status (*const openers[])(const json_t *, const mxr_batch_config *, batch_scene *,

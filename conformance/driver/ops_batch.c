@@ -10,8 +10,9 @@ static json_t *element_json(const mxr_ndarray *array, size_t i) {
     case MXR_FLOAT64: return real_json(((const double *)array->data)[i]);
     case MXR_UINT8: return json_integer(((const uint8_t *)array->data)[i]);
     case MXR_INT32: return json_integer(((const int32_t *)array->data)[i]);
-    default: return int64_json(((const int64_t *)array->data)[i]);
+    case MXR_INT64: return int64_json(((const int64_t *)array->data)[i]);
     }
+    return NULL;
 }
 
 static json_t *elements_json(const mxr_ndarray *array) {
@@ -97,6 +98,8 @@ static mxr_status batch_load(const json_t *args, json_t *result, mxr_error *erro
     return status;
 }
 
+/** \brief Reads whole epochs of numbered rows, with a rewind between two but none before the first.
+ */
 static mxr_status run_epochs(const json_t *args, batch_scene *on, json_t *result,
                              mxr_error *error) {
     uint64_t count;

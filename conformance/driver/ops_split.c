@@ -46,6 +46,8 @@ static mxr_status gather_lines(harvest *into, mxr_blob chunk, mxr_error *error) 
     return start == chunk.size ? MXR_OK : mxr_fail(error, MXR_IO, "a chunk ends inside a line");
 }
 
+/** \brief Reads one chunk and gathers its records, with a reader that sees nothing but the chunk.
+ */
 static mxr_status gather_chunk(const scene *on, harvest *into, mxr_error *error) {
     mxr_blob chunk, record;
     MXR_TRY(mxr_input_split_next_chunk(on->split, &chunk, error));
@@ -136,6 +138,7 @@ static mxr_status step_hint(void *on, const json_t *step, json_t **outcome, mxr_
     return MXR_OK;
 }
 
+/** \brief Reports the place of the last record; only text has a line number. */
 static mxr_status step_where(void *on, const json_t *step, json_t **outcome, mxr_error *error) {
     (void)step;
     const mxr_input_split *split = ((scene *)on)->split;
@@ -150,6 +153,7 @@ static mxr_status step_where(void *on, const json_t *step, json_t **outcome, mxr
     return MXR_OK;
 }
 
+/** \brief Opens the split, notes what that cost, and takes it through the steps. */
 static mxr_status split_run(const json_t *args, json_t *result, mxr_error *error) {
     static const driver_step steps[] = {
         {"read", step_read},

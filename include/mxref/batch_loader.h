@@ -9,6 +9,7 @@
 #define MXREF_BATCH_LOADER_H
 
 #include <mxref/data_batch.h>
+#include <mxref/position.h>
 
 MXR_BEGIN_DECLS
 
@@ -104,6 +105,30 @@ MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_next(mxr_batch_loader *loader,
                                                       mxr_error *error);
 
 /**
+ * \brief Delivers the epoch's next batch into the caller's memory, which saves copying it there.
+ *
+ * Each block has the size that it has in mxr_batch_loader_batch(), and is aligned for its element
+ * type. Unless the result is #MXR_OK, their contents are undefined.
+ *
+ * \param[out] data Receives the elements of mxr_data_batch::data.
+ * \param[out] label Receives those of mxr_data_batch::label.
+ * \param[out] index Receives mxr_data_batch::index.
+ * \param[out] pad_num Receives mxr_data_batch::pad_num.
+ * \param[out] error The cause of a failure; may be NULL.
+ * \return As mxr_batch_loader_next().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_next_into(mxr_batch_loader *loader, void *data,
+                                                           void *label, int64_t *index,
+                                                           size_t *pad_num, mxr_error *error);
+
+/**
+ * \brief Shows the shapes, types and sizes that every batch of a loader has.
+ * \return The loader's own batch, which lives as long as the loader. Its elements mean something
+ *         only after mxr_batch_loader_next().
+ */
+MXR_API const mxr_data_batch *mxr_batch_loader_batch(const mxr_batch_loader *loader);
+
+/**
  * \brief Starts the next epoch. It may be called at any time, also after a failure.
  *
  * A shuffled split draws its next order here; under #MXR_TAIL_ROUND it may have done so already.
@@ -115,6 +140,37 @@ MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_next(mxr_batch_loader *loader,
  */
 MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_before_first(mxr_batch_loader *loader,
                                                               mxr_error *error);
+
+/**
+ * \brief Notes where the loader and its source stand, for a checkpoint. It takes constant time.
+ * \param[out] position Receives the place just after the last batch delivered.
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK `*position` is set.
+ * \retval MXR_INVALID_ARGUMENT The loader has failed, and has not been rewound since.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_save_position(const mxr_batch_loader *loader,
+                                                               mxr_position *position,
+                                                               mxr_error *error);
+
+/**
+ * \brief Goes to a position that this loader saved, or another over the same source.
+ *
+ * The batch size may differ. A ready-made source jumps to the place. An #mxr_row_source is rewound
+ * as often as the saving loader's was, and then read up to the place, so restore it in a new
+ * loader.
+ *
+ * \param position From mxr_batch_loader_save_position().
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK The next row is the one that the saving loader would have delivered next.
+ * \retval MXR_INVALID_ARGUMENT The position is for another source, part, seed or tail, or an
+ * #mxr_row_source has already passed it. The loader is as it was.
+ * \retval MXR_CORRUPT The position's bytes were changed. The loader is as it was.
+ * \return Otherwise, an #mxr_row_source failed on the way, or ended early with #MXR_TRUNCATED; the
+ * loader has then failed as in mxr_batch_loader_next().
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_restore_position(mxr_batch_loader *loader,
+                                                                  const mxr_position *position,
+                                                                  mxr_error *error);
 
 /** \brief Frees a loader and its batch, but nothing that its source borrows. NULL is allowed. */
 MXR_API void mxr_batch_loader_destroy(mxr_batch_loader *loader);

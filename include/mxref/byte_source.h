@@ -32,6 +32,12 @@ typedef struct mxr_file_info {
      * source cannot tell.
      */
     uint64_t identity;
+    /**
+     * Changes whenever the file is written, as a time of modification or an entity tag does. 0 if
+     * the source cannot tell; readers then trust the file not to change.
+     */
+    uint64_t version;
+    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
 } mxr_file_info;
 
 /**
@@ -46,12 +52,13 @@ typedef int mxr_name_visitor(void *visitor, const char *name);
  * \brief A file system as a table of functions.
  *
  * Wherever a configuration has a `source`, NULL means mxr_byte_source_posix(). The table and its
- * context must outlive every object made with them. To change one function, copy the POSIX table.
+ * context must outlive every object made with them. To change one function, copy the POSIX table;
+ * if your `open` gives other handles than descriptors, replace or clear all that take a handle.
  *
  * Each function that returns `int` gives 0 or an `errno` value. `ENOENT` and `ENOTDIR` become
  * #MXR_NOT_FOUND, `ENOMEM` becomes #MXR_NO_MEMORY, `EINTR` from `open` or `read` is tried again,
- * and the rest become #MXR_IO. `read` is called from several threads at once only if
- * mxr_recordio_reader_read_at() is.
+ * and the rest become #MXR_IO. `read` and `describe` are called from several threads at once
+ * only if mxr_recordio_reader_read_at() is.
  */
 typedef struct mxr_byte_source {
     /** Passed as the first argument of every function. */
@@ -72,6 +79,11 @@ typedef struct mxr_byte_source {
     void (*prefetch)(void *context, intptr_t handle, uint64_t offset, uint64_t size);
     /** Releases a handle; called once for each successful `open`. */
     void (*close)(void *context, intptr_t handle);
+    /**
+     * Gives the present `size` and `version` of an open file; it is called after each read. May be
+     * NULL if an open file cannot change, or if `read` itself fails when it has.
+     */
+    int (*describe)(void *context, intptr_t handle, mxr_file_info *info);
     uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_byte_source;
 

@@ -11,6 +11,7 @@
 #include <mxref/blob.h>
 #include <mxref/byte_source.h>
 #include <mxref/mt19937.h>
+#include <mxref/position.h>
 #include <mxref/recordio_reader.h>
 #include <mxref/simd.h>
 #include <mxref/status.h>
@@ -25,6 +26,9 @@ MXR_BEGIN_DECLS
 
 /** The most files that a URI may name. */
 #define MXR_SPLIT_MAX_FILES 0x400000u
+
+/** In a split of at most this many files, a file may grow while the split is in use. */
+#define MXR_SPLIT_MAX_GROWING_FILES 256u
 
 /** The most bytes in a pattern, once repetitions such as `{5}` are written out. */
 #define MXR_SPLIT_MAX_PATTERN_SIZE 1024u
@@ -44,7 +48,7 @@ MXR_BEGIN_DECLS
 typedef enum mxr_split_type {
     MXR_SPLIT_TEXT = 0,        /**< Lines, in parts of about equal size. */
     MXR_SPLIT_RECORDIO,        /**< RecordIO records, in parts of about equal size. */
-    MXR_SPLIT_INDEXED_RECORDIO /**< RecordIO records, in parts of about equally many entries. */
+    MXR_SPLIT_INDEXED_RECORDIO /**< The RecordIO records that an index lists, in equal shares. */
 } mxr_split_type;
 
 /** The index of an #MXR_SPLIT_INDEXED_RECORDIO split; all zeros for another type. */
@@ -88,6 +92,10 @@ typedef struct mxr_record_location {
  * A read that fails delivers nothing and does not advance, so damage is reported again by the next
  * read and is never skipped. The split can still be reset or destroyed.
  *
+ * A split gives the records that its files held when it was created, or fails. Bytes added to the
+ * end of a file are not read. With over #MXR_SPLIT_MAX_GROWING_FILES files, growth is a failure
+ * too.
+ *
  * \snippet input_split.c parts
  */
 typedef struct mxr_input_split mxr_input_split;
@@ -107,7 +115,7 @@ typedef struct mxr_input_split mxr_input_split;
  * \retval MXR_CORRUPT The index is empty, repeats an offset or has one past the end of the data.
  * \retval MXR_OUT_OF_RANGE There are over #MXR_SPLIT_MAX_FILES files or `INT64_MAX` bytes, or a
  *         pattern or the index is past a limit.
- * \retval MXR_TRUNCATED The index shrank while it was read.
+ * \retval MXR_TRUNCATED A file shrank while it was read.
  * \retval MXR_IO A path cannot be examined, listed or read.
  * \retval MXR_NO_MEMORY An allocation failed.
  */
@@ -127,10 +135,11 @@ MXR_API void mxr_input_split_destroy(mxr_input_split *split);
  * \retval MXR_OK A record was delivered.
  * \retval MXR_END The part has no more; this is repeated until the split is reset.
  * \retval MXR_TRUNCATED A file ends inside a record, or has shrunk.
- * \retval MXR_CORRUPT A record is damaged, or the index does not match the data.
+ * \retval MXR_CORRUPT A record is damaged, a file is compressed, or the index does not match the
+ *         data.
  * \retval MXR_OUT_OF_RANGE The record is larger than #MXR_RECORD_MAX_SIZE.
- * \retval MXR_NOT_FOUND A file has vanished, or its path now names another: it was replaced, or
- *         the path is relative and the working directory has changed.
+ * \retval MXR_NOT_FOUND A file has vanished or was modified, or its path now names another: it was
+ *         replaced, or the path is relative and the working directory has changed.
  * \retval MXR_IO A file cannot be opened or read.
  * \retval MXR_NO_MEMORY There is no room for the record.
  */
@@ -153,8 +162,8 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_next_chunk(mxr_input_split *spli
 /**
  * \brief Suggests a size for later chunks, in place of 128 KiB.
  *
- * A chunk is larger only if it is a single record. It is smaller where a file, a part or a span of
- * the index ends. The split keeps room for its largest chunk.
+ * A chunk is larger only if it is a single record. It is smaller where a file or a part ends. With
+ * an index, each chunk is one record. The split keeps room for its largest chunk.
  *
  * \param size In bytes; any value.
  */
@@ -179,10 +188,41 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_reset_partition(mxr_input_split 
                                                                 mxr_error *error);
 
 /**
+ * \brief Notes where the split stands, for a checkpoint. This takes constant time.
+ * \param[out] position Receives the place just after the last record or chunk delivered.
+ */
+MXR_API void mxr_input_split_save_position(const mxr_input_split *split, mxr_position *position);
+
+/**
+ * \brief Goes to a position that this split saved, or another with the same configuration.
+ *
+ * No record is read. A split that shuffles draws the orders of the earlier epochs again.
+ *
+ * \param position From mxr_input_split_save_position().
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK The next record is the one that the saving split would have delivered next.
+ * \retval MXR_INVALID_ARGUMENT The position is for other files, another index, part, seed or
+ *         shuffle. The split is as it was.
+ * \retval MXR_CORRUPT Its bytes were changed. The split is as it was.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_input_split_restore_position(mxr_input_split *split,
+                                                                 const mxr_position *position,
+                                                                 mxr_error *error);
+
+/**
  * \brief Gives the size of the whole input, whatever the part.
  * \return The sum of the sizes of its files when it was created.
  */
 MXR_API uint64_t mxr_input_split_total_size(const mxr_input_split *split);
+
+/**
+ * \brief Names one of the files that the URI gave. Empty files are not among them.
+ * \param number Which file, counted from 0 in the order of the input.
+ * \param[out] start Receives the sum of the sizes of the files before it; may be NULL.
+ * \return Its path, which lives as long as the split; NULL if there is no such file.
+ */
+MXR_API const char *mxr_input_split_file(const mxr_input_split *split, size_t number,
+                                         uint64_t *start);
 
 /**
  * \brief Gives the kind of records that a split delivers.
@@ -228,8 +268,8 @@ MXR_API MXR_MUST_USE mxr_status mxr_input_split_line_number(const mxr_input_spli
 /**
  * \brief Makes a plain split over the whole file of mxr_input_split_location().
  *
- * A worker whose part starts in the middle of a CSV file finds the header this way. The new split
- * has the same type (without an index), join, SIMD level, source and allocator, and is otherwise
+ * It lets a worker see the top of a file that its own part enters in the middle. The new split has
+ * the same type (without an index), join, SIMD level, source and allocator, and is otherwise
  * independent of the old.
  *
  * \param split The split; its last record stays valid.

@@ -13,6 +13,7 @@
 #include <mxref/byte_source.h>
 #include <mxref/data_batch.h>
 #include <mxref/dataset.h>
+#include <mxref/file_stamp.h>
 #include <mxref/image_list.h>
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>
@@ -25,6 +26,7 @@
 #include <mxref/pooling.h>
 #include <mxref/pooling_layer_dataset.h>
 #include <mxref/pooling_layer_info.h>
+#include <mxref/position.h>
 #include <mxref/record_index.h>
 #include <mxref/recordio_reader.h>
 #include <mxref/recordio_writer.h>

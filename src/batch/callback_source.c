@@ -38,6 +38,7 @@ static mxr_status start_again(void *state, mxr_error *error) {
 
 mxr_status mxr_batch_loader_create(const mxr_batch_config *config, const mxr_row_source *source,
                                    mxr_batch_loader **loader, mxr_error *error) {
-    static const mxr_source_kind kind = {sizeof *source, check, next, start_again};
+    static const mxr_source_kind kind = {
+        .state_size = sizeof *source, .check = check, .next = next, .rewind = start_again};
     return mxr_batch_loader_assemble(config, &source->format, &kind, source, loader, error);
 }

@@ -14,6 +14,7 @@
 
 #include <string.h>
 
+/** \brief Makes an array of `rows` rows, by putting that extent before the shape of one. */
 static mxr_status create_rows(size_t rows, const mxr_shape *row_shape, mxr_dtype dtype,
                               const mxr_allocator *allocator, mxr_ndarray *array,
                               mxr_error *error) {
@@ -30,8 +31,8 @@ static mxr_status create_rows(size_t rows, const mxr_shape *row_shape, mxr_dtype
 
 /**
  * Loss functions expect single labels as a vector and not as a column, so MXNet drops the label's
- * axes. It decides by the first extent alone, and loses two thirds of a (1,3) label; the size is
- * the test that loses nothing.
+ * axes. It does so whenever the first extent is 1, and thus loses two thirds of a (1,3) label. Here
+ * they are dropped only if the label really is one number.
  */
 static bool is_single_number(const mxr_shape *shape) {
     uint64_t size;

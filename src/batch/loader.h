@@ -7,6 +7,8 @@
 
 #include <mxref/batch_loader.h>
 
+#include "core/bookmark.h"
+
 /** One half of a row, data or label, seen as a flat run of elements. */
 typedef struct mxr_row_half {
     size_t count;    /**< The number of elements. */
@@ -30,6 +32,13 @@ typedef struct mxr_source_kind {
     mxr_status (*next)(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error);
     /** As mxr_row_source::rewind; NULL for a source that needs only mxr_row::index. */
     mxr_status (*rewind)(void *state, mxr_error *error);
+    /**
+     * Binds the source's facts and puts its place, in at most 27 numbers. With NULL here, a
+     * position is restored by reading up to it.
+     */
+    void (*save)(const void *state, mxr_bookmark *mark);
+    /** Takes those numbers and goes to their place. NULL if `save` puts none. */
+    void (*restore)(void *state, mxr_bookmark *mark);
 } mxr_source_kind;
 
 /** \brief As mxr_batch_loader_create(), for any kind of source. */

@@ -2,11 +2,14 @@
  * \file
  * \brief The operating system as a byte source.
  *
- * Each function is one system call and its `errno`. Trying again, finishing a short read and
- * wording a failure are left to file.c, so that a caller's own source gets them for free.
+ * Each function is little more than one system call and its `errno`. Trying again, finishing a
+ * short read, noticing a change and wording a failure are left to file.c, so that a caller's own
+ * source gets them for free.
  */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): glibc declares `statx` only on this request. */
 #define _GNU_SOURCE
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): macOS hides `st_mtimespec` without it. */
+#define _DARWIN_C_SOURCE 1
 
 #include <mxref/byte_source.h>
 
@@ -15,9 +18,15 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-/** A file that is deleted and made anew often gets its old inode. Only Linux can tell. */
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+/** A file that is deleted and made anew often gets its old inode, but it has a new time of birth.
+ */
 static uint64_t time_of_birth(const char *path) {
 #ifdef STATX_BTIME
     struct statx status;
@@ -34,6 +43,38 @@ static uint64_t identify(const char *path, const struct stat *status) {
     return (time_of_birth(path) * factor + status->st_dev) * factor + status->st_ino;
 }
 
+static uint64_t in_nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/**
+ * The version is the time of the last write, plus 1 because 0 means none and is the time that
+ * reproducible builds give their files. The time of the last *change* would not do: renaming,
+ * linking or `chmod` moves it too.
+ */
+static void describe_content(const struct stat *status, mxr_file_info *info) {
+    info->size = (uint64_t)status->st_size;
+    info->version = in_nanoseconds(status->st_mtim) + 1;
+}
+
+/**
+ * \brief Returns once a further write would give the file a new version.
+ *
+ * Linux dates writes by a clock that ticks every 1 to 10 ms, so two writes within a tick get one
+ * time. A script that writes a file, opens it and writes it again is easily that fast. Only a file
+ * that was written in the present tick is waited for, and only until the next.
+ */
+static void await_next_tick(const struct stat *status) {
+#ifdef CLOCK_REALTIME_COARSE
+    const uint64_t written = in_nanoseconds(status->st_mtim), longest_tick = 10000000;
+    /* Once the clock has passed `written`, the difference wraps to a huge number. */
+    for (struct timespec now; clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 &&
+                              written - in_nanoseconds(now) <= longest_tick;)
+        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+#endif
+    (void)status;
+}
+
 static int describe_path(void *context, const char *path, mxr_file_info *info) {
     (void)context;
     struct stat status;
@@ -41,8 +82,17 @@ static int describe_path(void *context, const char *path, mxr_file_info *info) {
     info->kind = S_ISREG(status.st_mode)   ? MXR_FILE_REGULAR
                  : S_ISDIR(status.st_mode) ? MXR_FILE_DIRECTORY
                                            : MXR_FILE_OTHER;
-    info->size = (uint64_t)status.st_size;
     info->identity = identify(path, &status);
+    describe_content(&status, info);
+    if (info->kind == MXR_FILE_REGULAR) await_next_tick(&status);
+    return 0;
+}
+
+static int describe_handle(void *context, intptr_t handle, mxr_file_info *info) {
+    (void)context;
+    struct stat status;
+    if (fstat((int)handle, &status) != 0) return errno;
+    describe_content(&status, info);
     return 0;
 }
 
@@ -101,6 +151,7 @@ const mxr_byte_source *mxr_byte_source_posix(void) {
                                           .open = open_file,
                                           .read = read_file,
                                           .prefetch = prefetch_range,
-                                          .close = close_file};
+                                          .close = close_file,
+                                          .describe = describe_handle};
     return &posix;
 }

@@ -1,19 +1,42 @@
 /**
  * \file
- * \brief From the calls of a byte source to reads that either deliver or say why not.
+ * \brief From the calls of a byte source to reads that give the right bytes or say why not.
  *
- * A source may be interrupted, may give fewer bytes than asked, and may find the file shorter than
- * it was. All three are settled here, so the code above sees a file as a fixed array of bytes that
- * can fail to load.
+ * A source may be interrupted, and may give fewer bytes than asked. Worse, the file may change. A
+ * training job holds offsets for days, and if someone packs the data again meanwhile, those offsets
+ * lead to other records, which read perfectly well. All this is settled here, so the code above
+ * sees a file as a fixed array of bytes that can fail to load.
+ *
+ * The invariant: **a read gives the bytes that the file had when it was examined, or fails.**
+ *
+ * | What happened to the file     | How it shows                    | Reading it          |
+ * |-------------------------------|---------------------------------|---------------------|
+ * | Another took its name         | a new identity, on opening      | `not_found`         |
+ * | The same, while it was open   | not at all                      | gives the old bytes |
+ * | Bytes were added at its end   | a greater size, the same sample | gives the old bytes |
+ * | It was cut short              | a smaller size                  | `truncated`         |
+ * | It was written again in place | any other new version           | `not_found`         |
+ *
+ * The *sample* is a digest of the two ends of the old bytes. It is needed because the system does
+ * not say whether a write added bytes or changed some. One case escapes: a file that both grew and
+ * changed, but only between the two sampled ends, passes for one that grew.
  */
 #include "io/file.h"
 
+#include <mxref/file_stamp.h>
+
+#include "core/bytes.h"
+#include "core/digest.h"
 #include "core/fail.h"
 #include "core/memory.h"
+#include "core/minmax.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+
+/** One page at each end: many small records, or the header and more of a large one. */
+#define SAMPLE_SIZE 4096
 
 const mxr_byte_source *mxr_source_or_default(const mxr_byte_source *source) {
     return source ? source : mxr_byte_source_posix();
@@ -34,49 +57,38 @@ char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error 
     return copy ? memcpy(copy, path, size) : NULL;
 }
 
-mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source, const char *path,
-                            mxr_error *error) {
-    source = mxr_source_or_default(source);
-    mxr_file_info info = {0};
-    int code = source->stat(source->context, path, &info);
+static mxr_status describe_path(const mxr_byte_source *source, const char *path,
+                                mxr_file_info *info, mxr_error *error) {
+    *info = (mxr_file_info){0};
+    int code = source->stat(source->context, path, info);
     if (code) return mxr_fail_system(error, code, path);
-    if (info.kind != MXR_FILE_REGULAR)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s: not a regular file", path);
-    *file =
-        (mxr_file){.source = source, .path = path, .size = info.size, .identity = info.identity};
-    return MXR_OK;
+    if (info->kind == MXR_FILE_REGULAR) return MXR_OK;
+    return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s: not a regular file", path);
 }
 
-/**
- * A split opens each file long after it took the size, and again in every epoch. Another file, cut
- * at the old size, would give records that nobody wrote.
- */
-static mxr_status check_identity(const mxr_file *file, mxr_error *error) {
-    mxr_file now;
-    MXR_TRY(mxr_file_examine(&now, file->source, file->path, error));
-    if (now.identity == file->identity) return MXR_OK;
-    return mxr_fail(error, MXR_NOT_FOUND,
-                    "%s: this is now another file; it was replaced, or the working directory has "
-                    "changed",
-                    file->path);
-}
-
-/** The identity is checked after the opening, so that a file swapped in between is noticed too. */
-mxr_status mxr_file_open(mxr_file *file, mxr_error *error) {
-    if (file->is_open) return MXR_OK;
+static mxr_status open_unchecked(mxr_file *file, mxr_error *error) {
     int code;
     do
         code = file->source->open(file->source->context, file->path, &file->handle);
     while (code == EINTR);
-    if (code) return mxr_fail_system(error, code, file->path);
-    file->is_open = true;
-    mxr_status status = file->identity ? check_identity(file, error) : MXR_OK;
-    if (status != MXR_OK) mxr_file_close(file);
-    return status;
+    file->is_open = code == 0;
+    return code ? mxr_fail_system(error, code, file->path) : MXR_OK;
 }
 
-mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer, size_t needed,
-                         size_t wanted, size_t *count, mxr_error *error) {
+static mxr_status fail_as_shrunk(const mxr_file *file, uint64_t offset, mxr_error *error) {
+    return mxr_fail(error, MXR_TRUNCATED,
+                    "%s: the file has shrunk: it had %" PRIu64
+                    " bytes, and now has none at offset %" PRIu64,
+                    file->path, file->size, offset);
+}
+
+/**
+ * \brief Asks the source again and again until `needed` bytes have come.
+ *
+ * The bytes lie within the size that the file had, so an end before them means that it has shrunk.
+ */
+static mxr_status read_unchecked(const mxr_file *file, uint64_t offset, uint8_t *buffer,
+                                 size_t needed, size_t wanted, size_t *count, mxr_error *error) {
     size_t done = 0;
     while (done < needed) {
         size_t got = 0;
@@ -84,18 +96,122 @@ mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer,
                                       buffer + done, wanted - done, &got);
         if (code == EINTR) continue;
         if (code) return mxr_fail_system(error, code, file->path);
-        if (got == 0)
-            return mxr_fail(error, MXR_TRUNCATED,
-                            "%s: the file has shrunk: it had %" PRIu64
-                            " bytes, and now has none at offset %" PRIu64,
-                            file->path, file->size, offset + done);
+        if (got == 0) return fail_as_shrunk(file, offset + done, error);
         done += got;
     }
     *count = done;
     return MXR_OK;
 }
 
+/** \brief Digests the two ends of an open file's old bytes. The result is never 0, which is none.
+ */
+static mxr_status read_sample(const mxr_file *file, uint64_t *sample, mxr_error *error) {
+    uint8_t ends[2 * SAMPLE_SIZE] = {0};
+    size_t size = (size_t)mxr_min(file->size, SAMPLE_SIZE), count;
+    MXR_TRY(read_unchecked(file, 0, ends, size, size, &count, error));
+    MXR_TRY(read_unchecked(file, file->size - size, ends + size, size, size, &count, error));
+    uint64_t digest = 0;
+    for (size_t at = 0; at < 2 * size; at += 8)
+        digest = mxr_digest_word(digest, mxr_load_u64(ends + at));
+    *sample = digest | 1;
+    return MXR_OK;
+}
+
+/**
+ * \brief Holds what an open file is like `now` to what it was like when it was examined.
+ *
+ * A file without a sample cannot show that it has only grown, so any change to it fails. A source
+ * without versions cannot show a change, so its files are trusted.
+ */
+static mxr_status check_unchanged(const mxr_file *file, const mxr_file_info *now,
+                                  mxr_error *error) {
+    if (!file->version || (now->version == file->version && now->size == file->size)) return MXR_OK;
+    if (now->size < file->size) return fail_as_shrunk(file, now->size, error);
+    if (now->size > file->size && file->sample) {
+        uint64_t sample;
+        MXR_TRY(read_sample(file, &sample, error));
+        if (sample == file->sample) return MXR_OK;
+    }
+    return mxr_fail(error, MXR_NOT_FOUND,
+                    "%s: the file was modified after it was opened, so its records may have "
+                    "moved; open it again",
+                    file->path);
+}
+
+/** A source that cannot describe an open file has files that do not change, and needs no sample. */
+mxr_status mxr_file_take_sample(mxr_file *file, mxr_error *error) {
+    if (!file->source->describe) return MXR_OK;
+    MXR_TRY(open_unchecked(file, error));
+    mxr_status status = read_sample(file, &file->sample, error);
+    mxr_file_close(file);
+    return status;
+}
+
+mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source, const char *path,
+                            mxr_error *error) {
+    source = mxr_source_or_default(source);
+    mxr_file_info info;
+    MXR_TRY(describe_path(source, path, &info, error));
+    mxr_file found = {source, path, info.size, info.identity, .version = info.version};
+    MXR_TRY(mxr_file_take_sample(&found, error));
+    *file = found;
+    return MXR_OK;
+}
+
+/** \brief Checks that the path of a file that was just opened still names the file examined. */
+static mxr_status check_path(const mxr_file *file, mxr_error *error) {
+    if (!file->identity && !file->version) return MXR_OK;
+    mxr_file_info now;
+    MXR_TRY(describe_path(file->source, file->path, &now, error));
+    if (!file->identity || now.identity == file->identity)
+        return check_unchanged(file, &now, error);
+    return mxr_fail(error, MXR_NOT_FOUND,
+                    "%s: this is now another file; it was replaced, or the working directory has "
+                    "changed",
+                    file->path);
+}
+
+/** The path is checked after the opening, so that a file swapped in between is noticed too. */
+mxr_status mxr_file_open(mxr_file *file, mxr_error *error) {
+    if (file->is_open) return MXR_OK;
+    MXR_TRY(open_unchecked(file, error));
+    mxr_status status = check_path(file, error);
+    if (status != MXR_OK) mxr_file_close(file);
+    return status;
+}
+
+/**
+ * The file is checked after the read. A write changes the version before it changes any byte, so if
+ * the version is still the old one now, the bytes that were just read are old ones too.
+ */
+mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer, size_t needed,
+                         size_t wanted, size_t *count, mxr_error *error) {
+    MXR_TRY(read_unchecked(file, offset, buffer, needed, wanted, count, error));
+    if (!file->source->describe) return MXR_OK;
+    mxr_file_info now = {0};
+    int code = file->source->describe(file->source->context, file->handle, &now);
+    return code ? mxr_fail_system(error, code, file->path) : check_unchanged(file, &now, error);
+}
+
 void mxr_file_close(mxr_file *file) {
     if (file->is_open) file->source->close(file->source->context, file->handle);
     file->is_open = false;
+}
+
+mxr_status mxr_file_stamp_take(const char *path, const mxr_byte_source *source,
+                               mxr_file_stamp *stamp, mxr_error *error) {
+    mxr_file file;
+    MXR_TRY(mxr_file_examine(&file, source, path, error));
+    *stamp = (mxr_file_stamp){file.size, file.version, file.sample};
+    return MXR_OK;
+}
+
+/** A stamp has no identity, since two machines that mount one file give it different ones. */
+mxr_status mxr_file_stamp_check(const char *path, const mxr_byte_source *source,
+                                const mxr_file_stamp *stamp, mxr_error *error) {
+    mxr_file file = {mxr_source_or_default(source), path, stamp->size, .version = stamp->version,
+                     .sample = stamp->sample};
+    MXR_TRY(mxr_file_open(&file, error));
+    mxr_file_close(&file);
+    return MXR_OK;
 }

@@ -11,12 +11,14 @@
 
 #include <stdbool.h>
 
-/** A file whose size is known. It need not be open. */
+/** A file as it was when it was examined. It need not be open. */
 typedef struct mxr_file {
     const mxr_byte_source *source; /**< Never NULL once the file is to be opened. */
     const char *path;              /**< Borrowed. */
-    uint64_t size;                 /**< As it was when examined. No byte past it is ever read. */
-    uint64_t identity;             /**< As it was when examined; 0 if unknown. */
+    uint64_t size;                 /**< No byte past it is ever read. */
+    uint64_t identity;             /**< As mxr_file_info::identity. */
+    uint64_t version;              /**< As mxr_file_info::version. */
+    uint64_t sample;               /**< As mxr_file_stamp::sample. */
     intptr_t handle;               /**< Valid while `is_open`. */
     bool is_open;                  /**< Whether there is a handle to close. */
 } mxr_file;
@@ -24,16 +26,18 @@ typedef struct mxr_file {
 /** \brief Gives `source`, or the operating system's if that is NULL. */
 const mxr_byte_source *mxr_source_or_default(const mxr_byte_source *source);
 
-/** \brief Writes the path and what an `errno` value means into `error`, and gives the status for
- * it. */
+/** \brief Describes an `errno` value that `path` met, and gives the status for it. */
 mxr_status mxr_fail_system(mxr_error *error, int code, const char *path);
 
 /** \brief Copies a string into a block for mxr_release(); NULL means #MXR_NO_MEMORY. */
 char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error *error);
 
-/** \brief Describes a regular file without opening it. `source` may be NULL. */
+/** \brief Describes and samples a regular file, and leaves it closed. `source` may be NULL. */
 MXR_MUST_USE mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source,
                                          const char *path, mxr_error *error);
+
+/** \brief Samples a closed file that has just been described, so that it may grow from now on. */
+MXR_MUST_USE mxr_status mxr_file_take_sample(mxr_file *file, mxr_error *error);
 
 /** \brief Opens the file unless it is open already. No other file at its path will do. */
 MXR_MUST_USE mxr_status mxr_file_open(mxr_file *file, mxr_error *error);
@@ -41,7 +45,8 @@ MXR_MUST_USE mxr_status mxr_file_open(mxr_file *file, mxr_error *error);
 /**
  * \brief Reads from `needed` up to `wanted` bytes of an open file, and stores how many in `*count`.
  *
- * All the bytes wanted lie within the file's size, so too few mean that it has shrunk.
+ * All the bytes wanted lie within the file's size. The read fails if the file has changed in any
+ * way but by growing.
  */
 MXR_MUST_USE mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer,
                                       size_t needed, size_t wanted, size_t *count,

@@ -30,6 +30,7 @@ size_t mxr_find_magic_plain(const uint8_t *bytes, size_t size) {
     return size;
 }
 
+/** Only a level that was compiled in is ever resolved to, so no gap in the table is reached. */
 mxr_status mxr_searcher_select(mxr_simd simd, mxr_searcher *searcher, mxr_error *error) {
     static const mxr_searcher searchers[] = {
         [MXR_SIMD_PLAIN] = {mxr_find_terminator_plain, mxr_list_terminators_plain,

@@ -4,7 +4,7 @@
  *
  * Arrays are row-major, so a row is one contiguous slice, with the same bytes as its slot in the
  * batch. The loader already counts the rows of a pass; this source needs no position of its own,
- * and so has nothing to rewind.
+ * and so has nothing to rewind, save or restore.
  */
 #include <mxref/batch_sources.h>
 
@@ -37,10 +37,14 @@ static void copy_slice(void *slot, const char *array, int64_t number, size_t siz
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
     (void)error;
     const arrays *source = state;
-    if (row->index == source->rows) return MXR_END;
+    if (row->index >= source->rows) return MXR_END;
     copy_slice(row->data, source->data, row->index, layout->data.size);
     copy_slice(row->label, source->label, row->index, layout->label.size);
     return MXR_OK;
+}
+
+static void save(const void *state, mxr_bookmark *mark) {
+    mxr_bookmark_bind(mark, (uint64_t)((const arrays *)state)->rows);
 }
 
 /** Takes a shape apart into its first extent and the shape of one row. */
@@ -53,6 +57,7 @@ static mxr_status peel(const mxr_shape *shape, int64_t *rows, mxr_shape *row, mx
     return mxr_shape_assign(row, mxr_shape_data(shape) + 1, shape->ndim - 1, error);
 }
 
+/** \brief Works out the format of a row, and what has to be kept of the source. */
 static mxr_status describe(const mxr_array_source *source, arrays *state, mxr_row_format *format,
                            mxr_error *error) {
     *state = (arrays){.data = source->data.data};
@@ -66,10 +71,12 @@ static mxr_status describe(const mxr_array_source *source, arrays *state, mxr_ro
     return peel(source->label.shape, &state->label_rows, &format->label_shape, error);
 }
 
+/** The two shapes of the format are needed only until the loader has made its batch. */
 mxr_status mxr_batch_loader_create_from_arrays(const mxr_batch_config *config,
                                                const mxr_array_source *source,
                                                mxr_batch_loader **loader, mxr_error *error) {
-    static const mxr_source_kind kind = {sizeof(arrays), check, next, NULL};
+    static const mxr_source_kind kind = {
+        .state_size = sizeof(arrays), .check = check, .next = next, .save = save};
     mxr_row_format format = {.data_shape.allocator = config->allocator,
                              .label_shape.allocator = config->allocator};
     arrays state;

@@ -295,7 +295,8 @@ static mxr_status check(const void *state, mxr_error *error) {
 mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
                                             const mxr_csv_source *source, mxr_batch_loader **loader,
                                             mxr_error *error) {
-    static const mxr_source_kind kind = {sizeof(csv_state), check, next, start_again};
+    static const mxr_source_kind kind = {
+        .state_size = sizeof(csv_state), .check = check, .next = next, .rewind = start_again};
     csv_state state = {
         *source, .data = {.split = source->split, .header_lines = source->header_lines},
         .labels = {.split = source->label_split, .header_lines = source->header_lines}};

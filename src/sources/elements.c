@@ -10,40 +10,49 @@
 
 #include "core/bytes.h"
 
+/** The number is first brought into the widest type, and then held to the range of the real one. */
 bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
                      uint64_t magnitude) {
     /* Two's complement reaches one further below zero than above it. */
     if (magnitude > (uint64_t)INT64_MAX + negative) return false;
     int64_t value = (int64_t)(negative ? 0 - magnitude : magnitude);
 
-    if (dtype == MXR_UINT8) {
+    switch (dtype) {
+    case MXR_UINT8:
         if (value < 0 || value > UINT8_MAX) return false;
         ((uint8_t *)array)[position] = (uint8_t)value;
-    } else if (dtype == MXR_INT32) {
+        return true;
+    case MXR_INT32:
         if (value < INT32_MIN || value > INT32_MAX) return false;
         ((int32_t *)array)[position] = (int32_t)value;
-    } else {
-        ((int64_t *)array)[position] = value;
+        return true;
+    case MXR_INT64: ((int64_t *)array)[position] = value; return true;
+    case MXR_FLOAT32:
+    case MXR_FLOAT64: break;
     }
-    return true;
+    return false;
 }
 
-/** The type is settled outside the loop, which leaves the compiler one that it can vectorise. */
+/**
+ * The type is settled outside the loop. The bytes go sixteen at a time, since at `-O2` compilers
+ * vectorise only a loop whose length they know.
+ */
 void mxr_store_bytes(void *restrict array, mxr_dtype dtype, const uint8_t *restrict bytes,
                      size_t count) {
+    size_t at = 0;
 #define CONVERT(T)                                                                                 \
-    for (size_t i = 0; i < count; i++)                                                             \
-    ((T *)array)[i] = bytes[i]
-    if (dtype == MXR_FLOAT32)
-        CONVERT(float);
-    else if (dtype == MXR_FLOAT64)
-        CONVERT(double);
-    else if (dtype == MXR_INT32)
-        CONVERT(int32_t);
-    else if (dtype == MXR_INT64)
-        CONVERT(int64_t);
-    else
-        memcpy(array, bytes, count);
+    for (; count - at >= 16; at += 16)                                                             \
+        for (size_t i = 0; i < 16; i++)                                                            \
+            ((T *)array)[at + i] = bytes[at + i];                                                  \
+    for (; at < count; at++)                                                                       \
+    ((T *)array)[at] = bytes[at]
+    switch (dtype) {
+    case MXR_FLOAT32: CONVERT(float); break;
+    case MXR_FLOAT64: CONVERT(double); break;
+    case MXR_INT32: CONVERT(int32_t); break;
+    case MXR_INT64: CONVERT(int64_t); break;
+    case MXR_UINT8: memcpy(array, bytes, count); break;
+    }
 #undef CONVERT
 }
 

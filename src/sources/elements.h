@@ -9,22 +9,32 @@
 
 /** \brief Tells the float types from the integer ones. */
 static inline bool mxr_dtype_is_float(mxr_dtype dtype) {
-    return dtype == MXR_FLOAT32 || dtype == MXR_FLOAT64;
+    switch (dtype) {
+    case MXR_FLOAT32:
+    case MXR_FLOAT64: return true;
+    case MXR_UINT8:
+    case MXR_INT32:
+    case MXR_INT64: break;
+    }
+    return false;
 }
 
 /** \brief Stores a value that a float type holds exactly. */
 static inline void mxr_store_real(void *array, mxr_dtype dtype, size_t position, double value) {
-    if (dtype == MXR_FLOAT32)
-        ((float *)array)[position] = (float)value;
-    else
-        ((double *)array)[position] = value;
+    switch (dtype) {
+    case MXR_FLOAT32: ((float *)array)[position] = (float)value; break;
+    case MXR_FLOAT64: ((double *)array)[position] = value; break;
+    case MXR_UINT8:
+    case MXR_INT32:
+    case MXR_INT64: break;
+    }
 }
 
 /**
  * \brief Stores a whole number in an integer type, or returns false if it is outside its range.
  *
- * Sign and magnitude come apart because that is how both of the callers have them, and because no
- * C integer holds all that they may bring.
+ * The number comes as a sign and a magnitude, because a text or a float may hold one that fits
+ * neither `int64_t` nor `uint64_t`.
  */
 bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
                      uint64_t magnitude);

@@ -14,6 +14,7 @@
 #include "batch/loader.h"
 #include "core/fail.h"
 #include "sources/elements.h"
+#include "split/inside.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -38,7 +39,10 @@ static bool store_label(void *labels, mxr_dtype dtype, size_t position, float la
            mxr_store_whole(labels, dtype, position, label < 0, (uint64_t)fabsf(label));
 }
 
-/** \meets{BATCH-IMAGES} */
+/**
+ * \brief Checks a record against the format, and writes it into a row.
+ * \meets{BATCH-IMAGES}
+ */
 static mxr_status decode(mxr_blob record, mxr_dtype payload_type, const mxr_row_layout *layout,
                          mxr_row *row, mxr_error *cause) {
     mxr_image_record image;
@@ -85,9 +89,22 @@ static mxr_status start_again(void *state, mxr_error *error) {
     return MXR_OK;
 }
 
+static void save(const void *state, mxr_bookmark *mark) {
+    mxr_split_save(((const mxr_image_source *)state)->split, mark);
+}
+
+static void restore(void *state, mxr_bookmark *mark) {
+    mxr_split_restore(((const mxr_image_source *)state)->split, mark);
+}
+
 mxr_status mxr_batch_loader_create_from_images(const mxr_batch_config *config,
                                                const mxr_image_source *source,
                                                mxr_batch_loader **loader, mxr_error *error) {
-    static const mxr_source_kind kind = {sizeof *source, check, next, start_again};
+    static const mxr_source_kind kind = {.state_size = sizeof *source,
+                                         .check = check,
+                                         .next = next,
+                                         .rewind = start_again,
+                                         .save = save,
+                                         .restore = restore};
     return mxr_batch_loader_assemble(config, &source->format, &kind, source, loader, error);
 }

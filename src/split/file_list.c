@@ -3,12 +3,15 @@
  * \brief The files of a split, laid end to end.
  *
  * The invariant: **each file starts where the one before it ends, and none is empty.** Every global
- * offset below the total therefore lies in exactly one file, which a binary search finds.
+ * offset below the total therefore lies in exactly one file, which a binary search finds. Files of
+ * 10, 0 and 5 bytes make a list of two, starting at 0 and at 10; global offset 12 is byte 2 of the
+ * last.
  */
 #include "split/file_list.h"
 
 #include <mxref/input_split.h>
 
+#include "core/digest.h"
 #include "core/fail.h"
 
 #include <stdlib.h>
@@ -18,11 +21,20 @@ static mxr_listed_file *files_of(const mxr_file_list *list) {
     return (mxr_listed_file *)list->entries.data;
 }
 
+mxr_listed_file *mxr_file_list_at(const mxr_file_list *list, size_t position) {
+    return files_of(list) + position;
+}
+
 size_t mxr_file_list_count(const mxr_file_list *list) {
     return list->entries.size / sizeof(mxr_listed_file);
 }
 
-/** \meets{SPLIT-SIZE} */
+/**
+ * An empty file is dropped here, which is what keeps the invariant. The limit on the total size
+ * keeps every global offset within a signed 64-bit number, as the system's own offsets are.
+ *
+ * \meets{SPLIT-SIZE}
+ */
 mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, mxr_file_info info,
                              mxr_error *error) {
     if (info.size == 0) return MXR_OK;
@@ -32,7 +44,7 @@ mxr_status mxr_file_list_add(mxr_file_list *list, const char *path, mxr_file_inf
                         "%s: a split has at most %u files and 2^63 - 1 bytes", path,
                         MXR_SPLIT_MAX_FILES);
     mxr_listed_file file = {mxr_copy_path(list->entries.allocator, path, error), info,
-                            list->total_size};
+                            .start = list->total_size};
     if (!file.path) return MXR_NO_MEMORY;
     mxr_status status = mxr_buffer_append(&list->entries, &file, sizeof file, error);
     if (status == MXR_OK)
@@ -47,6 +59,8 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(((const mxr_listed_file *)left)->path, ((const mxr_listed_file *)right)->path);
 }
 
+/** Sorting moves the files within the bytes that they cover together, so their starts are redone.
+ */
 void mxr_file_list_sort_from(mxr_file_list *list, size_t first) {
     size_t count = mxr_file_list_count(list);
     if (first == count) return;
@@ -57,8 +71,34 @@ void mxr_file_list_sort_from(mxr_file_list *list, size_t first) {
         files[i].start = start;
 }
 
-const mxr_listed_file *mxr_file_list_find(const mxr_file_list *list, uint64_t offset) {
-    const mxr_listed_file *files = files_of(list);
+mxr_file mxr_file_list_unopened(const mxr_file_list *list, const mxr_listed_file *file) {
+    return (mxr_file){.source = list->source,
+                      .path = file->path,
+                      .size = file->info.size,
+                      .identity = file->info.identity,
+                      .version = file->info.version,
+                      .sample = file->sample};
+}
+
+/**
+ * A sample lets a file grow while it is read, as a log does, but costs two seeks. Every worker
+ * lists every file, so a long list goes without: a change to one of its files is then an error.
+ */
+mxr_status mxr_file_list_finish(mxr_file_list *list, mxr_error *error) {
+    size_t count = mxr_file_list_count(list);
+    for (mxr_listed_file *listed = files_of(list); listed < files_of(list) + count; listed++) {
+        list->digest = mxr_digest_word(list->digest, listed->info.size);
+        if (listed->sample || count > MXR_SPLIT_MAX_GROWING_FILES) continue;
+        mxr_file file = mxr_file_list_unopened(list, listed);
+        MXR_TRY(mxr_file_take_sample(&file, error));
+        listed->sample = file.sample;
+    }
+    return MXR_OK;
+}
+
+/** The search keeps `files[low].start <= offset`, and `offset` below the start of file `high`. */
+mxr_listed_file *mxr_file_list_find(const mxr_file_list *list, uint64_t offset) {
+    mxr_listed_file *files = files_of(list);
     size_t low = 0, high = mxr_file_list_count(list);
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;

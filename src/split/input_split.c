@@ -1,135 +1,171 @@
 /**
  * \file
- * \brief InputSplit and InputSplitShuffle: three loops, one inside the other.
+ * \brief InputSplit: three loops, one inside the other.
  *
- *     for each range of the itinerary           itinerary.c
+ *     for each range of the itinerary           itinerary.h
  *         for each file that the range touches  file_list.c
- *             for each record of that segment   segment_text.c, segment_recordio.c
+ *             for each record of that segment   segment_text.c, segment_recordio.c, segment_entry.c
  *
  * The caller drives the innermost loop, so the place in the outer two is kept in the split: the
  * number of the next range, and what is left of the current one. Stepping those loops reads nothing
- * and cannot fail, and a segment that fails has not moved. A split is therefore always at a
- * well-defined record, and rewinding it only sets the three places to their start.
+ * and cannot fail, and a segment that fails has not moved. The invariant follows: **a split always
+ * stands between two records, at a place that three numbers describe.** Rewinding sets the three
+ * to their start, and a saved position is little more than a copy of them.
  *
  * Upstream reads ahead on a second thread, which is the root of its races and stale records. Here
  * the kernel does the reading ahead, and is told about the jumps that it could not foresee.
  */
+#include "io/compression.h"
 #include "io/lines.h"
 #include "recordio/fragments.h"
-#include "split/file_list.h"
-#include "split/itinerary.h"
-#include "split/permute.h"
+#include "split/inside.h"
 #include "split/segment.h"
 #include "split/uri.h"
-
-#include <inttypes.h>
 
 enum {
     /** Half a window, so that a chunk and the start of the next fit it together. */
     DEFAULT_CHUNK_SIZE = MXR_WINDOW_CAPACITY / 2,
     /** A shorter range is not worth a second system call. */
     MIN_PREFETCH = 64 * 1024,
-    /** Past this much of a range, the kernel has noticed that reading is sequential. */
-    MAX_PREFETCH = 2 * 1024 * 1024
+    /** Past this much of a piece, the kernel has noticed that reading is sequential. */
+    MAX_PIECE_PREFETCH = 2 * 1024 * 1024,
+    /** About a photograph. The rest of an entry's range may be records that are not listed. */
+    MAX_ENTRY_PREFETCH = 128 * 1024
+};
+
+/** How each type of split reads a segment. */
+static const struct segment_reader {
+    mxr_segment_read *next_record, *next_chunk;
+} segment_readers[] = {
+    [MXR_SPLIT_TEXT] = {mxr_text_next_record, mxr_text_next_chunk},
+    [MXR_SPLIT_RECORDIO] = {mxr_recordio_next_record, mxr_recordio_next_chunk},
+    [MXR_SPLIT_INDEXED_RECORDIO] = {mxr_entry_next_record, mxr_entry_next_chunk},
 };
 
 struct mxr_input_split {
-    mxr_segment segment;            /**< The innermost loop. */
-    mxr_segment_read *next_record;  /**< For this type of split. */
-    mxr_segment_read *next_chunk;   /**< Likewise. */
-    const mxr_listed_file *current; /**< The file of the segment. */
-    const mxr_listed_file *last;    /**< The file of the last delivery, or NULL. */
-    mxr_range rest;                 /**< What is left of the range after the current segment. */
-    uint32_t next_range;            /**< The position of the next range in the itinerary. */
-    mxr_split_type type;            /**< As configured. */
-    mxr_simd simd;                  /**< As configured. */
-    mxr_file_list files;            /**< Also holds the source and the allocator. */
-    mxr_itinerary plan;             /**< The ranges of this epoch. */
+    mxr_segment segment;         /**< The innermost loop. */
+    mxr_listed_file *current;    /**< The file of the segment; NULL before the first. */
+    const mxr_listed_file *last; /**< The file of the last delivery, or NULL. */
+    mxr_range rest;              /**< What is left of the range after the current segment. */
+    uint32_t next_range;         /**< The position of the next range in the itinerary. */
+    uint64_t jumps;              /**< How many ranges were entered, in all epochs. */
+    mxr_split_type type;         /**< As configured. */
+    mxr_simd simd;               /**< As configured. */
+    mxr_file_list files;         /**< Also holds the source and the allocator. */
+    mxr_itinerary plan;          /**< The ranges of this epoch. */
 };
 
-static mxr_file unopened(const mxr_input_split *split, const mxr_listed_file *file) {
-    return (mxr_file){.source = split->files.source,
-                      .path = file->path,
-                      .size = file->info.size,
-                      .identity = file->info.identity};
+/* Reading. */
+
+/** \brief Turns the window to a file. If it is there already, it keeps its descriptor and bytes. */
+static void turn_window(mxr_input_split *split, const mxr_listed_file *file) {
+    mxr_window *window = &split->segment.window;
+    if (window->file.path != file->path)
+        mxr_window_attach(window, mxr_file_list_unopened(&split->files, file));
+}
+
+/** \brief Tells the source where the next jump leads, if that is within the open file. */
+static void announce_next_range(const mxr_input_split *split) {
+    const mxr_itinerary *plan = &split->plan;
+    const mxr_file *file = &split->segment.window.file;
+    if (!plan->order.values || split->next_range == plan->num_ranges) return;
+    if (!file->is_open || !file->source->prefetch) return;
+    mxr_range next = plan->kind->range(plan, split->next_range);
+    /* A range in an earlier file wraps to a huge offset, so one comparison rules out both sides. */
+    uint64_t offset = next.begin - split->current->start, size = next.end - next.begin;
+    if (offset >= file->size || size < MIN_PREFETCH) return;
+    size = mxr_min(size, plan->entries ? MAX_ENTRY_PREFETCH : MAX_PIECE_PREFETCH);
+    file->source->prefetch(file->source->context, file->handle, offset, size);
+}
+
+static void enter_next_range(mxr_input_split *split) {
+    split->rest = split->plan.kind->range(&split->plan, split->next_range++);
+    split->jumps++;
 }
 
 /**
- * \brief Tells the source where the next jump leads, if that is within the open file.
+ * \brief Takes the next segment off the rest of the range: as much of it as lies in one file.
  *
- * A range in an earlier file wraps to a huge offset, so one comparison rules out both sides.
+ * A cut at the start of a file is at a record already, so only a cut within a file has to slide.
  */
-static void announce_next_range(const mxr_input_split *split, const mxr_listed_file *current) {
-    const mxr_file *file = &split->segment.window.file;
-    if (!split->plan.order || split->next_range == split->plan.num_ranges) return;
-    if (!file->is_open || !file->source->prefetch) return;
-    mxr_range next = mxr_itinerary_range(&split->plan, split->next_range);
-    uint64_t offset = next.begin - current->start, size = next.end - next.begin;
-    if (offset < current->info.size && size >= MIN_PREFETCH)
-        file->source->prefetch(file->source->context, file->handle, offset,
-                               mxr_min(size, MAX_PREFETCH));
+static void enter_segment(mxr_input_split *split) {
+    mxr_range *rest = &split->rest;
+    mxr_segment *segment = &split->segment;
+    mxr_listed_file *file = split->current = mxr_file_list_find(&split->files, rest->begin);
+    turn_window(split, file);
+    segment->cursor = rest->begin - file->start;
+    segment->cut = mxr_min(rest->end - file->start, file->info.size);
+    segment->must_slide = segment->cursor > 0;
+    segment->window.horizon = rest->horizon - file->start;
+    /* An entry's range gives only the record at its start, so its later files are not entered. */
+    rest->begin = split->plan.entries ? rest->end : file->start + segment->cut;
 }
 
 /**
  * \brief Steps the two outer loops to the next segment, and tells whether there is one.
  * \meets{SPLIT-END}
  */
-__attribute__((noinline)) static bool enter_next_segment(mxr_input_split *split) {
-    mxr_range *rest = &split->rest;
-    while (rest->begin == rest->end) {
+__attribute__((noinline)) static bool find_next_segment(mxr_input_split *split) {
+    while (split->rest.begin == split->rest.end) {
         if (split->next_range == split->plan.num_ranges) return false;
-        *rest = mxr_itinerary_range(&split->plan, split->next_range++);
+        enter_next_range(split);
     }
-    const mxr_listed_file *file = mxr_file_list_find(&split->files, rest->begin);
-    mxr_segment *segment = &split->segment;
-    if (segment->window.file.path != file->path)
-        mxr_window_attach(&segment->window, unopened(split, file));
-    split->current = file;
-    segment->cursor = rest->begin - file->start;
-    segment->cut = mxr_min(rest->end - file->start, file->info.size);
-    segment->must_slide = segment->cursor > 0 && !segment->cuts_are_exact;
-    segment->window.horizon = rest->horizon - file->start;
-    rest->begin = file->start + segment->cut;
-    announce_next_range(split, file);
+    enter_segment(split);
+    announce_next_range(split);
     return true;
 }
 
-/** The location is noted here, since looking for the next record may change files and fail. */
+/** \brief Looks at the start of the current file, the first time that any of it is wanted. */
+static inline mxr_status check_current_file(mxr_input_split *split, mxr_error *error) {
+    if (!split->current || split->current->is_uncompressed) return MXR_OK;
+    MXR_TRY(mxr_refuse_compressed(&split->segment.window, error));
+    split->current->is_uncompressed = true;
+    return MXR_OK;
+}
+
+/**
+ * \brief Runs the three loops until `read` gives something or fails, or the part ends.
+ *
+ * The file of a delivery is noted apart from the current file. The search for the next record may
+ * pass on to another file and fail there, and the last record's location must outlast that.
+ */
 static inline mxr_status deliver(mxr_input_split *split, mxr_segment_read *read, mxr_blob *blob,
                                  mxr_error *error) {
     mxr_status status;
-    do
-        status = read(&split->segment, blob, error);
-    while (status == MXR_END && enter_next_segment(split));
-    if (status == MXR_END) return MXR_END;
-    if (status != MXR_OK)
-        return mxr_itinerary_blame(&split->plan, split->next_range - 1, status, error);
-    split->last = split->current;
-    return MXR_OK;
+    do {
+        status = check_current_file(split, error);
+        if (status == MXR_OK) status = read(&split->segment, blob, error);
+    } while (status == MXR_END && find_next_segment(split));
+
+    if (status == MXR_OK) split->last = split->current;
+    if (status == MXR_OK || status == MXR_END || !split->plan.entries) return status;
+    return mxr_indexed_blame(&split->plan, split->next_range - 1, status, error);
 }
 
 /** Kept out of line, so that the short cut below does not pay for its stack frame. */
 __attribute__((noinline)) static mxr_status deliver_record(mxr_input_split *split, mxr_blob *record,
                                                            mxr_error *error) {
-    return deliver(split, split->next_record, record, error);
+    return deliver(split, segment_readers[split->type].next_record, record, error);
 }
 
 mxr_status mxr_input_split_next_record(mxr_input_split *split, mxr_blob *record, mxr_error *error) {
     /* The kernel copies a small record in a few nanoseconds, so even one more call would show. */
-    if (split->type == MXR_SPLIT_TEXT || !mxr_recordio_take_cached(&split->segment, record))
+    if (split->type != MXR_SPLIT_RECORDIO || !mxr_recordio_take_cached(&split->segment, record))
         return deliver_record(split, record, error);
     split->last = split->current;
     return MXR_OK;
 }
 
 mxr_status mxr_input_split_next_chunk(mxr_input_split *split, mxr_blob *chunk, mxr_error *error) {
-    return deliver(split, split->next_chunk, chunk, error);
+    return deliver(split, segment_readers[split->type].next_chunk, chunk, error);
 }
 
 /** \meets{SPLIT-HINT} */
 void mxr_input_split_hint_chunk_size(mxr_input_split *split, size_t size) {
     split->segment.chunk_size = (size_t)mxr_min(size, MXR_RECORD_MAX_SIZE);
 }
+
+/* Going somewhere else. */
 
 /**
  * The window is turned to an empty file, so nothing read earlier can show afterwards.
@@ -141,22 +177,79 @@ static void rewind_split(mxr_input_split *split) {
     mxr_segment_finish(&split->segment);
     split->rest = (mxr_range){0};
     split->next_range = 0;
-    split->last = NULL;
+    split->last = split->current = NULL;
 }
 
 void mxr_input_split_before_first(mxr_input_split *split) {
-    mxr_itinerary_next_epoch(&split->plan);
+    if (split->plan.order.values) split->plan.kind->next_epoch(&split->plan);
     rewind_split(split);
 }
 
 mxr_status mxr_input_split_reset_partition(mxr_input_split *split, uint32_t part_index,
                                            uint32_t num_parts, mxr_error *error) {
-    MXR_TRY(mxr_itinerary_move(&split->plan, part_index, num_parts, error));
+    MXR_TRY(mxr_check_part(part_index, num_parts, error));
+    MXR_TRY(split->plan.kind->move(&split->plan, part_index, num_parts, error));
     rewind_split(split);
     return MXR_OK;
 }
 
-/** \meets{SPLIT-CREATE} */
+/**
+ * The facts are all that decides which record lies at which place of which epoch. The numbers are
+ * the history of the order, the places in the three loops, and whether the cursor is still a cut.
+ */
+void mxr_split_save(const mxr_input_split *split, mxr_bookmark *mark) {
+    const mxr_itinerary *plan = &split->plan;
+    const uint64_t facts[] = {split->type,      split->files.digest, plan->index_digest,
+                              plan->part_index, plan->num_parts,     plan->num_ranges,
+                              plan->order.seed, plan->order.stdlib,  plan->order.values != NULL};
+    const uint64_t numbers[] = {plan->history, split->next_range, split->rest.begin,
+                                split->segment.cursor, split->segment.must_slide};
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+        mxr_bookmark_bind(mark, facts[i]);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        mxr_bookmark_put(mark, numbers[i]);
+}
+
+/**
+ * The split is rewound, and its outer loops are stepped to the saved segment by the same functions
+ * that step them in reading. No byte is read, so nothing can fail; and whatever the numbers are,
+ * the split ends up within its own part.
+ */
+void mxr_split_restore(mxr_input_split *split, mxr_bookmark *mark) {
+    uint64_t history = mxr_bookmark_take(mark), next_range = mxr_bookmark_take(mark);
+    uint64_t segment_end = mxr_bookmark_take(mark), cursor = mxr_bookmark_take(mark);
+    bool must_slide = mxr_bookmark_take(mark);
+
+    if (split->plan.order.values && split->plan.history != history)
+        split->plan.kind->replay(&split->plan, history);
+    rewind_split(split);
+    if (next_range == 0 || next_range > split->plan.num_ranges) return;
+    split->next_range = (uint32_t)next_range - 1;
+    enter_next_range(split);
+    while (split->rest.begin < mxr_min(segment_end, split->rest.end))
+        enter_segment(split);
+    split->segment.cursor = mxr_min(cursor, split->segment.window.file.size);
+    split->segment.must_slide = must_slide;
+}
+
+void mxr_input_split_save_position(const mxr_input_split *split, mxr_position *position) {
+    mxr_bookmark mark = {0};
+    mxr_split_save(split, &mark);
+    mxr_bookmark_seal(&mark, position);
+}
+
+mxr_status mxr_input_split_restore_position(mxr_input_split *split, const mxr_position *position,
+                                            mxr_error *error) {
+    mxr_bookmark mark = {0};
+    mxr_split_save(split, &mark);
+    MXR_TRY(mxr_bookmark_open(&mark, position, error));
+    mxr_split_restore(split, &mark);
+    return MXR_OK;
+}
+
+/* Making and ending a split. */
+
+/** \brief Refuses what makes no sense whatever the files are. \meets{SPLIT-CREATE} */
 static mxr_status check_config(const mxr_split_config *config, mxr_error *error) {
     if (!config->uri) return mxr_fail(error, MXR_INVALID_ARGUMENT, "the split has no URI");
     if ((unsigned)config->type > MXR_SPLIT_INDEXED_RECORDIO)
@@ -173,54 +266,45 @@ static mxr_status check_config(const mxr_split_config *config, mxr_error *error)
     return mxr_check_stdlib(config->index.stdlib, error);
 }
 
-/** \meets{SHUFFLE-CREATE} */
-static mxr_status check_shuffle(const mxr_split_config *config, const mxr_shuffle_config *shuffle,
-                                mxr_error *error) {
-    if (shuffle->num_shuffle_parts == 0)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "num_shuffle_parts is 0; no shuffle is 1");
-    MXR_TRY(mxr_check_stdlib(shuffle->stdlib, error));
-    MXR_TRY(mxr_check_part(config->part_index, config->num_parts, error));
-    if (shuffle->num_shuffle_parts > MXR_SHUFFLE_MAX_PARTS)
-        return mxr_fail(error, MXR_OUT_OF_RANGE, "there are at most %u shuffle parts, not %" PRIu32,
-                        MXR_SHUFFLE_MAX_PARTS, shuffle->num_shuffle_parts);
-    if (config->type == MXR_SPLIT_INDEXED_RECORDIO)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT,
-                        "an indexed_recordio split has no shuffle parts; shuffle its index");
-    return MXR_OK;
-}
-
 /**
- * If `known` is given, the URI is the plain path of one file that another split has measured. Both
- * splits then see the same bytes, even if the file has grown since.
+ * \brief Finds the files, and then plans the first epoch over their bytes.
+ *
+ * If `known` is given, it is the only file, as another split has measured it. Both splits then see
+ * the same bytes, even if the file has grown since.
  */
 static mxr_status set_up(mxr_input_split *split, const mxr_split_config *config,
-                         const mxr_shuffle_config *shuffle, const mxr_file_info *known,
-                         mxr_error *error) {
+                         const void *options, const mxr_listed_file *known, mxr_error *error) {
+    mxr_file_list *files = &split->files;
     MXR_TRY(mxr_window_init(&split->segment.window, config->simd, config->allocator, error));
-    MXR_TRY(known ? mxr_file_list_add(&split->files, config->uri, *known, error)
-                  : mxr_add_uri(&split->files, config->uri, config->recurse, error));
-    return mxr_itinerary_init(&split->plan, config, shuffle, split->files.total_size, error);
+    if (known) {
+        MXR_TRY(mxr_file_list_add(files, known->path, known->info, error));
+        mxr_file_list_at(files, 0)->sample = known->sample;
+    } else {
+        MXR_TRY(mxr_add_uri(files, config->uri, config->recurse, error));
+    }
+    MXR_TRY(mxr_file_list_finish(files, error));
+    split->plan.total_size = files->total_size;
+    return split->plan.kind->start(&split->plan, options, error);
 }
 
 /** A zeroed segment and range are both finished, so the first read enters the first segment. */
-static mxr_status create(const mxr_split_config *config, const mxr_shuffle_config *shuffle,
-                         const mxr_file_info *known, mxr_input_split **created, mxr_error *error) {
+static mxr_status create(const mxr_split_config *config, const mxr_itinerary_kind *kind,
+                         const void *options, const mxr_listed_file *known,
+                         mxr_input_split **created, mxr_error *error) {
     MXR_TRY(check_config(config, error));
     mxr_input_split *split = mxr_allocate(config->allocator, 1, sizeof *split, error);
     if (!split) return MXR_NO_MEMORY;
-    bool is_text = config->type == MXR_SPLIT_TEXT;
-    *split =
-        (mxr_input_split){.segment = {.cuts_are_exact = config->type == MXR_SPLIT_INDEXED_RECORDIO,
-                                      .join = config->join,
-                                      .chunk_size = DEFAULT_CHUNK_SIZE},
-                          .next_record = is_text ? mxr_text_next_record : mxr_recordio_next_record,
-                          .next_chunk = is_text ? mxr_text_next_chunk : mxr_recordio_next_chunk,
-                          .type = config->type,
-                          .simd = config->simd,
-                          .files = {.source = mxr_source_or_default(config->source),
-                                    .entries.allocator = config->allocator},
-                          .plan.allocator = config->allocator};
-    mxr_status status = set_up(split, config, shuffle, known, error);
+    *split = (mxr_input_split){.segment = {.join = config->join, .chunk_size = DEFAULT_CHUNK_SIZE},
+                               .type = config->type,
+                               .simd = config->simd,
+                               .files = {.source = mxr_source_or_default(config->source),
+                                         .entries.allocator = config->allocator},
+                               .plan = {.kind = kind,
+                                        .allocator = config->allocator,
+                                        .granule = config->type == MXR_SPLIT_TEXT ? 1 : 4,
+                                        .part_index = config->part_index,
+                                        .num_parts = config->num_parts}};
+    mxr_status status = set_up(split, config, options, known, error);
     if (status == MXR_OK)
         *created = split;
     else
@@ -228,16 +312,16 @@ static mxr_status create(const mxr_split_config *config, const mxr_shuffle_confi
     return status;
 }
 
-mxr_status mxr_input_split_create(const mxr_split_config *config, mxr_input_split **split,
-                                  mxr_error *error) {
-    return create(config, NULL, NULL, split, error);
+mxr_status mxr_split_create(const mxr_split_config *config, const mxr_itinerary_kind *kind,
+                            const void *options, mxr_input_split **split, mxr_error *error) {
+    return create(config, kind, options, NULL, split, error);
 }
 
-mxr_status mxr_input_split_shuffle_create(const mxr_split_config *config,
-                                          const mxr_shuffle_config *shuffle,
-                                          mxr_input_split **split, mxr_error *error) {
-    MXR_TRY(check_shuffle(config, shuffle, error));
-    return create(config, shuffle, NULL, split, error);
+mxr_status mxr_input_split_create(const mxr_split_config *config, mxr_input_split **split,
+                                  mxr_error *error) {
+    bool is_indexed = config->type == MXR_SPLIT_INDEXED_RECORDIO;
+    return mxr_split_create(config, is_indexed ? &mxr_indexed_itinerary : &mxr_plain_itinerary,
+                            config, split, error);
 }
 
 void mxr_input_split_destroy(mxr_input_split *split) {
@@ -248,8 +332,17 @@ void mxr_input_split_destroy(mxr_input_split *split) {
     mxr_release(split->plan.allocator, split);
 }
 
+/* Questions about a split, and about its last record. */
+
 uint64_t mxr_input_split_total_size(const mxr_input_split *split) {
     return split->files.total_size;
+}
+
+const char *mxr_input_split_file(const mxr_input_split *split, size_t number, uint64_t *start) {
+    if (number >= mxr_file_list_count(&split->files)) return NULL;
+    const mxr_listed_file *file = mxr_file_list_at(&split->files, number);
+    if (start) *start = file->start;
+    return file->path;
 }
 
 mxr_split_type mxr_input_split_type(const mxr_input_split *split) {
@@ -257,11 +350,7 @@ mxr_split_type mxr_input_split_type(const mxr_input_split *split) {
 }
 
 bool mxr_input_split_is_sequential(const mxr_input_split *split) {
-    return split->plan.num_parts == 1 && (!split->plan.order || split->plan.num_ranges == 1);
-}
-
-const uint32_t *mxr_input_split_shuffle_order(const mxr_input_split *split) {
-    return split->plan.num_shuffle_parts ? split->plan.order : NULL;
+    return split->plan.num_parts == 1 && (!split->plan.order.values || split->plan.num_ranges == 1);
 }
 
 /** \meets{SPLIT-WHERE} */
@@ -274,18 +363,19 @@ static mxr_status check_has_location(const mxr_input_split *split, mxr_error *er
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "the split has delivered no record yet");
 }
 
-/** \meets{SPLIT-WHERE} */
+/** The lines are counted through a second window, since the first holds the last record. */
 mxr_status mxr_input_split_line_number(const mxr_input_split *split, uint64_t *line,
                                        mxr_error *error) {
     MXR_TRY(check_has_location(split, error));
     mxr_window window;
     mxr_status status = mxr_window_init(&window, split->simd, split->plan.allocator, error);
-    mxr_window_attach(&window, unopened(split, split->last));
+    mxr_window_attach(&window, mxr_file_list_unopened(&split->files, split->last));
     if (status == MXR_OK) status = mxr_count_lines(&window, split->segment.last_start, line, error);
     mxr_window_destroy(&window);
     return status;
 }
 
+/** The path is not resolved again: as a URI it might now name something else. */
 mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
                                            mxr_input_split **file_split, mxr_error *error) {
     MXR_TRY(check_has_location(split, error));
@@ -297,5 +387,39 @@ mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
                                .simd = split->simd,
                                .source = split->files.source,
                                .allocator = split->plan.allocator};
-    return create(&config, NULL, &split->last->info, file_split, error);
+    return create(&config, &mxr_plain_itinerary, NULL, split->last, file_split, error);
+}
+
+const mxr_itinerary *mxr_split_itinerary(const mxr_input_split *split) {
+    return &split->plan;
+}
+
+const mxr_file_list *mxr_split_files(const mxr_input_split *split) {
+    return &split->files;
+}
+
+mxr_recordio_join mxr_split_join(const mxr_input_split *split) {
+    return split->segment.join;
+}
+
+mxr_split_place mxr_split_last_place(const mxr_input_split *split) {
+    return (mxr_split_place){split->last, split->segment.last_start, split->jumps};
+}
+
+/** The window is only a cache, so the borrower can do no harm to the split's place. */
+mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file *file) {
+    turn_window(split, file);
+    split->segment.ahead.count = 0;
+    split->segment.window.horizon = file->info.size;
+    return &split->segment.window;
+}
+
+void mxr_split_take_window_back(mxr_input_split *split) {
+    mxr_window *window = &split->segment.window;
+    if (!split->current) {
+        mxr_window_attach(window, (mxr_file){0});
+        return;
+    }
+    turn_window(split, split->current);
+    window->horizon = split->rest.horizon - split->current->start;
 }

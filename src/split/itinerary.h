@@ -1,67 +1,87 @@
 /**
  * \file
  * \brief Which ranges of bytes a split reads in an epoch, and in what order.
+ *
+ * The three kinds of split read records in the same way, and differ only in their itineraries:
+ *
+ * | Kind     | Source                | Ranges of part k of n              | Order               |
+ * |----------|-----------------------|------------------------------------|---------------------|
+ * | plain    | itinerary.c           | piece k of n equal pieces          |                     |
+ * | shuffled | input_split_shuffle.c | m pieces of n * m, from k * m on   | new in each epoch   |
+ * | indexed  | indexed_split.c       | one for each entry in share k of n | as stored, or mixed |
  */
 #ifndef MXREF_SPLIT_ITINERARY_H
 #define MXREF_SPLIT_ITINERARY_H
 
-#include <mxref/input_split_shuffle.h>
+#include <mxref/input_split.h>
+
+#include "split/permute.h"
 
 /** Global offsets from one cut to the next, before either slides. */
 typedef struct mxr_range {
     uint64_t begin;   /**< The first cut. */
     uint64_t end;     /**< The second; the range is empty if it equals the first. */
-    uint64_t horizon; /**< How far reading goes on from here without a jump; at least `end`. */
+    uint64_t horizon; /**< How far it pays to read ahead from here; at least `begin`. */
 } mxr_range;
 
 /** An entry of an index. Its key serves only to name it in a message. */
-typedef struct mxr_entry {
+typedef struct mxr_split_entry {
     uint64_t offset; /**< Global. */
     int64_t key;     /**< As the index spells it. */
-} mxr_entry;
+} mxr_split_entry;
 
-/** Start from `{.allocator = ...}`, and destroy it in any case. */
-typedef struct mxr_itinerary {
-    uint64_t total_size; /**< The end of the last range of the last part. */
-    uint32_t granule;    /**< Without an index, cuts are at multiples of this. */
-    uint32_t num_parts;  /**< How many parts there are. */
+typedef struct mxr_itinerary mxr_itinerary;
 
-    uint64_t first;      /**< The part's first sub-part or entry, counted over all parts. */
-    uint32_t num_ranges; /**< How many it has. */
-    uint64_t step;       /**< Without an index, the distance between cuts. */
+/** What one kind of split does in its own way. */
+typedef struct mxr_itinerary_kind {
+    /** Plans the first epoch of the part that is set. `options` are the kind's own. */
+    mxr_status (*start)(mxr_itinerary *plan, const void *options, mxr_error *error);
+    /** Gives the range to read at `position`, which is below `num_ranges`. */
+    mxr_range (*range)(const mxr_itinerary *plan, uint32_t position);
+    /** Plans the next epoch of the same part. Called only if there is an order. */
+    void (*next_epoch)(mxr_itinerary *plan);
+    /** Turns to another part, which exists; or fails and changes nothing. */
+    mxr_status (*move)(mxr_itinerary *plan, uint32_t part_index, uint32_t num_parts,
+                       mxr_error *error);
+    /** Brings back the order that went with a value of `history`. Called only if there is one. */
+    void (*replay)(mxr_itinerary *plan, uint64_t history);
+} mxr_itinerary_kind;
 
-    uint32_t num_shuffle_parts; /**< Of an InputSplitShuffle, else 0. */
-    mxr_entry *entries;         /**< Those of an index, by ascending offset; else NULL. */
-    uint32_t num_entries;       /**< Their number. */
+/** The split sets the first six fields and zeroes the rest; the kind's `start` does the rest. */
+struct mxr_itinerary {
+    const mxr_itinerary_kind *kind; /**< Its behaviour. */
+    const mxr_allocator *allocator; /**< Gives `entries` and the order. */
+    uint64_t total_size;            /**< The end of the last range of the last part. */
+    uint32_t granule;               /**< Cuts are at multiples of this: 1 for text, else 4. */
+    uint32_t part_index;            /**< Which part is read. */
+    uint32_t num_parts;             /**< How many there are. */
 
-    uint32_t *order;       /**< A permutation of the part's ranges, or NULL for file order. */
-    mxr_mt19937 generator; /**< Seeded if there is an order. */
-    mxr_stdlib stdlib;     /**< How to shuffle it. */
+    uint32_t num_ranges; /**< How many ranges the part has. */
+    mxr_order order;     /**< In which they are visited; its `values` are NULL for file order. */
+    uint64_t history;    /**< One number from which the kind can make the present order again. */
 
-    const mxr_allocator *allocator; /**< Gave `entries` and `order`. */
-} mxr_itinerary;
+    mxr_split_entry *entries; /**< Those of an index, by ascending offset; else NULL. */
+    uint32_t num_entries;     /**< Their number. */
+    uint64_t index_digest;    /**< Of their offsets, to tell one index from another. */
+};
+
+extern const mxr_itinerary_kind mxr_plain_itinerary;
+/** Its options are the whole #mxr_split_config. */
+extern const mxr_itinerary_kind mxr_indexed_itinerary;
+
+static inline uint64_t mxr_divide_rounding_up(uint64_t dividend, uint64_t divisor) {
+    return (dividend + divisor - 1) / divisor;
+}
 
 /** \brief Fails with #MXR_INVALID_ARGUMENT unless there is such a part. */
 MXR_MUST_USE mxr_status mxr_check_part(uint32_t part_index, uint32_t num_parts, mxr_error *error);
 
-/** \brief Plans the first epoch of a checked configuration. `shuffle` is NULL for a plain split. */
-MXR_MUST_USE mxr_status mxr_itinerary_init(mxr_itinerary *plan, const mxr_split_config *config,
-                                           const mxr_shuffle_config *shuffle, uint64_t total_size,
-                                           mxr_error *error);
+/** \brief Gives one of `num_pieces` equal pieces of the input. There are fewer than 2^56. */
+mxr_range mxr_itinerary_piece(const mxr_itinerary *plan, uint64_t piece, uint64_t num_pieces);
 
-/** \brief Plans the next epoch of the same part. */
-void mxr_itinerary_next_epoch(mxr_itinerary *plan);
-
-/** \brief Turns to another part, or fails and changes nothing. */
-MXR_MUST_USE mxr_status mxr_itinerary_move(mxr_itinerary *plan, uint32_t part_index,
-                                           uint32_t num_parts, mxr_error *error);
-
-/** \brief Gives the range to read at `position`, which is below `num_ranges`. */
-mxr_range mxr_itinerary_range(const mxr_itinerary *plan, uint32_t position);
-
-/** \brief Gives `status`, a failure in the range at `position`, after naming its key if any. */
-mxr_status mxr_itinerary_blame(const mxr_itinerary *plan, uint32_t position, mxr_status status,
-                               mxr_error *error);
+/** \brief Puts the key of the entry at `position` before the message of a failure to read it. */
+mxr_status mxr_indexed_blame(const mxr_itinerary *plan, uint32_t position, mxr_status status,
+                             mxr_error *error);
 
 void mxr_itinerary_destroy(mxr_itinerary *plan);
 

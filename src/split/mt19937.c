@@ -33,11 +33,17 @@ uint32_t mxr_mt19937_next(mxr_mt19937 *generator) {
     state[i] = state[(i + 397) % MXR_MT19937_WORDS] ^ y >> 1 ^ (y & 1) * 0x9908b0dfu;
     generator->next = following;
 
+    /* The word that is handed out is "tempered", which spreads its bits more evenly. */
     y = state[i];
     y ^= y >> 11;
     y ^= y << 7 & 0x9d2c5680u;
     y ^= y << 15 & 0xefc60000u;
     return y ^ y >> 18;
+}
+
+static uint32_t next_output(mxr_order *order) {
+    order->num_outputs++;
+    return mxr_mt19937_next(&order->generator);
 }
 
 /**
@@ -47,26 +53,28 @@ uint32_t mxr_mt19937_next(mxr_mt19937 *generator) {
  *
  * \meets{SHUFFLE-DRAW}
  */
-typedef uint32_t draw_below(mxr_mt19937 *generator, uint32_t bound);
+typedef uint32_t draw_below(mxr_order *order, uint32_t bound);
 
-/** Reads the output as a fraction and scales it; `-bound % bound` is 2^32 modulo `bound`. */
-static uint32_t draw_by_multiplying(mxr_mt19937 *generator, uint32_t bound) {
+/** Takes the output for a fraction of 2^32, and scales it. `-bound % bound` is 2^32 mod `bound`. */
+static uint32_t draw_by_multiplying(mxr_order *order, uint32_t bound) {
     for (;;) {
-        uint64_t product = (uint64_t)mxr_mt19937_next(generator) * bound;
+        uint64_t product = (uint64_t)next_output(order) * bound;
         if ((uint32_t)product >= -bound % bound) return (uint32_t)(product >> 32);
     }
 }
 
-static uint32_t draw_by_dividing(mxr_mt19937 *generator, uint32_t bound) {
+/** Cuts the outputs into `bound` runs of one length, and rejects those that are left over. */
+static uint32_t draw_by_dividing(mxr_order *order, uint32_t bound) {
     for (;;) {
-        uint32_t result = mxr_mt19937_next(generator) / (UINT32_MAX / bound);
+        uint32_t result = next_output(order) / (UINT32_MAX / bound);
         if (result < bound) return result;
     }
 }
 
-static uint32_t draw_by_masking(mxr_mt19937 *generator, uint32_t bound) {
+/** Keeps as many low bits as the largest result has, and rejects a number that is too large. */
+static uint32_t draw_by_masking(mxr_order *order, uint32_t bound) {
     for (;;) {
-        uint32_t result = mxr_mt19937_next(generator) & UINT32_MAX >> __builtin_clz(bound - 1);
+        uint32_t result = next_output(order) & UINT32_MAX >> __builtin_clz(bound - 1);
         if (result < bound) return result;
     }
 }
@@ -78,44 +86,52 @@ static void swap(uint32_t *values, uint32_t i, uint32_t j) {
 }
 
 /** libc++ picks each position's value from those not yet placed. */
-static void shuffle_as_libcxx(mxr_mt19937 *generator, uint32_t *values, uint32_t count) {
+static void shuffle_as_libcxx(mxr_order *order, uint32_t count) {
     for (uint32_t i = 0; i + 1 < count; i++)
-        swap(values, i, i + draw_by_masking(generator, count - i));
+        swap(order->values, i, i + draw_by_masking(order, count - i));
 }
 
 /** libstdc++ inserts each value at a random place among those before it. */
-static void insert_singly(mxr_mt19937 *generator, draw_below *draw, uint32_t *values,
-                          uint32_t count) {
+static void insert_singly(mxr_order *order, draw_below *draw, uint32_t count) {
     for (uint32_t i = 1; i < count; i++)
-        swap(values, i, draw(generator, i + 1));
+        swap(order->values, i, draw(order, i + 1));
 }
 
 /**
- * From version 7, while the square of the length fits 32 bits, it saves outputs by taking two
- * places from one draw, as two digits of one number; an even length leaves one swap over, which
- * goes first.
+ * From version 7, libstdc++ saves outputs by drawing two places at once. Value i has i + 1 possible
+ * places and the next has i + 2, so one number below their product gives both, as its quotient and
+ * its remainder. That product must fit 32 bits, so an array of 65,536 or more is done singly. An
+ * even length has an odd number of values to insert, and the first goes alone.
  */
-static void insert_in_pairs(mxr_mt19937 *generator, draw_below *draw, uint32_t *values,
-                            uint32_t count) {
+static void insert_in_pairs(mxr_order *order, draw_below *draw, uint32_t count) {
     uint32_t first_pair = count < 2 || count > UINT16_MAX ? count : 2 - count % 2;
-    insert_singly(generator, draw, values, first_pair);
+    insert_singly(order, draw, first_pair);
     for (uint32_t i = first_pair; i < count; i += 2) {
-        uint32_t places = draw(generator, (i + 1) * (i + 2));
-        swap(values, i, places / (i + 2));
-        swap(values, i + 1, places % (i + 2));
+        uint32_t places = draw(order, (i + 1) * (i + 2));
+        swap(order->values, i, places / (i + 2));
+        swap(order->values, i + 1, places % (i + 2));
     }
 }
 
 /** \meets{SHUFFLE-ALGORITHM} */
-void mxr_permute(mxr_mt19937 *generator, mxr_stdlib stdlib, uint32_t *values, uint32_t count) {
-    if (stdlib == MXR_STDLIB_LIBCXX)
-        shuffle_as_libcxx(generator, values, count);
-    else if (stdlib == MXR_STDLIB_LIBSTDCXX_4)
-        insert_singly(generator, draw_by_dividing, values, count);
-    else if (stdlib == MXR_STDLIB_LIBSTDCXX_7)
-        insert_in_pairs(generator, draw_by_dividing, values, count);
-    else
-        insert_in_pairs(generator, draw_by_multiplying, values, count);
+void mxr_order_shuffle(mxr_order *order, uint32_t count) {
+    switch (order->stdlib) {
+    case MXR_STDLIB_LIBSTDCXX_11: insert_in_pairs(order, draw_by_multiplying, count); break;
+    case MXR_STDLIB_LIBSTDCXX_7: insert_in_pairs(order, draw_by_dividing, count); break;
+    case MXR_STDLIB_LIBSTDCXX_4: insert_singly(order, draw_by_dividing, count); break;
+    case MXR_STDLIB_LIBCXX: shuffle_as_libcxx(order, count); break;
+    }
+}
+
+void mxr_order_ascend(mxr_order *order, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        order->values[i] = i;
+}
+
+void mxr_order_seek(mxr_order *order, uint64_t num_outputs) {
+    mxr_mt19937_seed(&order->generator, order->seed);
+    for (order->num_outputs = 0; order->num_outputs < num_outputs;)
+        next_output(order);
 }
 
 mxr_status mxr_check_stdlib(mxr_stdlib stdlib, mxr_error *error) {
@@ -126,6 +142,9 @@ mxr_status mxr_check_stdlib(mxr_stdlib stdlib, mxr_error *error) {
 mxr_status mxr_mt19937_shuffle(mxr_mt19937 *generator, mxr_stdlib stdlib, uint32_t *values,
                                uint32_t count, mxr_error *error) {
     MXR_TRY(mxr_check_stdlib(stdlib, error));
-    mxr_permute(generator, stdlib, values, count);
+    mxr_order order = {.stdlib = stdlib, .generator = *generator};
+    order.values = values;
+    mxr_order_shuffle(&order, count);
+    *generator = order.generator;
     return MXR_OK;
 }

@@ -1,13 +1,21 @@
 /**
  * \file
- * \brief Which patterns are safe to hand to `regcomp`.
+ * \brief Which patterns are safe to hand to `regcomp`, and mean the same to every C library.
  *
  * The C library has no budget, and a short pattern can cost it minutes or gigabytes in three ways.
  * It writes repetitions out, as in `(a{9999}){9999}`. It backtracks for `\1`. And it copies its
  * automaton for each way of passing an anchor without taking a byte, so thirty of `(^|$)` fill
- * 220 MB. One pass over the pattern finds all three, by measuring what would be built.
+ * 220 MB. One pass over the pattern finds all three, by measuring what would be built:
  *
- * Most mistakes of syntax are harmless, and left for `regcomp` to name.
+ * - The *size* counts bytes. A repetition multiplies the size of its operand by the number of
+ *   copies that it makes, and adds 1. `(ab){3}` has the size 13.
+ * - The *voids* count the ways of matching no byte: each anchor, and each alternative that can be
+ *   empty. A repetition multiplies them too, and adds one a copy if its operand can be empty.
+ *   `^(a|)$` has four: two anchors, the empty choice, and the whole, which can match nothing.
+ *
+ * These limits are our own guard, and no part of the spec. The same pass settles what C libraries
+ * disagree on, so that workers on different systems get the same files. Other mistakes of syntax
+ * are harmless, and left for `regcomp` to name.
  */
 #include "split/uri.h"
 
@@ -16,6 +24,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +38,7 @@ typedef struct cost {
 /** A place in a pattern. */
 typedef struct cursor {
     const char *item; /**< The whole item, for messages. */
-    const char *at;   /**< The next byte. */
+    char *at;         /**< The next byte, in a copy that may be shortened. */
     unsigned depth;   /**< The groups that are open. */
     mxr_error *error; /**< May be NULL. */
 } cursor;
@@ -39,29 +48,52 @@ static mxr_status check_limits(const cursor *in, cost piece) {
     if (piece.size <= MXR_SPLIT_MAX_PATTERN_SIZE && piece.voids <= MXR_SPLIT_MAX_PATTERN_VOIDS &&
         in->depth <= MXR_SPLIT_MAX_PATTERN_DEPTH)
         return MXR_OK;
-    return mxr_fail(in->error, MXR_OUT_OF_RANGE,
-                    "%s: with its repetitions written out, a pattern has at most %u bytes, %u "
-                    "nested groups, and %u anchors or choices that can match nothing",
-                    in->item, MXR_SPLIT_MAX_PATTERN_SIZE, MXR_SPLIT_MAX_PATTERN_DEPTH,
-                    MXR_SPLIT_MAX_PATTERN_VOIDS);
+    return mxr_fail(
+        in->error, MXR_OUT_OF_RANGE,
+        "%s: with its repetitions written out, a pattern has at most %u bytes, %u "
+        "nested groups, %u anchors or choices that can match nothing, and no count above %d",
+        in->item, MXR_SPLIT_MAX_PATTERN_SIZE, MXR_SPLIT_MAX_PATTERN_DEPTH,
+        MXR_SPLIT_MAX_PATTERN_VOIDS, RE_DUP_MAX);
 }
 
-/** \brief Passes the rest of a bracket expression. A `]` that comes first is a member. */
-static const char *skip_bracket(const char *at) {
+static mxr_status malformed(const cursor *in, const char *rule) {
+    return mxr_fail(in->error, MXR_SYNTAX, "%s: no such file, and in a pattern %s", in->item, rule);
+}
+
+/**
+ * \brief Passes the rest of a bracket expression. A `]` that comes first is a member.
+ *
+ * In the C locale `[.a.]` and `[=a=]` are just `a`. musl knows neither form, so they are replaced,
+ * except around a byte that would be special without them.
+ */
+static char *skip_bracket(char *at) {
     at += *at == '^';
     for (const char *first = at; *at && (*at != ']' || at == first); at++) {
         if (*at != '[' || strspn(at + 1, ":.=") == 0) continue;
-        const char *end = strstr(at + 2, (char[]){at[1], ']', '\0'});
-        if (end) at = end + 1;
+        char *end = strstr(at + 2, (char[]){at[1], ']', '\0'});
+        if (end == at + 3 && at[1] != ':' && !strchr("[]^-:.=", at[2])) {
+            *at = at[2];
+            memmove(at + 1, end + 2, strlen(end + 2) + 1);
+        } else if (end) {
+            at = end + 1;
+        }
     }
     return at + (*at == ']');
 }
 
 static mxr_status measure_choices(cursor *in, cost *whole);
 
-/** POSIX defines `\` only before a special character. The C library takes `\d` for a `d`. */
+/**
+ * \brief Measures what a repetition could follow: a byte, an escape, a bracket or a group.
+ *
+ * POSIX defines `\` only before a special character, and glibc takes `\d` for a `d`. It leaves a
+ * leading `*` open too, and musl ignores that, so `*.txt` would find nothing and not say why.
+ */
 static mxr_status measure_atom(cursor *in, cost *atom) {
     const char *start = in->at++;
+    if (strchr("*+{", *start))
+        return malformed(in, "* + and {2} repeat what is before them; a pattern is a regular "
+                             "expression, where .* means any text");
     if (*start == '(') {
         in->depth++;
         MXR_TRY(measure_choices(in, atom));
@@ -72,24 +104,31 @@ static mxr_status measure_atom(cursor *in, cost *atom) {
     }
     if (*start == '[') in->at = skip_bracket(in->at);
     if (*start == '\\' && strspn(in->at++, "[](){}*+|^$\\.-_ ,") == 0)
-        return mxr_fail(in->error, MXR_SYNTAX,
-                        "%s: no such file, and in a pattern \\ only makes a special character "
-                        "plain; for \\d write [0-9]",
-                        in->item);
+        return malformed(in, "\\ only makes a special character plain; for \\d write [0-9]");
     bool is_anchor = *start == '^' || *start == '$';
     *atom = (cost){(uint64_t)(in->at - start), is_anchor, is_anchor};
     return MXR_OK;
 }
 
-/** \brief Reads a count, or gives `absent`. One past the limit stands for all that are larger. */
+/**
+ * \brief Reads a count, or gives `absent`.
+ *
+ * A count that is too large, for us or for the C library, is given as one past our limit. That
+ * gets it refused, and keeps products small.
+ */
 static uint64_t read_count(cursor *in, uint64_t absent) {
     size_t length = strspn(in->at, "0123456789");
     unsigned long long count = length ? strtoull(in->at, NULL, 10) : absent;
     in->at += length;
+    if (length && count > RE_DUP_MAX) return MXR_SPLIT_MAX_PATTERN_SIZE + 1;
     return count > MXR_SPLIT_MAX_PATTERN_SIZE ? MXR_SPLIT_MAX_PATTERN_SIZE + 1 : count;
 }
 
-/** `x+` is built as `xx*`, and `x{2,}` as `xxx*`. Even `x{0}` is built once. */
+/**
+ * \brief Multiplies the cost of a piece by the copies that the repetition after it makes.
+ *
+ * `x+` is built as `xx*`, `x{2,}` as `xxx*`, and `x{2,5}` with five copies. Even `x{0}` has one.
+ */
 static mxr_status measure_repetition(cursor *in, cost *piece) {
     char mark = *in->at++;
     uint64_t least = mark == '+', copies = least + 1;
@@ -101,10 +140,7 @@ static mxr_status measure_repetition(cursor *in, cost *piece) {
             copies = read_count(in, least + 1);
         }
         if (!has_count || *in->at++ != '}')
-            return mxr_fail(in->error, MXR_SYNTAX,
-                            "%s: no such file, and in a pattern { starts a count such as {2,5}; "
-                            "for a choice write (a|b)",
-                            in->item);
+            return malformed(in, "{ starts a count such as {2,5}; for a choice write (a|b)");
         copies += copies == 0;
     }
     *piece = (cost){piece->size * copies + 1, (piece->voids + piece->may_be_empty) * copies,
@@ -112,7 +148,12 @@ static mxr_status measure_repetition(cursor *in, cost *piece) {
     return check_limits(in, *piece);
 }
 
-/** \brief Measures the alternatives of a group or of the whole. */
+/**
+ * \brief Measures the alternatives of a group or of the whole, up to a `)` or the end.
+ *
+ * Costs add up along an alternative and across them. An alternative can match nothing only if each
+ * of its pieces can, and the group can if any of its alternatives can.
+ */
 static mxr_status measure_choices(cursor *in, cost *whole) {
     *whole = (cost){0};
     for (bool choice_may_be_empty = true;;) {
@@ -127,8 +168,11 @@ static mxr_status measure_choices(cursor *in, cost *whole) {
             continue;
         }
         cost piece;
+        /* An anchor cannot be repeated, so a `*` after it is left to be refused as the next atom.
+         */
+        bool is_anchor = *in->at == '^' || *in->at == '$';
         MXR_TRY(measure_atom(in, &piece));
-        while (strspn(in->at, "*+{") > 0)
+        while (!is_anchor && strspn(in->at, "*+{") > 0)
             MXR_TRY(measure_repetition(in, &piece));
         whole->size += piece.size;
         whole->voids += piece.voids;
@@ -137,9 +181,12 @@ static mxr_status measure_choices(cursor *in, cost *whole) {
 }
 
 /** \meets{URI-PATTERN} */
-mxr_status mxr_check_pattern(const char *item, const char *pattern, mxr_error *error) {
-    cursor in = {item, pattern, 0, error};
+mxr_status mxr_check_pattern(const char *item, const char *pattern, mxr_pattern *portable,
+                             mxr_error *error) {
+    cursor in = {item, portable->text, 0, error};
+    size_t length = strlen(pattern);
+    MXR_TRY(check_limits(&in, (cost){.size = length}));
+    memcpy(portable->text, pattern, length + 1);
     MXR_TRY(measure_choices(&in, &(cost){0}));
-    if (!*in.at) return MXR_OK;
-    return mxr_fail(error, MXR_SYNTAX, "%s: no such file, and in a pattern ) closes a group", item);
+    return *in.at ? malformed(&in, ") closes a group") : MXR_OK;
 }

@@ -30,7 +30,6 @@ typedef struct mxr_segment {
     uint64_t cut;           /**< The cut that ends the segment, before sliding. */
     uint64_t last_start;    /**< Where the record or chunk delivered last starts. */
     bool must_slide;        /**< Whether `cursor` is still the first cut, before sliding. */
-    bool cuts_are_exact;    /**< Whether the cuts come from an index, and so must not slide. */
     mxr_recordio_join join; /**< The dialect of RecordIO. */
     size_t chunk_size;      /**< The size that a chunk should not pass. */
     mxr_lookahead ahead;    /**< For text. */
@@ -41,6 +40,7 @@ typedef mxr_status mxr_segment_read(mxr_segment *segment, mxr_blob *blob, mxr_er
 
 mxr_segment_read mxr_text_next_record, mxr_text_next_chunk;
 mxr_segment_read mxr_recordio_next_record, mxr_recordio_next_chunk;
+mxr_segment_read mxr_entry_next_record, mxr_entry_next_chunk;
 
 /**
  * \brief Does what mxr_recordio_next_record() would for a cached record away from both cuts.

@@ -7,10 +7,16 @@
  * file they are the tail of a record. In a damaged one they may be anything, and a search would
  * slide over them in silence.
  *
- * So the worker before the cut answers for them. It follows lengths, never searching, and **may
- * stop only at the very head where its neighbour starts**. It must land on a head, and there must
- * be none between the cut and that place. Then every byte of the file is inside a record that
- * exactly one worker has checked, or some worker has failed.
+ * So the worker before the cut is the one that checks those bytes. It goes from record to record by
+ * their lengths, never searching, and **may stop only at the very head where its neighbour
+ * starts**: it must land on a head, and there must be no other between the cut and that place. Then
+ * every byte of the file is inside a record that exactly one worker has checked, or some worker has
+ * failed. With three records of 12 bytes and a cut at 20:
+ *
+ *     offset    0           12      20  24
+ *               [ a        ][ b     :  ][ c        ]
+ *     worker 0  reads a, and b since it starts before the cut; finds a head at 24, and stops
+ *     worker 1  searches from 20, finds the head at 24, and reads c
  */
 #include "recordio/fragments.h"
 #include "split/segment.h"
@@ -21,7 +27,8 @@
  * \brief Moves to the next record of this segment, or to what stands in its place.
  *
  * A segment with no head before its second cut is empty, since both cuts slide to the same place.
- * Past that cut, only a head ends the segment; whatever else is there is left to be read, and fail.
+ * Once the cursor has passed that cut, the segment ends only if it stands on a head. Anything else
+ * is damage, so it is left for the caller to read, which reports it.
  *
  * \meets{SPLIT-BOUNDARY}
  * \meets{SPLIT-DAMAGE}
@@ -34,7 +41,7 @@ static mxr_status find_start(mxr_segment *segment, mxr_error *error) {
         if (segment->cursor == segment->cut) mxr_segment_finish(segment);
     }
     if (segment->cursor < segment->cut) return MXR_OK;
-    if (segment->cursor == window->file.size || segment->cuts_are_exact) return MXR_END;
+    if (segment->cursor == window->file.size) return MXR_END;
     uint64_t head;
     MXR_TRY(mxr_find_head(window, segment->cursor, segment->cursor + 1, &head, error));
     return head == segment->cursor ? MXR_END : MXR_OK;
@@ -42,18 +49,15 @@ static mxr_status find_start(mxr_segment *segment, mxr_error *error) {
 
 /**
  * \brief Checks that a record which reaches past the cut is not also another worker's.
+ *
+ * The next worker starts at the first head after the cut. If that head lies inside this record, the
+ * two workers would deliver overlapping records, and at most one of them can be real.
+ *
  * \meets{SPLIT-DAMAGE}
- * \meets{INDEXED-SPAN}
  */
 static mxr_status check_crossing(mxr_segment *segment, const mxr_record_extent *record,
                                  mxr_error *error) {
     mxr_window *window = &segment->window;
-    if (segment->cuts_are_exact)
-        return mxr_fail(error, MXR_CORRUPT,
-                        "%s: record at offset %" PRIu64 ": the index has an entry inside it, at "
-                        "offset %" PRIu64 "; the index does not match the data",
-                        window->file.path, record->start, segment->cut);
-
     /* Fetching the record and the next header first keeps the search from sliding the window. */
     uint64_t size =
         mxr_min(record->end + MXR_FRAGMENT_HEADER_SIZE, window->file.size) - record->start;

@@ -55,7 +55,10 @@ static void look_ahead(mxr_segment *segment) {
                                                      (size_t)size, ahead->positions);
 }
 
-/** \meets{TEXT-RECORD} */
+/**
+ * \brief Delivers a line that is not in the list of terminators, and makes a new list after it.
+ * \meets{TEXT-RECORD}
+ */
 __attribute__((noinline)) static mxr_status
 next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     uint64_t start, end;
@@ -71,8 +74,9 @@ next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
 }
 
 /**
- * Searching line by line makes each search wait for the last. Searching some thousand bytes at once
- * does not, and then a line is just what lies between two terminators of the list.
+ * A search for one line's end cannot start until the search for the last has finished, which leaves
+ * the processor idle. So some thousand bytes are searched at once for all their terminators. A line
+ * is then just what lies between two neighbours in that list, unless that is nothing.
  */
 mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     mxr_lookahead *ahead = &segment->ahead;

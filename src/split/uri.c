@@ -46,9 +46,9 @@ static mxr_status look_up(const mxr_byte_source *source, const char *path, char 
 /**
  * \brief Finds the longest text at `path` that exists and ends where an item may end.
  *
- * Trying every later separator would take quadratic time on a list of ten thousand files. But a
- * path cannot go on below something that is missing, nor have an endless name, so the search stops
- * within a component of the first separator that is really one.
+ * Trying every later separator would take quadratic time on a list of ten thousand files. Two
+ * facts end the search early. If the text up to a `/` names nothing, no longer text can exist. And
+ * no component of a path is longer than 255 bytes.
  *
  * \meets{URI-LITERAL}
  */
@@ -80,7 +80,11 @@ static mxr_status add_literal(mxr_file_list *list, const char *path, mxr_file_in
 }
 
 /**
- * \brief Gives a meaning to an item that names nothing.
+ * \brief Gives a meaning to an item that names nothing: it is a pattern, or an error.
+ *
+ * Upstream reads `stdin` and `s3://` here. They get messages of their own, since "no such file"
+ * would send the user looking for a mistake of spelling.
+ *
  * \meets{URI-SCHEME}
  */
 static mxr_status add_special(mxr_file_list *list, const char *item, mxr_error *error) {
@@ -89,7 +93,9 @@ static mxr_status add_special(mxr_file_list *list, const char *item, mxr_error *
                         "stdin cannot be cut into parts or read twice; save it to a file");
     if (strstr(item, "://"))
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
-                        "%s: remote schemes are not read; copy or mount the data", item);
+                        "%s: remote schemes need a byte source for them, as the Python package "
+                        "has; or copy or mount the data",
+                        item);
     const char *slash = strrchr(item, '/');
     const char *name = slash ? slash + 1 : item;
     if (strpbrk(name, "[](){}*+|^$\\")) return mxr_add_matches(list, item, name, error);
@@ -97,8 +103,10 @@ static mxr_status add_special(mxr_file_list *list, const char *item, mxr_error *
 }
 
 /**
- * \brief Appends the files of the item at `*cursor`, and moves to its end. An empty item does not
- * move, and is left for the caller to judge.
+ * \brief Appends the files of the item at `*cursor`, and moves the cursor to the item's end.
+ *
+ * The item is the longest text that exists, or else the text up to the first separator. For an
+ * empty item the cursor stays, and the caller decides whether that is an error.
  */
 static mxr_status add_item(mxr_file_list *list, char **cursor, bool recurse, mxr_error *error) {
     char *item = *cursor, *path = item;
@@ -113,6 +121,7 @@ static mxr_status add_item(mxr_file_list *list, char **cursor, bool recurse, mxr
 
     char held = *end;
     *end = '\0';
+    /* With `path >= end`, the item is `file://HOST` with no path after it. */
     mxr_status status = found.end    ? add_literal(list, path, found.info, recurse, error)
                         : path < end ? add_special(list, path, error)
                                      : mxr_fail_system(error, ENOENT, item);
@@ -144,7 +153,13 @@ static mxr_status check_suffix(const char *uri, const char *suffix, mxr_error *e
     return MXR_OK;
 }
 
-/** \meets{URI-LIST} */
+/**
+ * \brief Adds the items from left to right, and then checks what follows them.
+ *
+ * An item is empty if the cursor did not move. That is allowed only after a final `;`.
+ *
+ * \meets{URI-LIST}
+ */
 static mxr_status add_items(mxr_file_list *list, char *uri, bool recurse, mxr_error *error) {
     for (char *cursor = uri;; cursor++) {
         const char *item = cursor;

@@ -6,6 +6,9 @@
  * saw the files in different orders, their parts would overlap and leave gaps. So whatever order
  * the system gives, the files of an item are sorted before they count.
  *
+ * Names that start with a dot are left out. Tools keep their half-made and older copies of a file
+ * under such names, right beside it, and reading those would give its records twice.
+ *
  * A directory is listed to its end before any entry is looked at, so that only one is ever open.
  */
 #include "split/uri.h"
@@ -17,6 +20,9 @@
 #include <locale.h>
 #include <regex.h>
 #include <string.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 /**
  * `regexec` keeps each state that it meets, and `.*[1-5].{20}` meets new ones in every name: ten
@@ -29,7 +35,7 @@ static const char advice[] = "a pattern is a regular expression, where .* means 
 /** A pattern in use. */
 typedef struct matcher {
     const char *item;    /**< For messages. */
-    const char *pattern; /**< Its last component. */
+    const char *pattern; /**< Its last component, as `regcomp` is to see it. */
     regex_t compiled;    /**< Valid while `names_left` is not 0. */
     unsigned names_left; /**< Until it is compiled again. */
     bool is_ambiguous;   /**< Whether a shell would have taken a name that it does not match. */
@@ -55,10 +61,13 @@ static mxr_status set_path(walk *visit, size_t keep, const char *text, size_t le
     return MXR_OK;
 }
 
+/** \brief Adds a name, with its NUL, to a buffer of names, unless it is hidden. */
 static int collect_name(void *names, const char *name) {
+    if (name[0] == '.') return 0;
     return mxr_buffer_append(names, name, strlen(name) + 1, NULL) == MXR_OK ? 0 : ENOMEM;
 }
 
+/** \brief Compiles the pattern for the next names. The last compilation has been freed. */
 static mxr_status compile(matcher *filter, mxr_error *error) {
     int code = regcomp(&filter->compiled, filter->pattern, REG_EXTENDED);
     if (code) {
@@ -78,8 +87,11 @@ static bool matches_as_wildcard(const char *pattern, const char *name) {
 }
 
 /**
+ * \brief Tells whether the pattern matches the whole of a name.
+ *
  * POSIX finds the longest of the leftmost matches, so if the whole name matches, that is found.
- * glibc reports a lack of memory as no match, which would drop a file in silence; `errno` tells.
+ * glibc reports a lack of memory as no match, which would drop a file in silence; only `errno`
+ * shows the difference.
  */
 static mxr_status match(matcher *filter, const char *name, bool *matches, mxr_error *error) {
     if (filter->names_left == 0) MXR_TRY(compile(filter, error));
@@ -95,7 +107,12 @@ static mxr_status match(matcher *filter, const char *name, bool *matches, mxr_er
 
 static mxr_status add_entries(walk *visit, mxr_error *error);
 
-/** A loop of links needs no watching: the system refuses the path once it holds too many. */
+/**
+ * \brief Adds what the current path names: a file, or the files below a directory.
+ *
+ * A link that leads back to its own directory would be followed for ever, but the system refuses a
+ * path once it passes through some forty links.
+ */
 static mxr_status add_entry(walk *visit, mxr_error *error) {
     const mxr_byte_source *source = visit->list->source;
     const char *path = (const char *)visit->path.data;
@@ -108,6 +125,8 @@ static mxr_status add_entry(walk *visit, mxr_error *error) {
     return mxr_file_list_add(visit->list, path, info, error);
 }
 
+/** \brief Visits each wanted name of the current directory, by putting it at the end of the path.
+ */
 static mxr_status add_names(walk *visit, const mxr_buffer *names, mxr_error *error) {
     if (visit->path.size && visit->path.data[visit->path.size - 1] != '/')
         MXR_TRY(set_path(visit, visit->path.size, "/", 1, error));
@@ -136,6 +155,8 @@ static mxr_status add_entries(walk *visit, mxr_error *error) {
     return status;
 }
 
+/** \brief Walks the directory that is the first `length` bytes of a text, and sorts what it gave.
+ */
 static mxr_status add_sorted(walk *visit, const char *directory, size_t length, mxr_error *error) {
     size_t first = mxr_file_list_count(visit->list);
     visit->path.allocator = visit->list->entries.allocator;
@@ -152,9 +173,14 @@ mxr_status mxr_add_directory(mxr_file_list *list, const char *path, bool recurse
     return add_sorted(&(walk){.list = list, .recurse = recurse}, path, strlen(path), error);
 }
 
+/**
+ * \brief Adds the files that match, and refuses a pattern that probably missed some.
+ *
+ * It is compiled before the directory is listed, so that a mistake shows even in an empty one.
+ */
 static mxr_status add_matches(mxr_file_list *list, const char *item, const char *pattern,
-                              mxr_error *error) {
-    matcher filter = {.item = item, .pattern = pattern};
+                              const char *portable, mxr_error *error) {
+    matcher filter = {.item = item, .pattern = portable};
     MXR_TRY(compile(&filter, error));
     walk visit = {.list = list, .filter = &filter};
     mxr_status status = add_sorted(&visit, item, (size_t)(pattern - item), error);
@@ -177,11 +203,12 @@ static mxr_status add_matches(mxr_file_list *list, const char *item, const char 
  */
 mxr_status mxr_add_matches(mxr_file_list *list, const char *item, const char *pattern,
                            mxr_error *error) {
-    MXR_TRY(mxr_check_pattern(item, pattern, error));
+    mxr_pattern portable;
+    MXR_TRY(mxr_check_pattern(item, pattern, &portable, error));
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return mxr_fail_system(error, ENOMEM, item);
     locale_t callers = uselocale(plain);
-    mxr_status status = add_matches(list, item, pattern, error);
+    mxr_status status = add_matches(list, item, pattern, portable.text, error);
     uselocale(callers);
     freelocale(plain);
     return status;

@@ -105,6 +105,8 @@ def _indexed(draw: Choices) -> tuple[str, list[int], str]:
     entries = [(draw.number(0, 30), len(_packed(records[:i])) // 2) for i in range(len(records))]
     if draw.sometimes(2):
         entries.sort()
+    if len(entries) > 1 and draw.sometimes(3):
+        del entries[draw.number(0, len(entries) - 1)]
     index = "".join(f"{key}\t{offset}\n" for key, offset in entries)
     return _packed(records), [key for key, _ in entries], index
 

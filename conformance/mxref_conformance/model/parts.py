@@ -10,6 +10,11 @@ from .errors import Refusal
 
 LINE = re.compile(rb"[^\r\n]+")
 TERMINATORS = re.compile(rb"[\r\n]+|\Z")
+COMPRESSED = re.compile(
+    rb"\x1f\x8b\x08|BZh.1AY&SY|\xfd7zXZ\0|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|PK\x03\x04"
+    rb"|7z\xbc\xaf\x27\x1c",
+    re.DOTALL,
+)
 
 
 class File(NamedTuple):
@@ -79,14 +84,21 @@ class Files:
     def part(self, k: int, n: int) -> Iterator[Record]:
         step = self.step(n)
         if k * step < self.size:
-            yield from self.between(self.slide(k * step), self.slide((k + 1) * step))
+            cuts = range(k * step, (k + 1) * step)
+            yield from self.between(self.slide(cuts.start), self.slide(cuts.stop), cuts)
 
-    def between(self, begin: int, end: int) -> Iterator[Record]:
-        """The records between two global offsets. Each file stands alone (SPLIT-RECORDIO)."""
+    def between(self, begin: int, end: int, reach: range) -> Iterator[Record]:
+        """The records between two global offsets, in the files that have a byte in `reach`.
+
+        Each file stands alone (SPLIT-RECORDIO), and none may be compressed (SPLIT-COMPRESSED).
+        """
         for file in self.files:
-            low, high = max(begin - file.start, 0), min(end - file.start, len(file.data))
-            if low < high:
-                yield from self.within(file, low, high)
+            if file.start < reach.stop and reach.start < file.start + len(file.data):
+                if COMPRESSED.match(file.data):
+                    raise Refusal("corrupt", f"{file.name} is compressed")
+                low, high = max(begin - file.start, 0), min(end - file.start, len(file.data))
+                if low < high:
+                    yield from self.within(file, low, high)
 
     def within(self, file: File, begin: int, end: int) -> Iterator[Record]:
         try:

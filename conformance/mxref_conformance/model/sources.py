@@ -47,6 +47,7 @@ def fields(args: Json) -> tuple[Field, Field]:
 
 
 def open_split(args: Json, kind: str, uri: str) -> split.Split:
+    kind = "indexed_recordio" if kind == "recordio" and "index_uri" in args else kind
     return split.create({"part_index": 0, "num_parts": 1} | args | {"type": kind, "uri": uri})
 
 

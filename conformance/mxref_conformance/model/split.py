@@ -80,9 +80,9 @@ class IndexedSplit(Split):
         return range(len(self.spans))[self.k * step : (self.k + 1) * step]
 
     def span(self, begin: int, end: int) -> Iterator[Record]:
-        """INDEXED-SPAN."""
+        """INDEXED-SPAN: the one record at `begin`, which must end by the next entry's offset."""
         try:
-            yield from self.files.between(begin, end)
+            yield from islice(self.files.between(begin, end, range(begin, begin + 1)), 1)
         except Refusal as fault:
             raise Refusal(fault.code, f"key {self.keys[begin]}: {fault.message}") from fault
 

@@ -21,8 +21,12 @@ def in_order(names: list[str]) -> list[str]:
     return sorted(names, key=os.fsencode)
 
 
+def visible_names(place: str) -> list[str]:
+    return [name for name in os.listdir(place) if not name.startswith(".")]
+
+
 def files_below(folder: str, directory: str, recurse: bool) -> Iterator[str]:
-    for name in os.listdir(os.path.join(folder, directory)):
+    for name in visible_names(os.path.join(folder, directory)):
         path = os.path.join(directory, name)
         place = os.path.join(folder, path)
         if not os.path.exists(place):
@@ -51,7 +55,7 @@ def matching(folder: str, path: str) -> list[str]:
         raise Refusal("not_found", f"{path} does not exist")
     pattern = compile_pattern(component)
     place = os.path.join(folder, directory + slash)
-    names = os.listdir(place) if os.path.isdir(place) else []
+    names = visible_names(place) if os.path.isdir(place) else []
     matches = {name for name in names if pattern.fullmatch(os.fsencode(name))}
     found = [name for name in matches if os.path.isfile(os.path.join(place, name))]
     if not found:

@@ -1,5 +1,6 @@
 """Wrong readers, writers, splits and shuffles. Each is one mistake made to the model."""
 
+import os
 import re
 from contextlib import suppress
 
@@ -117,6 +118,16 @@ def a_dot_makes_a_pattern(patch):
 def entries_are_dealt_in_turn(patch):
     """INDEXED-PART: PyTorch's sampler does so; upstream's parts are contiguous."""
     patch(split.IndexedSplit, "entries", lambda self: range(self.k, len(self.spans), self.n))
+
+
+def an_entry_brings_the_records_after_it(patch):
+    """INDEXED-SPAN: records that were held back are trained on (E-INDEXED-UNLISTED)."""
+    patch(split.IndexedSplit, "span", lambda self, a, b: self.files.between(a, b, range(a, b)))
+
+
+def hidden_files_are_read(patch):
+    """URI-DIRECTORY: what rsync left behind is read as data (E-URI-HIDDEN)."""
+    patch(uri, "visible_names", os.listdir)
 
 
 def an_indexed_move_shuffles_once(patch):

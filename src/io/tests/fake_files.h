@@ -70,8 +70,12 @@ static inline void fake_close(void *context, intptr_t handle) {
 }
 
 static inline void fake_init(fake_file *file) {
-    *file = (fake_file){
-        .source = {file, fake_stat, NULL, fake_open, fake_read, fake_prefetch, fake_close}};
+    *file = (fake_file){.source = {.context = file,
+                                   .stat = fake_stat,
+                                   .open = fake_open,
+                                   .read = fake_read,
+                                   .prefetch = fake_prefetch,
+                                   .close = fake_close}};
 }
 
 static inline void fake_destroy(fake_file *file) {

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static void save(const char *path, const char *mode, const char *text) {
@@ -23,6 +22,14 @@ static void grow(void) {
 
 static void shrink(void) {
     CHECK(truncate("b", 4) == 0);
+}
+
+static void rewrite(void) {
+    save("b", "w", "x1\nx2\n");
+}
+
+static void rewrite_longer(void) {
+    save("b", "w", "b1\nx2\nx3\n");
 }
 
 static void vanish(void) {
@@ -65,12 +72,88 @@ static void check_pass(void (*change)(void), size_t before, const char *expected
 
 static void changes_during_a_pass(void) {
     check_pass(grow, 1, "a1a2b1b2", MXR_END);
-    check_pass(shrink, 1, "a1a2b1", MXR_TRUNCATED);
+    check_pass(shrink, 1, "a1a2", MXR_TRUNCATED);
+    check_pass(rewrite, 1, "a1a2", MXR_NOT_FOUND);
+    check_pass(rewrite_longer, 1, "a1a2", MXR_NOT_FOUND);
     check_pass(vanish, 1, "a1a2", MXR_NOT_FOUND);
     check_pass(replace, 1, "a1a2", MXR_NOT_FOUND);
     /* A file that is open stays the same file. */
     check_pass(vanish, 3, "a1a2b1b2", MXR_END);
     check_pass(replace, 3, "a1a2b1b2", MXR_END);
+}
+
+/** Reads the second record of `b` through a reader that was opened before the change. */
+static void check_open_file(void (*change)(void), mxr_status of_reader, mxr_status of_stamp) {
+    mxr_recordio_writer *writer;
+    CHECK_OK(mxr_recordio_writer_open("b", NULL, &writer, NULL));
+    for (int i = 0; i < 1000; i++)
+        CHECK_OK(mxr_recordio_writer_write(writer, "old.", 4, NULL));
+    CHECK_OK(mxr_recordio_writer_close(writer, NULL));
+    mxr_file_stamp stamp;
+    mxr_recordio_reader *reader;
+    CHECK_OK(mxr_file_stamp_take("b", NULL, &stamp, NULL));
+    CHECK_OK(mxr_recordio_reader_open("b", NULL, &reader, NULL));
+
+    change();
+    char record[4];
+    size_t size;
+    CHECK_STATUS(mxr_recordio_reader_read_at(reader, 12, record, 4, &size, NULL, NULL), of_reader);
+    CHECK(of_reader != MXR_OK || memcmp(record, "old.", 4) == 0);
+    CHECK_STATUS(mxr_file_stamp_check("b", NULL, &stamp, NULL), of_stamp);
+    mxr_recordio_reader_destroy(reader);
+}
+
+static void overwrite(long offset) {
+    FILE *file = fopen("b", "r+");
+    CHECK(file && fseek(file, offset, SEEK_SET) == 0 && fputs("new.", file) >= 0);
+    CHECK(fclose(file) == 0);
+}
+
+static void edit_the_middle(void) {
+    overwrite(6008);
+}
+
+static void edit_the_start_and_grow(void) {
+    overwrite(20);
+    grow();
+}
+
+static void edit_the_end_and_grow(void) {
+    overwrite(11996);
+    grow();
+}
+
+static void change_permissions(void) {
+    CHECK(chmod("b", 0600) == 0);
+}
+
+static void changes_to_an_open_file(void) {
+    check_open_file(grow, MXR_OK, MXR_OK);
+    check_open_file(change_permissions, MXR_OK, MXR_OK);
+    check_open_file(replace, MXR_OK, MXR_TRUNCATED);
+    check_open_file(vanish, MXR_OK, MXR_NOT_FOUND);
+    check_open_file(shrink, MXR_TRUNCATED, MXR_TRUNCATED);
+    check_open_file(edit_the_middle, MXR_NOT_FOUND, MXR_NOT_FOUND);
+    check_open_file(edit_the_start_and_grow, MXR_NOT_FOUND, MXR_NOT_FOUND);
+    check_open_file(edit_the_end_and_grow, MXR_NOT_FOUND, MXR_NOT_FOUND);
+    CHECK_STATUS(mxr_file_stamp_take(".", NULL, &(mxr_file_stamp){0}, NULL), MXR_INVALID_ARGUMENT);
+}
+
+/** The URI names `b` as often as it takes to reach the limit, or to pass it. */
+static void growth_among_many_files(size_t count, mxr_status expected) {
+    char uri[2 * MXR_SPLIT_MAX_GROWING_FILES + 3] = {0};
+    for (size_t i = 0; i < 2 * count; i++)
+        uri[i] = "b;"[i % 2];
+    save("b", "w", "b1\n");
+    mxr_input_split *split;
+    CHECK_OK(mxr_input_split_create(&(mxr_split_config){uri, .num_parts = 1}, &split, NULL));
+    uint64_t start;
+    CHECK(strcmp(mxr_input_split_file(split, count - 1, &start), "b") == 0);
+    CHECK(start == 3 * (count - 1) && mxr_input_split_file(split, 0, NULL));
+    CHECK(!mxr_input_split_file(split, count, NULL));
+    grow();
+    CHECK_STATUS(mxr_input_split_next_record(split, &(mxr_blob){0}, NULL), expected);
+    mxr_input_split_destroy(split);
 }
 
 static void a_change_of_directory(void) {
@@ -81,7 +164,7 @@ static void a_change_of_directory(void) {
     CHECK(remove("a") == 0 && chdir("..") == 0 && rmdir("elsewhere") == 0);
 }
 
-/** The pause lets the clock of the file system tick, since the inode may well be the old one. */
+/** The new file may well get the old inode. */
 static void a_file_made_anew_between_epochs(void) {
     mxr_input_split *split;
     mxr_blob record;
@@ -96,7 +179,6 @@ static void a_file_made_anew_between_epochs(void) {
 
     CHECK_OK(mxr_input_split_create(&(mxr_split_config){.uri = "b", .num_parts = 1}, &split, NULL));
     vanish();
-    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     save("b", "w", "a longer line\n");
     CHECK_STATUS(mxr_input_split_next_record(split, &record, &error), MXR_NOT_FOUND);
     CHECK(strstr(error.message, "b: this is now another file"));
@@ -128,6 +210,9 @@ int main(void) {
     char folder[] = "test-faults-XXXXXX";
     CHECK(mkdtemp(folder) && chdir(folder) == 0);
     changes_during_a_pass();
+    changes_to_an_open_file();
+    growth_among_many_files(MXR_SPLIT_MAX_GROWING_FILES, MXR_OK);
+    growth_among_many_files(MXR_SPLIT_MAX_GROWING_FILES + 1, MXR_NOT_FOUND);
     a_change_of_directory();
     a_file_made_anew_between_epochs();
     a_full_disk();

@@ -1,0 +1,54 @@
+/**
+ * \file
+ * \brief Refusing compressed files.
+ *
+ * Nothing here decompresses: a compressed stream cannot be entered in the middle, so it cannot be
+ * cut into parts. But it must not be read as it is, either. One byte in 128 of it is a CR or an LF,
+ * so `train.csv.gz` has as many "lines" as a real file might. And gzip stores JPEG data unchanged,
+ * so a later part of `train.rec.gz` finds real record headers.
+ *
+ * The name of a file proves nothing, but each format starts with a signature. No RecordIO file
+ * starts with one, and no text that a person would write.
+ */
+#include "io/compression.h"
+
+#include <string.h>
+
+/** The start of a format. `?` stands for any byte; in bzip2 that is the size of a block. */
+typedef struct signature {
+    const char *format; /**< Its usual name. */
+    const char *bytes;  /**< May hold a NUL. */
+    size_t size;        /**< The number of bytes. */
+} signature;
+
+static const signature signatures[] = {
+    {"gzip", "\x1f\x8b\x08", 3},           {"bzip2", "BZh?1AY&SY", 10},
+    {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6}, {"Zstandard", "\x28\xb5\x2f\xfd", 4},
+    {"LZ4", "\x04\x22\x4d\x18", 4},        {"zip", "PK\x03\x04", 4},
+    {"7z", "7z\xbc\xaf\x27\x1c", 6},
+};
+
+static bool starts_with(mxr_blob start, const signature *known) {
+    if (start.size < known->size) return false;
+    for (size_t i = 0; i < known->size; i++)
+        if (known->bytes[i] != '?' && known->bytes[i] != ((const char *)start.data)[i])
+            return false;
+    return true;
+}
+
+const char *mxr_compression_of(mxr_blob start) {
+    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++)
+        if (starts_with(start, &signatures[i])) return signatures[i].format;
+    return NULL;
+}
+
+/** \meets{SPLIT-COMPRESSED} */
+mxr_status mxr_refuse_compressed(mxr_window *window, mxr_error *error) {
+    uint8_t start[MXR_COMPRESSION_SIGNATURE_SIZE];
+    size_t size = (size_t)mxr_min(window->file.size, sizeof start);
+    MXR_TRY(mxr_window_copy(window, 0, size, start, error));
+    const char *format = mxr_compression_of((mxr_blob){start, size});
+    if (!format) return MXR_OK;
+    return mxr_fail(error, MXR_CORRUPT, "%s: the file is compressed (%s); decompress it first",
+                    window->file.path, format);
+}

@@ -1,0 +1,21 @@
+/**
+ * \file
+ * \brief Telling a compressed file by its first bytes.
+ */
+#ifndef MXREF_IO_COMPRESSION_H
+#define MXREF_IO_COMPRESSION_H
+
+#include "io/window.h"
+
+enum {
+    /** No signature is longer. */
+    MXR_COMPRESSION_SIGNATURE_SIZE = 10
+};
+
+/** \brief Names the format whose signature `start` begins with, such as `gzip`, or gives NULL. */
+const char *mxr_compression_of(mxr_blob start);
+
+/** \brief Fails with #MXR_CORRUPT if the window's file is compressed. Nothing new is cached. */
+MXR_MUST_USE mxr_status mxr_refuse_compressed(mxr_window *window, mxr_error *error);
+
+#endif

@@ -1,0 +1,178 @@
+/**
+ * \file
+ * \brief The itinerary of an indexed split: one range for each entry.
+ *
+ * An index knows where records start, so nothing has to be searched for. Workers share out the
+ * entries instead of the bytes, and can shuffle single records. The entries are sorted by offset
+ * first, so that each worker's share lies together on the disk.
+ *
+ * An entry's range runs from its offset to the next entry's. **Only the first record in a range is
+ * delivered**; segment_entry.c reads it. With six records of 12 bytes, and an index of two:
+ *
+ *     records     a   b   c   d   e   f
+ *     entries     0       24
+ *     ranges      [0, 24) [24, 72)             delivered: a and c
+ *
+ * The end of a range still has two uses. A record that passes it overlaps another entry's, which
+ * shows that the index belongs to some other file. And it says how far to read ahead.
+ */
+#include <mxref/record_index.h>
+
+#include "core/digest.h"
+#include "core/fail.h"
+#include "core/memory.h"
+#include "core/minmax.h"
+#include "recordio/index_builder.h"
+#include "split/itinerary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    /** What upstream adds to the caller's seed. */
+    SEED_BASE = 111,
+    /** From this size on, a range costs more to copy than a system call does. */
+    LONG_RANGE = 32 * 1024
+};
+
+/** \brief Gives the first entry of a part, counted over all parts. \meets{INDEXED-PART} */
+static uint64_t first_entry_of(const mxr_itinerary *plan, uint64_t part_index) {
+    uint64_t share = mxr_divide_rounding_up(plan->num_entries, plan->num_parts);
+    return mxr_min(part_index * share, plan->num_entries);
+}
+
+static void select_part(mxr_itinerary *plan, uint32_t part_index, uint32_t num_parts) {
+    plan->part_index = part_index;
+    plan->num_parts = num_parts;
+    plan->num_ranges =
+        (uint32_t)(first_entry_of(plan, part_index + 1) - first_entry_of(plan, part_index));
+}
+
+static uint64_t entry_at(const mxr_itinerary *plan, uint32_t position) {
+    const uint32_t *order = plan->order.values;
+    return first_entry_of(plan, plan->part_index) + (order ? order[position] : position);
+}
+
+static uint64_t offset_of(const mxr_itinerary *plan, uint64_t entry) {
+    return entry < plan->num_entries ? plan->entries[entry].offset : plan->total_size;
+}
+
+/**
+ * \brief Gives the range of the entry that comes at `position` in this epoch.
+ *
+ * In file order it pays to read ahead to the end of the part, and when shuffled to the end of the
+ * range. A long range, though, may be mostly records that are not listed. Nothing is read ahead
+ * there, so an index of 1% of a file reads about 1% of it.
+ */
+static mxr_range range_at(const mxr_itinerary *plan, uint32_t position) {
+    uint64_t entry = entry_at(plan, position);
+    uint64_t begin = offset_of(plan, entry), end = offset_of(plan, entry + 1);
+    if (end - begin >= LONG_RANGE) return (mxr_range){begin, end, .horizon = begin};
+    if (plan->order.values) return (mxr_range){begin, end, .horizon = end};
+    return (mxr_range){begin, end, offset_of(plan, first_entry_of(plan, plan->part_index + 1))};
+}
+
+/** \meets{INDEXED-SPAN} */
+mxr_status mxr_indexed_blame(const mxr_itinerary *plan, uint32_t position, mxr_status status,
+                             mxr_error *error) {
+    return mxr_blame_key(plan->entries[entry_at(plan, position)].key, status, error);
+}
+
+/**
+ * \brief Draws the next order, starting from file order as upstream's indexed split does.
+ *
+ * The order thus depends only on where the generator stood, which is what `history` holds.
+ *
+ * \meets{INDEXED-SHUFFLE}
+ */
+static void next_epoch(mxr_itinerary *plan) {
+    plan->history = plan->order.num_outputs;
+    mxr_order_ascend(&plan->order, plan->num_ranges);
+    mxr_order_shuffle(&plan->order, plan->num_ranges);
+}
+
+static void replay(mxr_itinerary *plan, uint64_t num_outputs) {
+    mxr_order_seek(&plan->order, num_outputs);
+    next_epoch(plan);
+}
+
+/**
+ * Upstream happens to shuffle twice here. The first order is never seen, but it uses up outputs of
+ * the generator, so every later order depends on it.
+ *
+ * \meets{INDEXED-SHUFFLE}
+ */
+static mxr_status move(mxr_itinerary *plan, uint32_t part_index, uint32_t num_parts,
+                       mxr_error *error) {
+    (void)error;
+    select_part(plan, part_index, num_parts);
+    for (int i = 0; plan->order.values && i < 2; i++)
+        next_epoch(plan);
+    return MXR_OK;
+}
+
+static int compare_offsets(const void *left, const void *right) {
+    uint64_t a = ((const mxr_split_entry *)left)->offset;
+    uint64_t b = ((const mxr_split_entry *)right)->offset;
+    return (a > b) - (a < b);
+}
+
+/**
+ * \brief Sorts the entries by offset, and refuses an index that cannot belong to the data.
+ *
+ * Once they are sorted, only the last can show that one lies past the end, and a repeated offset
+ * lies next to its twin. Such an offset would deliver one record twice.
+ *
+ * \meets{INDEXED-CHECK}
+ */
+static mxr_status sort_entries(mxr_itinerary *plan, const char *path, mxr_error *error) {
+    mxr_split_entry *entries = plan->entries;
+    uint32_t count = plan->num_entries;
+    if (count == 0) return mxr_fail(error, MXR_CORRUPT, "%s: the index is empty", path);
+    qsort(entries, count, sizeof *entries, compare_offsets);
+    if (entries[count - 1].offset >= plan->total_size)
+        return mxr_fail(error, MXR_CORRUPT,
+                        "%s: offset %" PRIu64 " is past the %" PRIu64 " bytes of the data", path,
+                        entries[count - 1].offset, plan->total_size);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0 && entries[i].offset == entries[i - 1].offset)
+            return mxr_fail(error, MXR_CORRUPT, "%s: offset %" PRIu64 " is listed twice", path,
+                            entries[i].offset);
+        plan->index_digest = mxr_digest_word(plan->index_digest, entries[i].offset);
+    }
+    return MXR_OK;
+}
+
+/** \brief Copies the entries out of the index file, whose table of keys is not needed here. */
+static mxr_status load_entries(mxr_itinerary *plan, const mxr_split_config *config,
+                               mxr_error *error) {
+    mxr_record_index *index;
+    MXR_TRY(
+        mxr_record_index_load(config->index.path, config->source, plan->allocator, &index, error));
+    const uint64_t *offsets = mxr_record_index_offsets(index);
+    const int64_t *keys = mxr_record_index_keys(index);
+    plan->num_entries = (uint32_t)mxr_record_index_count(index);
+    plan->entries = mxr_allocate(plan->allocator, plan->num_entries, sizeof *plan->entries, error);
+    for (uint32_t i = 0; plan->entries && i < plan->num_entries; i++)
+        plan->entries[i] = (mxr_split_entry){offsets[i], keys[i]};
+    mxr_record_index_destroy(index);
+    return plan->entries ? sort_entries(plan, config->index.path, error) : MXR_NO_MEMORY;
+}
+
+/** The order gets room for every entry, so that a move to a larger part cannot fail. */
+static mxr_status start(mxr_itinerary *plan, const void *options, mxr_error *error) {
+    const mxr_split_config *config = options;
+    MXR_TRY(load_entries(plan, config, error));
+    select_part(plan, plan->part_index, plan->num_parts);
+    if (!config->index.shuffle) return MXR_OK;
+
+    mxr_order *order = &plan->order;
+    order->stdlib = config->index.stdlib;
+    order->seed = SEED_BASE + (uint32_t)config->index.seed;
+    order->values = mxr_allocate(plan->allocator, plan->num_entries, sizeof *order->values, error);
+    if (!order->values) return MXR_NO_MEMORY;
+    replay(plan, 0);
+    return MXR_OK;
+}
+
+const mxr_itinerary_kind mxr_indexed_itinerary = {start, range_at, next_epoch, move, replay};

@@ -1,0 +1,50 @@
+/**
+ * \file
+ * \brief What the rest of the library may do with a split, and its users may not.
+ */
+#ifndef MXREF_SPLIT_INSIDE_H
+#define MXREF_SPLIT_INSIDE_H
+
+#include "core/bookmark.h"
+#include "io/window.h"
+#include "split/file_list.h"
+#include "split/itinerary.h"
+
+/** Where the last record came from. */
+typedef struct mxr_split_place {
+    const mxr_listed_file *file; /**< NULL if nothing was delivered since the last rewind. */
+    uint64_t offset;             /**< In that file. */
+    /** While this stays the same, each record is the one that follows the last in the input. */
+    uint64_t jumps;
+} mxr_split_place;
+
+/** \brief As mxr_input_split_create(), with any kind of itinerary and that kind's options. */
+MXR_MUST_USE mxr_status mxr_split_create(const mxr_split_config *config,
+                                         const mxr_itinerary_kind *kind, const void *options,
+                                         mxr_input_split **split, mxr_error *error);
+
+const mxr_itinerary *mxr_split_itinerary(const mxr_input_split *split);
+
+const mxr_file_list *mxr_split_files(const mxr_input_split *split);
+
+mxr_recordio_join mxr_split_join(const mxr_input_split *split);
+
+mxr_split_place mxr_split_last_place(const mxr_input_split *split);
+
+/**
+ * \brief Lends the split's window, turned to one of its files. The last record becomes invalid.
+ *
+ * It may be lent again for another file. mxr_split_take_window_back() must come before a read.
+ */
+mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file *file);
+
+/** \brief Turns the window back to where the split is reading. */
+void mxr_split_take_window_back(mxr_input_split *split);
+
+/** \brief Binds the split's facts to a bookmark, and puts five numbers. */
+void mxr_split_save(const mxr_input_split *split, mxr_bookmark *mark);
+
+/** \brief Takes those five numbers from an opened bookmark, and goes to their place. */
+void mxr_split_restore(mxr_input_split *split, mxr_bookmark *mark);
+
+#endif
