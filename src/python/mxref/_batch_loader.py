@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._calls import CData, StrPath, call, choice, create, uint32
+from ._epochs import Epochs
 from ._input_split import SplitOptions, SplitType, create_split
 from ._native import ffi, lib
-from ._resource import Resource, exclusive
+from ._resource import exclusive
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,10 +60,9 @@ def _assigned(shape: CData, extents: Sequence[int]) -> Iterator[CData]:
         lib.mxr_shape_destroy(shape)
 
 
-def _copy_array(array: CData) -> NDArray[Any]:
+def _shape_and_type(array: CData) -> tuple[tuple[int, ...], np.dtype[Any]]:
     shape = ffi.unpack(lib.mxr_shape_data(ffi.addressof(array.shape)), array.shape.ndim)
-    elements = np.frombuffer(ffi.buffer(array.data, array.num_bytes), _DTYPE_NAMES[array.dtype])
-    return elements.reshape(shape).copy()
+    return tuple(shape), np.dtype(_DTYPE_NAMES[array.dtype])
 
 
 def _create_loader(
@@ -90,29 +90,42 @@ def _described(
         yield
 
 
-class BatchLoader(Resource):
-    """Iterates over the batches of an epoch; `before_first` starts the next.
+class BatchLoader(Epochs[DataBatch]):
+    """Iterates over the batches of an epoch. A new loop after its end starts the next epoch.
 
     `tail` says what completes the last batch: zeros (`pad`), or the first rows of the next epoch
     (`round`, MXNet's `round_batch`); `discard` drops it. Threads and `fork` are as for InputSplit.
     """
 
-    def __iter__(self) -> BatchLoader:
-        return self
+    def __init__(self, pointer: CData) -> None:
+        super().__init__(pointer)
+        batch = lib.mxr_batch_loader_batch(pointer)
+        self._data, self._label = _shape_and_type(batch.data), _shape_and_type(batch.label)
+        self._pad_num = ffi.new("size_t *")
 
     @exclusive
     def __next__(self) -> DataBatch:
-        loader, lent = self._open_pointer(), ffi.new("const mxr_data_batch **")
-        if not call(lib.mxr_batch_loader_next, loader, lent):
+        loader, lend = self._open_pointer(), ffi.from_buffer
+        data, label = np.empty(*self._data), np.empty(*self._label)
+        index = np.empty(len(data), np.int64)
+        room = lend(data), lend(label), lend("int64_t[]", index), self._pad_num
+        if not call(lib.mxr_batch_loader_next_into, loader, *room):
+            self._finished = True
             raise StopIteration
-        batch = lent[0]
-        index = np.frombuffer(ffi.buffer(batch.index, 8 * batch.size), np.int64).copy()
-        return DataBatch(_copy_array(batch.data), _copy_array(batch.label), batch.pad_num, index)
+        return DataBatch(data, label, self._pad_num[0], index)
 
     @exclusive
     def before_first(self) -> None:
         """Starts the next epoch, at any time and also after a failure."""
         call(lib.mxr_batch_loader_before_first, self._open_pointer())
+        self._finished = False
+
+    def _save(self, position: CData) -> int:
+        call(lib.mxr_batch_loader_save_position, self._open_pointer(), position)
+        return 0
+
+    def _restore(self, position: CData, _skip: int) -> None:
+        call(lib.mxr_batch_loader_restore_position, self._open_pointer(), position)
 
 
 class ArrayLoader(BatchLoader):
@@ -144,7 +157,7 @@ class RecordLoader(BatchLoader):
     """Batches image records whose payload is raw elements; for JPEG and PNG, see `mxref.torch`.
 
     `payload_dtype` is uint8, which is converted without scaling, or `dtype`. A row's index is its
-    record's id. The remaining options are those of InputSplit.
+    record's id. A face set's metadata is left out. The remaining options are those of InputSplit.
     """
 
     def __init__(

@@ -6,8 +6,9 @@ import operator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from ._calls import JOINS, CData, Join, StrPath, c_string, call, choice, copy_of, create, uint32
+from ._epochs import Epochs
 from ._native import ffi, lib
-from ._resource import Resource, exclusive
+from ._resource import exclusive
 from .errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class SplitOptions(TypedDict, total=False):
     shuffle_parts: int | None
     """Cuts the part into this many pieces, and visits them in a new order in each epoch."""
     index: StrPath | None
-    """The `.idx` file of an `indexed_recordio` split. It selects no subset of the records."""
+    """The `.idx` file of an `indexed_recordio` split. Only the records it lists are read."""
     shuffle: bool
     """Visits the records of an `indexed_recordio` split in a new order in each epoch."""
     seed: int
@@ -84,24 +85,23 @@ def create_split(uri: StrPath, kind: SplitType, options: SplitOptions) -> CData:
     return create("mxr_input_split", lib.mxr_input_split_shuffle_create, config, shuffle)
 
 
-class InputSplit(Resource):
+class InputSplit(Epochs[bytes]):
     """Iterates over one worker's share of the records in files, directories and patterns.
 
-    Like a file, it stays at its end: `before_first` starts the next epoch. Threads that share it
-    get each record once between them, and a forked process gets an independent copy.
+    A new loop over a split that has reported its end starts the next epoch. Threads that share one
+    loop, from `iter(split)`, get each record once between them. A forked process gets an
+    independent copy.
     """
 
     def __init__(self, uri: StrPath, type: SplitType, **options: Unpack[SplitOptions]) -> None:
         super().__init__(create_split(uri, type, options))
         self._record = ffi.new("mxr_blob *")
 
-    def __iter__(self) -> InputSplit:
-        return self
-
     @exclusive
     def __next__(self) -> bytes:
         split = self._open_pointer()
         if not call(lib.mxr_input_split_next_record, split, self._record):
+            self._finished = True
             raise StopIteration
         return copy_of(self._record)
 
@@ -109,12 +109,21 @@ class InputSplit(Resource):
     def before_first(self) -> None:
         """Starts a new epoch: rewinds and, if the split shuffles, draws a new order."""
         lib.mxr_input_split_before_first(self._open_pointer())
+        self._finished = False
 
     @exclusive
     def reset_partition(self, part_index: int, num_parts: int) -> None:
         """Moves to the start of another part. With `shuffle_parts`, `num_parts` cannot change."""
         part = uint32("part_index", part_index), uint32("num_parts", num_parts)
         call(lib.mxr_input_split_reset_partition, self._open_pointer(), *part)
+        self._finished = False
+
+    def _save(self, position: CData) -> int:
+        lib.mxr_input_split_save_position(self._open_pointer(), position)
+        return 0
+
+    def _restore(self, position: CData, _skip: int) -> None:
+        call(lib.mxr_input_split_restore_position, self._open_pointer(), position)
 
     @property
     @exclusive

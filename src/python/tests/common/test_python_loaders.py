@@ -88,7 +88,7 @@ def test_round_borrows_from_the_next_epoch():
     loader = mxref.ArrayLoader(np.arange(1, 11), batch_size=3, tail="round")
     last = list(loader)[-1]
     assert (last.data.tolist(), last.pad_num) == ([10, 1, 2], 2)
-    assert list(loader) == []
+    assert next(loader, None) is None
     loader.before_first()
     assert next(loader).data.tolist() == [3, 4, 5]
 

@@ -59,13 +59,13 @@ def test_each_process_has_its_own_position(reader):
 
 
 def test_threads_get_each_record_once_between_them(reader):
-    split = mxref.InputSplit("a.rec", "recordio")
+    split = iter(mxref.InputSplit("a.rec", "recordio"))
     for take in (lambda _: list(iter(reader.read, None)), lambda _: list(split)):
         assert sorted(record for share in in_threads(take) for record in share) == sorted(RECORDS)
 
 
 def test_threads_may_share_a_loader():
-    loader = mxref.ArrayLoader(np.arange(6000), batch_size=3)
+    loader = iter(mxref.ArrayLoader(np.arange(6000), batch_size=3))
     batches = [batch for share in in_threads(lambda _: list(loader)) for batch in share]
     assert all(np.array_equal(batch.data, batch.index) for batch in batches)
     assert sorted(row for batch in batches for row in batch.data) == list(range(6000))

@@ -1,0 +1,77 @@
+"""What splits and loaders have in common: they are read in epochs, and can resume in one."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from ._calls import CData
+from ._native import ffi, lib
+from ._resource import Resource, exclusive
+from .errors import InvalidArgumentError
+
+_Item = TypeVar("_Item")
+
+
+def state_of(position: CData, *, finished: bool, skip: int = 0) -> dict[str, Any]:
+    """Spells an `mxr_position *` in values that JSON and `torch.load(weights_only=True)` take.
+
+    `skip` counts the items that were delivered after the position.
+    """
+    return {"position": ffi.buffer(position)[:].hex(), "skip": skip, "finished": finished}
+
+
+def position_in(state: Mapping[str, Any]) -> CData:
+    """Gives the `mxr_position *` of a state, or refuses what `state_of` cannot have made."""
+    try:
+        raw = bytes.fromhex(state["position"])
+        is_sound = state["skip"] in range(1 << 16) and state["finished"] in (False, True)
+    except (KeyError, TypeError, ValueError):
+        is_sound = False
+    if not is_sound or len(raw) != lib.MXR_POSITION_SIZE:
+        raise InvalidArgumentError("this is not the result of a state_dict()")
+    return ffi.new("mxr_position *", [raw])
+
+
+class Epochs(Resource, Generic[_Item]):
+    """Is read in epochs: a loop goes on where the last stopped, or starts the next epoch.
+
+    A loop is an object of its own, and stays at its end. If it were the reader itself, then
+    `islice(loop, 10)`, which calls `iter` again, would never run dry.
+    """
+
+    _finished = False
+    """Whether the end of this epoch has been reported."""
+
+    def __next__(self) -> _Item:
+        raise NotImplementedError
+
+    def before_first(self) -> None:
+        """Starts the next epoch, at any time. If the input is shuffled, it gets a new order."""
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[_Item]:
+        with self._lock:
+            if self._finished:
+                self.before_first()
+        return self._loop()
+
+    def _loop(self) -> Iterator[_Item]:
+        return iter(self.__next__, None)
+
+    def _save(self, position: CData) -> int:
+        """Fills an `mxr_position *`, and gives the number of items delivered since."""
+        raise NotImplementedError
+
+    def _restore(self, position: CData, skip: int) -> None:
+        raise NotImplementedError
+
+    @exclusive
+    def state_dict(self) -> dict[str, Any]:
+        """Gives the place in the epoch, and the epoch, as a few plain values for a checkpoint."""
+        position = ffi.new("mxr_position *")
+        return state_of(position, skip=self._save(position), finished=self._finished)
+
+    @exclusive
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Goes on from a `state_dict` of a reader with the same input, part, seed and options."""
+        self._restore(position_in(state), state["skip"])
+        self._finished = state["finished"]

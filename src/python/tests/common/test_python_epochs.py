@@ -1,0 +1,131 @@
+"""Epochs, checkpoints, and what splits and loaders select or refuse."""
+
+import gzip
+import json
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import image_record, write_pack
+
+import mxref
+
+READERS = {
+    "lines": lambda: mxref.InputSplit("a.csv", "text", shuffle_parts=5, seed=3),
+    "records": lambda: mxref.InputSplit("a.rec", "recordio", part_index=1, num_parts=2),
+    "indexed": lambda: mxref.InputSplit("a.rec", "indexed_recordio", index="a.idx", shuffle=True),
+    "arrays": lambda: mxref.ArrayLoader(np.arange(20), batch_size=3, tail="round"),
+    "images": lambda: mxref.RecordLoader("a.rec", (1,), batch_size=4, index="a.idx", shuffle=True),
+}
+
+
+@pytest.fixture(params=READERS)
+def make(request):
+    write_pack([image_record(n, n, bytes([n])) for n in range(20)])
+    Path("a.csv").write_text("".join(f"{n}\n" for n in range(20)))
+    return READERS[request.param]
+
+
+def plain(items):
+    return [x if isinstance(x, bytes) else (x.data.tolist(), x.index.tolist()) for x in items]
+
+
+def test_a_new_loop_is_the_epoch_that_a_rewind_gives(make):
+    looped, rewound = make(), make()
+    for _ in range(3):
+        expected = plain(rewound)
+        rewound.before_first()
+        assert expected
+        assert plain(looped) == expected
+
+
+def test_a_loop_stays_at_its_end_and_next_starts_no_epoch(make):
+    reader, slices = make(), []
+    loop = iter(reader)
+    while piece := plain(islice(loop, 3)):
+        slices += piece
+        assert len(slices) <= 20
+    assert slices == plain(make())
+    assert next(reader, None) is None
+    assert next(iter(reader), None) is not None
+    assert next(loop, None) is None
+
+
+def test_a_loop_goes_on_after_a_break_and_follows_a_rewind(make):
+    reader, twin = make(), make()
+    assert plain(islice(reader, 2)) + plain([next(reader)]) + plain(reader) == plain(twin)
+    loop = iter(reader)
+    next(loop)
+    reader.before_first()
+    twin.before_first()
+    twin.before_first()
+    assert plain(loop) == plain(twin)
+
+
+def test_training_resumes_from_a_checkpoint_at_any_step(make):
+    reader, seen, checkpoints = make(), [], []
+    for epoch in range(3):
+        checkpoints.append((epoch, len(seen), json.dumps(reader.state_dict())))
+        for item in reader:
+            seen += [(epoch, *plain([item]))]
+            checkpoints.append((epoch, len(seen), json.dumps(reader.state_dict())))
+    for first_epoch, done, state in checkpoints:
+        resumed, twin = make(), make()
+        resumed.load_state_dict(json.loads(state))
+        reader.load_state_dict(json.loads(state))
+        twin.load_state_dict(resumed.state_dict())
+        for each in (resumed, twin, reader):
+            assert [(e, x) for e in range(first_epoch, 3) for x in plain(each)] == seen[done:]
+
+
+def test_the_state_of_another_reader_is_refused_and_changes_nothing(make):
+    other = mxref.InputSplit("a.rec", "recordio", part_index=0, num_parts=2).state_dict()
+    reader = make()
+    first, state = next(reader), reader.state_dict()
+    for wrong in (other, {}, {**state, "position": "00"}, {**state, "skip": -1}, None):
+        with pytest.raises(mxref.InvalidArgumentError):
+            reader.load_state_dict(wrong)
+    with pytest.raises(mxref.CorruptError):
+        reader.load_state_dict({**state, "position": state["position"][::-1]})
+    assert plain([first, *reader]) == plain(make())
+
+
+def test_two_indexes_divide_a_pack():
+    write_pack([image_record(n, n, b"x") for n in range(100)])
+    lines = Path("a.idx").read_text().splitlines(keepends=True)
+    Path("val.idx").write_text("".join(lines[5::10]))
+    Path("train.idx").write_text("".join(line for n, line in enumerate(lines) if n % 10 != 5))
+
+    def ids(index):
+        loader = mxref.RecordLoader("a.rec", (1,), batch_size=10, index=index, shuffle=True)
+        return sorted(n for batch in loader for n in batch.index)
+
+    assert ids("val.idx") == list(range(5, 100, 10))
+    assert ids("train.idx") == [n for n in range(100) if n % 10 != 5]
+
+
+def test_hidden_copies_give_no_rows():
+    Path("d/.ipynb_checkpoints").mkdir(parents=True)
+    for name in ("a.csv", ".a.csv.Xy12Ab", ".ipynb_checkpoints/a-checkpoint.csv"):
+        Path("d", name).write_text("1\n2\n")
+    for uri in ("d", "d/.*csv.*"):
+        assert len(list(mxref.CSVLoader(uri, (1,), batch_size=1, recurse=True))) == 2
+
+
+@pytest.mark.parametrize("make", [name for name in READERS if name != "arrays"], indirect=True)
+def test_compressed_files_are_refused_as_such(make):
+    for path in (Path("a.csv"), Path("a.rec")):
+        path.write_bytes(gzip.compress(path.read_bytes(), 0))
+    with pytest.raises(mxref.CorruptError, match=r"compressed \(gzip\)"):
+        list(make())
+
+
+def test_a_pack_that_is_written_again_gives_no_new_record():
+    write_pack([b"old %06d" % n for n in range(50_000)])
+    split = mxref.InputSplit("a.rec", "recordio")
+    seen = [next(split)]
+    write_pack([b"new %06d" % n for n in range(50_000)])
+    with pytest.raises(mxref.NotFoundError, match="modified"):
+        seen.extend(split)
+    assert seen == [b"old %06d" % n for n in range(len(seen))]
