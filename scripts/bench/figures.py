@@ -16,7 +16,7 @@ Name = TypeVar("Name", bound=Hashable)
 
 @dataclass(frozen=True)
 class Comparison:
-    """One line of a group's main table, and one bar of its chart."""
+    """One line of a group's main table."""
 
     work: str
     peer: str
@@ -32,7 +32,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Table:
-    """Further figures, already formatted."""
+    """Further figures, already formatted. They are printed, but not put into the manual."""
 
     title: str
     header: Sequence[str]

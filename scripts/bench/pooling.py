@@ -1,97 +1,65 @@
-"""Times the 35 dataset rows in mxref, XNNPACK, oneDNN and PyTorch, on one thread."""
+"""Times pooling in mxref, XNNPACK, oneDNN, ONNX Runtime and PyTorch, on one thread."""
 
-import ctypes
-import importlib
-import itertools
-import json
 import math
-import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any
-from unittest.mock import patch
 
+import onnxruntime
 from figures import Comparison, Report, Table, in_turn, median_ratio, times
+from pooling_contenders import Engines, Layer, Pool, onnx_runtime, pytorch, repeated, torch
 
-# OpenMP reads this once, as it loads. Left set, it would also slow the peers of other groups.
-with patch.dict(os.environ, OMP_NUM_THREADS="1"):
-    torch = importlib.import_module("torch")
+import mxref
 
-ROUNDS = 15
-WARM_UP_SECONDS, SAMPLE_SECONDS = 0.010, 0.005
-PEERS = {"NCHW": ["oneDNN", "PyTorch"], "NHWC": ["XNNPACK", "oneDNN", "PyTorch"]}
-
-Row = dict[str, Any]  # As the driver's pool.dataset gives it.
-Pool = Callable[[int], Any]  # Pools that many times, and returns the output tensor.
-Seconds = dict[tuple[str, str], list[float]]  # By library and layout, one value a round.
-
-
-class Layer(ctypes.Structure):
-    _fields_ = (
-        *[(n, ctypes.c_uint32) for n in ("side", "channels", "pooled", "window", "stride", "pad")],
-        *[(n, ctypes.c_bool) for n in ("average", "ceil", "nhwc")],
-    )
+ROUNDS = 7
+WARM_UP_SECONDS, SAMPLE_SECONDS = 0.006, 0.004
+PEERS = {
+    "NCHW": ["oneDNN", "ONNX Runtime", "PyTorch"],
+    "NHWC": ["XNNPACK", "oneDNN", "PyTorch"],
+}
+PATHOLOGICAL = 10
+"""Peers that take this many times as long as in the other layout are not worth beating."""
 
 
-def dataset_rows(engines: ctypes.CDLL, driver: Path) -> Iterator[tuple[str, Row]]:
-    engines.mxr_pooling_network_name.restype = ctypes.c_char_p
-    names = (engines.mxr_pooling_network_name(ctypes.c_size_t(i)) for i in itertools.count())
-    for name in map(bytes.decode, itertools.takewhile(bool, names)):
-        request = json.dumps({"op": "pool.dataset", "args": {"name": name}})
-        reply = json.loads(subprocess.check_output([driver], input=request, text=True))
-        yield from ((name, row) for row in reply["ok"]["rows"])
+@dataclass(frozen=True)
+class Timing:
+    """One layer in one layout."""
+
+    layer: Layer
+    seconds: dict[str, list[float]]
+    """For each contender, one value a round. `moving` is the loop that only moves the bytes."""
+
+    @property
+    def fastest_peer(self) -> str:
+        peers = self.seconds.keys() - {"mxref", "moving"}
+        return min(peers, key=lambda peer: median(self.seconds[peer]))
+
+    @property
+    def peer_seconds(self) -> float:
+        return median(self.seconds[self.fastest_peer])
+
+    def ratio(self, other: str | None = None) -> float:
+        return median_ratio(self.seconds["mxref"], self.seconds[other or self.fastest_peer])
+
+    def beside(self, peer: str, work: str, target: float | None) -> Comparison:
+        shown = (microseconds(median(self.seconds[who])) for who in ("mxref", peer))
+        return Comparison(work, peer, next(shown), next(shown), self.ratio(peer), target)
 
 
-def tensor(shape: list[int], layout: str) -> Any:
-    """All NaN, so an output that is not written shows. XNNPACK may read a little past its end."""
-    side, _, channels = shape
-    flat = torch.full([side * side * channels + 16], math.nan)[:-16]
-    if layout == "NHWC":
-        return flat.view(1, side, side, channels).permute(0, 3, 1, 2)
-    return flat.view(1, channels, side, side)
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:.1f} µs"
 
 
-def pytorch_pool(row: Row, source: Any, exclude_padding: bool = False) -> Pool:
-    layer = {"ceil_mode": row["round"] == "ceil"}
-    if row["type"] == "avg":
-        layer["count_include_pad"] = not exclude_padding
-    operator = getattr(torch.nn.functional, f"{row['type']}_pool2d")
-    call = partial(operator, source, row["size"], row["stride"], row["pad"][0], **layer)
-
-    def pool(repeats: int) -> Any:
-        for _ in range(repeats - 1):
-            call()
-        return call()
-
-    return pool
-
-
-def c_pool(
-    engines: ctypes.CDLL, library: str, row: Row, layout: str, source: Any, held: ExitStack
-) -> Pool:
-    output = tensor(row["dst"], layout)
-    numbers = row["src"][0], row["src"][2], row["dst"][0], row["size"][0], row["stride"][0]
-    flags = row["type"] == "avg", row["round"] == "ceil", layout == "NHWC"
-    engine = ctypes.c_void_p(engines.engine_create())
-    held.callback(engines.engine_destroy, engine)
-    prepare = engines[f"prepare_{library.lower()}"]
-    prepare.restype = ctypes.c_bool
-    arrays = [ctypes.c_void_p(array.data_ptr()) for array in (source, output)]
-    if not prepare(engine, ctypes.byref(Layer(*numbers, row["pad"][0], *flags)), *arrays):
-        sys.exit(f"error: {library} refuses {row['description']} in {layout}")
-
-    def pool(repeats: int) -> Any:
-        if not engines.engine_run(engine, repeats):
-            sys.exit(f"error: {library} fails on {row['description']} in {layout}")
-        return output
-
-    return pool
+def dataset_layers(network: str) -> Iterator[Layer]:
+    for (channels, side, _), (_, pooled, _), layer, _ in mxref.pooling_dataset(network):
+        windows = layer["size"][0], layer["stride"][0], layer["padding"][0][0]
+        yield Layer(layer["type"], side, channels, pooled, *windows, layer["rounding"] == "ceil")
 
 
 def timer(pool: Pool) -> Callable[[], float]:
@@ -105,97 +73,103 @@ def timer(pool: Pool) -> Callable[[], float]:
     once = min(seconds_each(1), seconds_each(1))
 
     def sample() -> float:
-        pool(math.ceil(WARM_UP_SECONDS / once))
+        if once < WARM_UP_SECONDS:
+            pool(math.ceil(WARM_UP_SECONDS / once))
         return seconds_each(math.ceil(SAMPLE_SECONDS / once))
 
     return sample
 
 
-def time_row(engines: ctypes.CDLL, row: Row) -> Seconds:
-    values = tensor(row["src"], "NCHW").normal_()
-    sources = {"NCHW": values, "NHWC": tensor(row["src"], "NHWC").copy_(values)}
-    tolerance = 0 if row["type"] == "max" else 1e-6
-    timers = {}
+def time_from_c(engines: Engines, layer: Layer, layout: str) -> Timing:
+    """Checks every library's output against PyTorch's in double precision, and then times it."""
+    source = layer.tensor(layer.side, layout).normal_()
+    tolerance = 0 if layer.type == "max" else 1e-6
     with ExitStack() as held:
-        for layout, source in sources.items():
-            for library in ["mxref", *PEERS[layout]]:
-                if library == "PyTorch":
-                    pool = pytorch_pool(row, source)
-                else:
-                    pool = c_pool(engines, library, row, layout, source, held)
-                # XNNPACK never counts padding: the same work, with other divisors at the borders.
-                expected = pytorch_pool(row, values.double(), library == "XNNPACK")(1).float()
-                if not torch.allclose(pool(1), expected, rtol=tolerance, atol=tolerance):
-                    sys.exit(f"error: {library} is wrong on {row['description']} in {layout}")
-                timers[library, layout] = timer(pool)
-        return in_turn(timers, ROUNDS)
+        pools = {"moving": engines.pool("moving", layer, layout, source, held)}
+        for library in ["mxref", *PEERS[layout]]:
+            if library == "PyTorch":
+                pool = pytorch(layer, source)
+            elif library == "ONNX Runtime":
+                pool = onnx_runtime(layer, source)
+            else:
+                pool = engines.pool(library, layer, layout, source, held)
+            # XNNPACK never counts padding: the same work, with other divisors at the borders.
+            expected = pytorch(layer, source.double(), library != "XNNPACK")(1).float()
+            if not torch.allclose(pool(1), expected, rtol=tolerance, atol=tolerance):
+                sys.exit(f"error: {library} is wrong on {layer} in {layout}")
+            pools[library] = pool
+        return Timing(layer, in_turn({name: timer(pool) for name, pool in pools.items()}, ROUNDS))
 
 
-def yolo_comparison(rows: list[Seconds], layout: str) -> Comparison:
-    ours, theirs = (
-        [sum(one_round) for one_round in zip(*(row[who] for row in rows), strict=True)]
-        for who in [("mxref", layout), ("XNNPACK", "NHWC")]
+def time_from_python(layer: Layer, layout: str, target: float) -> Comparison:
+    """Both sides pay for the call and for a new output."""
+    source = layer.tensor(layer.side, layout).normal_()
+    if layout == "NHWC":
+        pool2d = partial(mxref.pool2d, source.permute(0, 2, 3, 1).numpy(), layout="NHWC")
+    else:
+        pool2d = partial(mxref.pool2d, source.numpy())
+    ours = repeated(partial(pool2d, layer.type, layer.window, layer.stride))
+    pools = {"mxref": ours, "PyTorch": pytorch(layer, source)}
+    if not torch.allclose(torch.from_numpy(ours(1)).sum(), pools["PyTorch"](1).sum(), atol=1e-3):
+        sys.exit(f"error: pool2d and PyTorch differ on {layer}")
+    timing = Timing(layer, in_turn({name: timer(pool) for name, pool in pools.items()}, ROUNDS))
+    return timing.beside("PyTorch", f"`pool2d`, {layer}, {layout}", target)
+
+
+def mean_of(work: str, timings: Sequence[Timing], target: float) -> Comparison:
+    ours = geometric_mean(median(timing.seconds["mxref"]) for timing in timings)
+    theirs = geometric_mean(timing.peer_seconds for timing in timings)
+    ratio = geometric_mean(timing.ratio() for timing in timings)
+    return Comparison(
+        work, "each row's fastest", microseconds(ours), microseconds(theirs), ratio, target
     )
-    work = f"YOLOv2, 5 rows summed, {layout}"
-    shown = [f"{median(seconds) * 1e3:.2f} ms" for seconds in (ours, theirs)]
-    return Comparison(work, "XNNPACK in NHWC", shown[0], shown[1], median_ratio(ours, theirs), 1.2)
 
 
-def duel(row: Seconds, layout: str) -> tuple[list[float], list[float]]:
-    """mxref's times, and those of whichever peer is fastest on this row."""
-    return row["mxref", layout], min((row[peer, layout] for peer in PEERS[layout]), key=median)
-
-
-def overall_comparison(rows: list[Seconds], layout: str) -> Comparison:
-    duels = [duel(row, layout) for row in rows]
-    ours, theirs = (
-        f"{geometric_mean(map(median, side)) * 1e6:.0f} µs" for side in zip(*duels, strict=True)
-    )
-    ratio = geometric_mean(median_ratio(*pair) for pair in duels)
-    work = f"All {len(rows)} rows, geometric mean, {layout}"
-    return Comparison(work, "each row's fastest", ours, theirs, ratio, 1)
-
-
-def details(timed: list[tuple[str, Row, Seconds]], layout: str) -> Table:
-    libraries = ["mxref", *PEERS[layout]]
-    lines = [
-        [
-            network,
-            "x".join(map(str, row["src"])),
-            f"{row['type'].upper()} {row['size'][0]}/{row['stride'][0]}",
-            *(f"{median(seconds[library, layout]) * 1e6:.1f}" for library in libraries),
-            times(median_ratio(*duel(seconds, layout))),
-        ]
-        for network, row, seconds in timed
+def summary(layout: str, timings: list[Timing], other_layout: list[Timing]) -> list[Comparison]:
+    """The mean, the worst AVG row, and the worst other row that memory does not limit."""
+    fair = [
+        timing
+        for timing, other in zip(timings, other_layout, strict=True)
+        if timing.peer_seconds < PATHOLOGICAL * other.peer_seconds
     ]
-    header = ["Network", "Input", "Window/stride", *libraries, "Ratio to fastest"]
+    average = min((t for t in timings if t.layer.type == "avg"), key=lambda t: t.ratio("oneDNN"))
+    rest = (t for t in timings if t.layer.type != "avg" and t.ratio("moving") < 1 / 1.1)
+    worst = min(rest, key=Timing.ratio)
+    return [
+        mean_of(f"{layout}, mean of {len(fair)} rows", fair, 1.4 if layout == "NHWC" else 1),
+        average.beside("oneDNN", f"{layout}, worst AVG row: {average.layer}", 0.9),
+        worst.beside(worst.fastest_peer, f"{layout}, worst other row: {worst.layer}", 1),
+    ]
+
+
+def details(layout: str, timings: list[Timing]) -> Table:
+    contenders = ["mxref", "moving", *PEERS[layout]]
+    lines = [
+        [str(t.layer), *(f"{median(t.seconds[c]) * 1e6:.1f}" for c in contenders), times(t.ratio())]
+        for t in timings
+    ]
+    header = ["Layer", *contenders, "Ratio to fastest peer"]
     return Table(f"Each row in {layout}, in microseconds", header, lines)
-
-
-def peer_versions() -> str:
-    packages = {"XNNPACK": "libxnnpack-dev", "oneDNN": "libdnnl-dev"}
-    versions = {
-        name: subprocess.getoutput(f"dpkg-query -W -f '${{Version}}' {package} 2>/dev/null")
-        for name, package in packages.items()
-    } | {"PyTorch": torch.__version__}
-    return ", ".join(f"{name} {version}".strip() for name, version in versions.items())
 
 
 def measure(build_dir: Path) -> Report:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    engines = ctypes.CDLL(str(build_dir / "scripts/bench/.libs/pooling_engines.so"))
-    engines.engine_create.restype = ctypes.c_void_p
-    engines.engine_run.restype = ctypes.c_bool
-    timed = [
-        (network, row, time_row(engines, row))
-        for network, row in dataset_rows(engines, build_dir / "mxref-driver")
+    engines = Engines(build_dir / "build/pooling_engines.so")
+    layers = [layer for name in mxref.pooling_networks() for layer in dataset_layers(name)]
+    nchw, nhwc = ([time_from_c(engines, layer, layout) for layer in layers] for layout in PEERS)
+    from_python = [
+        time_from_python(Layer("max", 4, 1, 2, 2, 2), "NCHW", 1),
+        time_from_python(Layer("avg", 7, 2048, 1, 7, 7, images=8), "NCHW", 1.5),
+        time_from_python(Layer("avg", 14, 512, 1, 14, 14, images=32), "NCHW", 1.5),
+        time_from_python(Layer("max", 7, 2048, 1, 7, 7, images=8), "NCHW", 1.5),
+        time_from_python(Layer("max", 14, 512, 1, 14, 14, images=32), "NCHW", 1.5),
+        time_from_python(Layer("l2", 56, 128, 27, 3, 2), "NHWC", 1.5),
     ]
-    everything = [seconds for _, _, seconds in timed]
-    yolo = [seconds for network, _, seconds in timed if network == "YOLOV2"]
+    xnnpack = subprocess.getoutput("dpkg-query -W -f '${source:Upstream-Version}' libxnnpack-dev")
     return Report(
-        peer_versions(),
-        [yolo_comparison(yolo, layout) for layout in PEERS]
-        + [overall_comparison(everything, layout) for layout in PEERS],
-        [details(timed, layout) for layout in PEERS],
+        f"XNNPACK {xnnpack}, oneDNN {engines.c.onednn_version().decode()}, "
+        f"ONNX Runtime {onnxruntime.__version__}, PyTorch {torch.__version__}",
+        [*summary("NCHW", nchw, nhwc), *summary("NHWC", nhwc, nchw), *from_python],
+        [details("NCHW", nchw), details("NHWC", nhwc)],
     )

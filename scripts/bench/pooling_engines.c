@@ -10,12 +10,13 @@
 
 #include <dnnl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <xnnpack.h>
 
 /** A layer that is the same along x and y; `Layer` in pooling.py. */
 typedef struct layer {
-    uint32_t side, channels, pooled_side, window, stride, pad;
+    uint32_t images, side, channels, pooled_side, window, stride, pad;
     bool average, ceil, nhwc;
 } layer;
 
@@ -50,7 +51,7 @@ static bool run_mxref(const engine *it) {
 MXR_API bool prepare_mxref(engine *it, const layer *is, const float *input, float *output) {
     mxr_pad_stride_info at = mxr_pad_stride_info_make(is->stride, is->stride, is->pad, is->pad,
                                                       is->ceil ? MXR_POOL_CEIL : MXR_POOL_FLOOR);
-    it->config.src = (mxr_tensor_shape){3, {is->side, is->side, is->channels}};
+    it->config.src = (mxr_tensor_shape){4, {is->side, is->side, is->channels, is->images}};
     it->config.info =
         mxr_pooling_layer_info_make(is->average ? MXR_POOL_AVG : MXR_POOL_MAX, is->window, at);
     it->config.layout = is->nhwc ? MXR_POOL_NHWC : MXR_POOL_NCHW;
@@ -58,6 +59,40 @@ MXR_API bool prepare_mxref(engine *it, const layer *is, const float *input, floa
     it->output = output;
     it->run = run_mxref;
     return mxr_pool_measure(&it->config, &it->sizes, NULL) == MXR_OK;
+}
+
+/**
+ * \brief Reads each input byte and writes each output byte, in order, and computes next to nothing.
+ *
+ * This is the limit that memory sets. It asks for cache lines ahead, as a good kernel would.
+ */
+#ifdef __x86_64__
+__attribute__((target("avx2")))
+#endif
+static bool
+run_moving(const engine *it) {
+    typedef uint32_t half_line __attribute__((vector_size(32), aligned(4), may_alias));
+    const half_line *from = (const void *)it->input;
+    half_line *to = (void *)it->output;
+    const size_t reads = it->sizes.input_count / 16, writes = it->sizes.output_count / 16;
+    half_line low = {0}, high = {0};
+    for (size_t line = 0, owed = 0; line < reads; line++, from += 2) {
+        __builtin_prefetch(from + 128);
+        low |= from[0];
+        high |= from[1];
+        if ((owed += writes) < reads) continue;
+        owed -= reads;
+        __builtin_prefetch(to + 128);
+        *to++ = low;
+        *to++ = high;
+    }
+    return true;
+}
+
+MXR_API bool prepare_moving(engine *it, const layer *is, const float *input, float *output) {
+    const bool ready = prepare_mxref(it, is, input, output);
+    it->run = run_moving;
+    return ready;
 }
 
 static bool run_xnnpack(const engine *it) {
@@ -73,11 +108,12 @@ MXR_API bool prepare_xnnpack(engine *it, const layer *is, const float *input, fl
     if (is->average)
         return !xnn_create_average_pooling2d_nhwc_f32(a, b, b, a, k, k, s, s, c, c, c, -INFINITY,
                                                       INFINITY, 0, &it->xnn) &&
-               !xnn_setup_average_pooling2d_nhwc_f32(it->xnn, 1, is->side, is->side, input, output,
-                                                     NULL);
+               !xnn_setup_average_pooling2d_nhwc_f32(it->xnn, is->images, is->side, is->side, input,
+                                                     output, NULL);
     return !xnn_create_max_pooling2d_nhwc_f32(a, b, b, a, k, k, s, s, 1, 1, c, c, c, -INFINITY,
                                               INFINITY, 0, &it->xnn) &&
-           !xnn_setup_max_pooling2d_nhwc_f32(it->xnn, 1, is->side, is->side, input, output, NULL);
+           !xnn_setup_max_pooling2d_nhwc_f32(it->xnn, is->images, is->side, is->side, input, output,
+                                             NULL);
 }
 
 static bool run_onednn(const engine *it) {
@@ -86,30 +122,39 @@ static bool run_onednn(const engine *it) {
 }
 
 MXR_API bool prepare_onednn(engine *it, const layer *is, float *input, float *output) {
-    const dnnl_dims_t src_dims = {1, is->channels, is->side, is->side};
-    const dnnl_dims_t dst_dims = {1, is->channels, is->pooled_side, is->pooled_side};
+    const dnnl_dims_t src_dims = {is->images, is->channels, is->side, is->side};
+    const dnnl_dims_t dst_dims = {is->images, is->channels, is->pooled_side, is->pooled_side};
     const dnnl_dims_t window = {is->window, is->window}, strides = {is->stride, is->stride};
     const dnnl_dims_t before = {is->pad, is->pad}, after = {pad_after(is), pad_after(is)};
     const dnnl_format_tag_t layout = is->nhwc ? dnnl_nhwc : dnnl_nchw;
     const dnnl_alg_kind_t type = is->average ? dnnl_pooling_avg_include_padding : dnnl_pooling_max;
-    dnnl_memory_desc_t src, dst;
-    dnnl_pooling_desc_t pooling;
+    const dnnl_dims_t dilation = {0, 0};
+    dnnl_memory_desc_t src = NULL, dst = NULL;
     dnnl_primitive_desc_t chosen = NULL;
     it->run = run_onednn;
     it->arguments[0].arg = DNNL_ARG_SRC;
     it->arguments[1].arg = DNNL_ARG_DST;
     bool ready = !dnnl_engine_create(&it->cpu, dnnl_cpu, 0) &&
                  !dnnl_stream_create(&it->stream, it->cpu, dnnl_stream_default_flags) &&
-                 !dnnl_memory_desc_init_by_tag(&src, 4, src_dims, dnnl_f32, layout) &&
-                 !dnnl_memory_desc_init_by_tag(&dst, 4, dst_dims, dnnl_f32, layout) &&
-                 !dnnl_memory_create(&it->arguments[0].memory, &src, it->cpu, input) &&
-                 !dnnl_memory_create(&it->arguments[1].memory, &dst, it->cpu, output) &&
-                 !dnnl_pooling_forward_desc_init(&pooling, dnnl_forward_inference, type, &src, &dst,
-                                                 strides, window, before, after) &&
-                 !dnnl_primitive_desc_create(&chosen, &pooling, NULL, it->cpu, NULL) &&
+                 !dnnl_memory_desc_create_with_tag(&src, 4, src_dims, dnnl_f32, layout) &&
+                 !dnnl_memory_desc_create_with_tag(&dst, 4, dst_dims, dnnl_f32, layout) &&
+                 !dnnl_memory_create(&it->arguments[0].memory, src, it->cpu, input) &&
+                 !dnnl_memory_create(&it->arguments[1].memory, dst, it->cpu, output) &&
+                 !dnnl_pooling_forward_primitive_desc_create(
+                     &chosen, it->cpu, dnnl_forward_inference, type, src, dst, strides, window,
+                     dilation, before, after, NULL) &&
                  !dnnl_primitive_create(&it->primitive, chosen);
     dnnl_primitive_desc_destroy(chosen);
+    dnnl_memory_desc_destroy(src);
+    dnnl_memory_desc_destroy(dst);
     return ready;
+}
+
+MXR_API const char *onednn_version(void) {
+    static char text[32];
+    const dnnl_version_t *is = dnnl_version();
+    snprintf(text, sizeof text, "%d.%d.%d", is->major, is->minor, is->patch);
+    return text;
 }
 
 MXR_API engine *engine_create(void) {

@@ -1,4 +1,4 @@
-"""Runs groups of benchmarks and prints their figures as Markdown; `make bench` calls it.
+"""Runs a group of benchmarks and prints its figures as Markdown; `make bench` calls it.
 
 A missed target is reported, not failed: this is a benchmark, and a busy machine is no defect.
 """
@@ -14,7 +14,6 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-import chart
 from figures import Comparison, Report, times
 
 
@@ -46,50 +45,43 @@ def verdict(row: Comparison) -> str:
     return f"{row.target:g}x, {'**missed**' if row.missed else 'met'}"
 
 
-def blocks(report: Report, compiler: str) -> list[str]:
-    """The main table comes first, so that a chart can be put before it."""
+def summary(report: Report, compiler: str) -> str:
+    """The one table that the manual shows, with its hardware."""
     header = ["Work", "Peer", "mxref", "Theirs", "Ratio", "Target"]
     rows = [
         [row.work, row.peer, row.ours, row.theirs, times(row.ratio), verdict(row)]
         for row in report.comparisons
     ]
-    text = [
-        table(header, rows),
-        textwrap.fill(f"Measured on {machine(compiler)}. Peers: {report.peers}.", 120),
-    ]
-    for extra in report.tables:
-        text += [f"### {extra.title}", table(extra.header, extra.rows)]
-    return text
+    footing = textwrap.fill(f"Measured on {machine(compiler)}. Peers: {report.peers}.", 120)
+    return f"{table(header, rows)}\n\n{footing}"
 
 
-def publish(page: Path, group: str, report: Report, text: list[str]) -> None:
-    """Replaces what stands between the group's two markers, and redraws its chart."""
-    picture = page.with_name(f"{page.stem}-{group}.svg")
+def publish(page: Path, group: str, text: str) -> None:
+    """Replaces what stands between the group's two markers."""
     begin, end = f"<!-- generated: {group} -->", f"<!-- end of generated: {group} -->"
     before, _, rest = page.read_text(encoding="utf-8").partition(begin)
     _, found, after = rest.partition(end)
     if not found:
         sys.exit(f"error: {page} lacks the lines {begin} and {end}")
-    image = f"![The ratios of the table below, as bars]({picture.name})"
-    picture.write_text(chart.draw(report.comparisons), encoding="utf-8")
-    page.write_text(before + "\n\n".join([begin, image, *text, end]) + after, encoding="utf-8")
+    page.write_text(before + "\n\n".join([begin, text, end]) + after, encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="+", help="modules in this folder, such as pooling")
+    parser.add_argument("group", help="a module in this folder, such as pooling")
     parser.add_argument("--build-dir", type=Path, required=True, help="where make ran")
     parser.add_argument("--compiler", required=True, help="its name and flags, for the record")
     parser.add_argument("--page", type=Path, help="a Markdown page to put the figures into")
     options = parser.parse_args()
 
-    for group in options.groups:
-        print(f"## {group.capitalize()}\n", flush=True)
-        report: Report = importlib.import_module(group).measure(options.build_dir.resolve())
-        text = blocks(report, options.compiler)
-        print(*text, sep="\n\n", end="\n\n", flush=True)
-        if options.page:
-            publish(options.page, group, report, text)
+    print(f"## {options.group}\n", flush=True)
+    report: Report = importlib.import_module(options.group).measure(options.build_dir.resolve())
+    text = summary(report, options.compiler)
+    print(text, end="\n\n")
+    for extra in report.tables:
+        print(f"### {extra.title}", table(extra.header, extra.rows), sep="\n\n", end="\n\n")
+    if options.page:
+        publish(options.page, options.group, text)
 
 
 if __name__ == "__main__":

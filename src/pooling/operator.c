@@ -21,11 +21,11 @@
                                                          : PTRDIFF_MAX / sizeof(float))
 
 /** Everything that checking a configuration finds out. */
-typedef struct job {
+typedef struct checked_job {
     mxr_pool_axis x, y;   /**< Where the windows lie. */
     mxr_pool_sizes sizes; /**< Both counts are within the limits. */
     mxr_simd level;       /**< One that this processor has. */
-} job;
+} checked_job;
 
 static mxr_status count_elements(const mxr_tensor_shape *shape, const char *role, size_t *count,
                                  mxr_error *error) {
@@ -45,7 +45,7 @@ static mxr_status count_elements(const mxr_tensor_shape *shape, const char *role
  *
  * \meets{POOL-LIMITS}
  */
-static mxr_status check(const mxr_pool_config *config, job *checked, mxr_error *error) {
+static mxr_status check(const mxr_pool_config *config, checked_job *checked, mxr_error *error) {
     mxr_pool_sizes *sizes = &checked->sizes;
     MXR_TRY(mxr_pool_geometry(&config->src, &config->info, &checked->x, &checked->y, &sizes->dst,
                               error));
@@ -65,7 +65,7 @@ static mxr_status check(const mxr_pool_config *config, job *checked, mxr_error *
 
 mxr_status mxr_pool_measure(const mxr_pool_config *config, mxr_pool_sizes *sizes,
                             mxr_error *error) {
-    job checked;
+    checked_job checked;
     MXR_TRY(check(config, &checked, error));
     *sizes = checked.sizes;
     return MXR_OK;
@@ -75,7 +75,7 @@ mxr_status mxr_pool_measure(const mxr_pool_config *config, mxr_pool_sizes *sizes
  * \brief Reduces the layout of a tensor that has elements to a depth and a number of images.
  * \meets{POOL-LAYOUT}
  */
-static mxr_pool_plan plan_for(const mxr_pool_config *config, const job *checked) {
+static mxr_pool_plan plan_for(const mxr_pool_config *config, const checked_job *checked) {
     size_t depth = config->layout == MXR_POOL_NHWC ? mxr_tensor_shape_extent(&config->src, 2) : 1;
     size_t pixels = (size_t)(checked->x.input * checked->y.input);
     return (mxr_pool_plan){.type = config->info.type,
@@ -92,7 +92,7 @@ static mxr_pool_plan plan_for(const mxr_pool_config *config, const job *checked)
  */
 mxr_status mxr_pool_run(const mxr_pool_config *config, const float *input, size_t input_count,
                         float *output, size_t output_count, mxr_error *error) {
-    job checked;
+    checked_job checked;
     MXR_TRY(check(config, &checked, error));
     if (input_count != checked.sizes.input_count || output_count != checked.sizes.output_count)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,

@@ -22,6 +22,11 @@ typedef struct mxr_pool_plan {
     size_t images;        /**< Images in the tensor; at least 1. */
 } mxr_pool_plan;
 
+/** \brief Returns one axis's factor of the divisor D. */
+static inline double mxr_pool_divisor(const mxr_pool_plan *plan, mxr_pool_span span) {
+    return (double)(plan->exclude_padding ? (int64_t)span.cells : span.covered);
+}
+
 /**
  * \brief Returns 1 / D: the share that each cell has in the mean of this window.
  *
@@ -31,8 +36,7 @@ typedef struct mxr_pool_plan {
  */
 static inline double mxr_pool_share(const mxr_pool_plan *plan, mxr_pool_span columns,
                                     mxr_pool_span rows) {
-    return 1 / (plan->exclude_padding ? (double)columns.cells * (double)rows.cells
-                                      : (double)columns.covered * (double)rows.covered);
+    return 1 / (mxr_pool_divisor(plan, columns) * mxr_pool_divisor(plan, rows));
 }
 
 /** \brief Writes row `y` of what `image` pools to, starting at `output`. */

@@ -14,9 +14,7 @@ enum {
     REGISTERS = 16
 };
 typedef __m256 lanes;
-typedef struct wide {
-    __m256d low, high;
-} wide;
+typedef __m256d doubles;
 
 LANES_INLINE lanes lanes_load(const float *from) {
     return _mm256_loadu_ps(from);
@@ -36,23 +34,36 @@ LANES_INLINE lanes lanes_max2(lanes a, lanes b) {
     return _mm256_or_ps(_mm256_max_ps(a, b), _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
 }
 
-/* A NaN in c is a second operand and survives unaided, so one comparison still does. */
+/* A NaN in c is a second operand, which the instruction keeps. Only a and b need comparing. */
 LANES_INLINE lanes lanes_max3(lanes a, lanes b, lanes c) {
     return _mm256_or_ps(_mm256_max_ps(_mm256_max_ps(a, b), c), _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
 }
 
-/* A shuffle works within each half of a vector, and leaves pairs in the order 0, 2, 1, 3. */
+LANES_INLINE lanes quads_load(const float *from, size_t step) {
+    return _mm256_loadu2_m128(from + step, from);
+}
+
+LANES_INLINE lanes quads_evens(lanes a, lanes b) {
+    return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0));
+}
+
+LANES_INLINE lanes quads_odds(lanes a, lanes b) {
+    return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+/* The two shuffles above work within each half of a vector, and so leave the four pairs of floats
+ * in the order 0, 2, 1, 3. */
 LANES_INLINE lanes pairs_in_order(lanes shuffled) {
     return _mm256_castpd_ps(
         _mm256_permute4x64_pd(_mm256_castps_pd(shuffled), _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
 LANES_INLINE lanes lanes_evens(lanes a, lanes b) {
-    return pairs_in_order(_mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)));
+    return pairs_in_order(quads_evens(a, b));
 }
 
 LANES_INLINE lanes lanes_odds(lanes a, lanes b) {
-    return pairs_in_order(_mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1)));
+    return pairs_in_order(quads_odds(a, b));
 }
 
 /* Seen as unsigned, a negative position is huge, so one comparison tests both ends. */
@@ -62,18 +73,24 @@ LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float fi
     return _mm256_blendv_ps(values, lanes_all(filler), _mm256_castsi256_ps(outside));
 }
 
-LANES_INLINE wide wide_load(const float *from) {
-    return (wide){_mm256_cvtps_pd(_mm_loadu_ps(from)),
-                  _mm256_cvtps_pd(_mm_loadu_ps(from + LANES / 2))};
+LANES_INLINE doubles doubles_load(const float *from) {
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
 }
 
-LANES_INLINE wide wide_from(lanes values) {
-    return (wide){_mm256_cvtps_pd(_mm256_castps256_ps128(values)),
-                  _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1))};
+LANES_INLINE doubles doubles_low(lanes values) {
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
 }
 
-LANES_INLINE lanes wide_round(wide values) {
-    return _mm256_set_m128(_mm256_cvtpd_ps(values.high), _mm256_cvtpd_ps(values.low));
+LANES_INLINE doubles doubles_high(lanes values) {
+    return _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1));
+}
+
+LANES_INLINE doubles doubles_sqrt(doubles values) {
+    return _mm256_sqrt_pd(values);
+}
+
+LANES_INLINE lanes lanes_rounded(doubles low, doubles high) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
 #include "pooling/kernels/choose.h"

@@ -15,9 +15,7 @@ enum {
     REGISTERS = 32
 };
 typedef __m512 lanes;
-typedef struct wide {
-    __m512d low, high;
-} wide;
+typedef __m512d doubles;
 
 LANES_INLINE lanes lanes_load(const float *from) {
     return _mm512_loadu_ps(from);
@@ -49,6 +47,21 @@ LANES_INLINE __m512i counting(int32_t first, int32_t step) {
     return (__m512i)(first + index * step);
 }
 
+LANES_INLINE lanes quads_load(const float *from, size_t step) {
+    lanes quads = _mm512_broadcast_f32x4(_mm_loadu_ps(from));
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(from + step), 1);
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(from + 2 * step), 2);
+    return _mm512_insertf32x4(quads, _mm_loadu_ps(from + 3 * step), 3);
+}
+
+LANES_INLINE lanes quads_evens(lanes a, lanes b) {
+    return _mm512_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0));
+}
+
+LANES_INLINE lanes quads_odds(lanes a, lanes b) {
+    return _mm512_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
 LANES_INLINE lanes lanes_evens(lanes a, lanes b) {
     return _mm512_permutex2var_ps(a, counting(0, 2), b);
 }
@@ -62,25 +75,32 @@ LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float fi
     return _mm512_mask_blend_ps(inside, lanes_all(filler), values);
 }
 
-LANES_INLINE wide wide_load(const float *from) {
-    return (wide){_mm512_cvtps_pd(_mm256_loadu_ps(from)),
-                  _mm512_cvtps_pd(_mm256_loadu_ps(from + LANES / 2))};
+LANES_INLINE doubles doubles_load(const float *from) {
+    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
 }
 
-LANES_INLINE wide wide_from(lanes values) {
-    return (wide){_mm512_cvtps_pd(_mm512_castps512_ps256(values)),
-                  _mm512_cvtps_pd((__m256)_mm512_extractf64x4_pd((__m512d)values, 1))};
+LANES_INLINE doubles doubles_low(lanes values) {
+    return _mm512_cvtps_pd(_mm512_castps512_ps256(values));
 }
 
-LANES_INLINE lanes wide_round(wide values) {
-    __m512d low = _mm512_castpd256_pd512((__m256d)_mm512_cvtpd_ps(values.low));
-    return (lanes)_mm512_insertf64x4(low, (__m256d)_mm512_cvtpd_ps(values.high), 1);
+LANES_INLINE doubles doubles_high(lanes values) {
+    return _mm512_cvtps_pd((__m256)_mm512_extractf64x4_pd((__m512d)values, 1));
+}
+
+LANES_INLINE doubles doubles_sqrt(doubles values) {
+    return _mm512_sqrt_pd(values);
+}
+
+LANES_INLINE lanes lanes_rounded(doubles low, doubles high) {
+    __m512d lower_half = _mm512_castpd256_pd512((__m256d)_mm512_cvtpd_ps(low));
+    return (lanes)_mm512_insertf64x4(lower_half, (__m256d)_mm512_cvtpd_ps(high), 1);
 }
 
 #include "pooling/kernels/choose.h"
 
 mxr_pool_kernel *mxr_pool_avx512_kernel(const mxr_pool_plan *plan) {
     /* A row that fits half a vector would leave the other half idle. */
-    return plan->depth == 1 && plan->x.output <= LANES / 2 ? NULL : choose_kernel(plan);
+    const bool is_narrow = plan->depth == 1 && plan->x.output <= LANES / 2 && !is_global(plan);
+    return is_narrow ? NULL : choose_kernel(plan);
 }
 #endif

@@ -1,70 +1,103 @@
 /**
  * \file
- * \brief The NHWC kernel for AVG over windows three rows tall, with a stride of 1 down.
+ * \brief The NHWC kernel for AVG over 3x3 windows with strides of 1.
  *
- * The cost of a wide sum lies in converting cells to double. The reference adds along each row
- * first, and a row's sum is the same in all three windows that cover it. So a few vectors of
- * channels descend a column of windows, work out one new row at each step, and keep the last two.
+ * The cost of a wide sum lies in converting cells to double, and window by window each cell would
+ * be converted nine times. Here a few columns of windows descend the image together. At each step
+ * they convert one new row of cells, which neighbouring columns share. The reference adds along
+ * each row first, and a row's sum is the same in all three windows that cover it, so the last two
+ * sums of each column are kept.
  */
 #ifndef MXREF_POOLING_KERNELS_DESCEND_H
 #define MXREF_POOLING_KERNELS_DESCEND_H
 
-#include "pooling/kernels/pixels.h"
+#include "pooling/kernels/fold.h"
 
-/** Outputs in one descent. Each row is a stream, and the prefetcher follows only so many. */
 enum {
-    DESCENT = 12
+    /** Columns of windows that descend together. */
+    COLUMNS = 4,
+    /** Channels that they carry, a multiple of #LANES. Their kept sums fit the first cache. */
+    CARRIED = 256
 };
 
-/** \brief Adds along row `y`, in the columns that start at `top`. A row of padding adds to 0. */
-LANES_INLINE wide row_sum_at(const mxr_pool_plan *plan, const float *top, int64_t y, patch in) {
-    return y >= 0 && y < plan->y.input ? row_sum(top + (size_t)y * in.row_step, in) : (wide){0};
-}
+/** \brief What a descent keeps for one vector of channels. */
+typedef struct kept_sums {
+    wide rows[2][COLUMNS]; /**< Each column's sums of the last two rows: row y is at y mod 2. */
+} kept_sums;
 
-/** \brief Writes #ABREAST vectors in each row from `y`; `top` and `output` point into row 0. */
-LANES_INLINE void descend(const mxr_pool_plan *plan, const float *top, mxr_pool_span columns,
-                          size_t cells, int64_t y, float *output) {
-    const patch in = {cells, 3, plan->depth, (size_t)plan->x.input * plan->depth};
-    wide above[ABREAST], here[ABREAST];
-    UNROLLED for (size_t v = 0; v < ABREAST; v++) {
-        above[v] = row_sum_at(plan, top + v * LANES, y - plan->y.before, in);
-        here[v] = row_sum_at(plan, top + v * LANES, y - plan->y.before + 1, in);
-    }
-    for (const int64_t end = mxr_pool_least(y + DESCENT, plan->y.output); y < end; y++) {
-        const double share = mxr_pool_share(plan, columns, mxr_pool_span_at(&plan->y, y));
-        float *means = output + (size_t)(y * plan->x.output) * in.depth;
-        UNROLLED for (size_t v = 0; v < ABREAST; v++) {
-            wide below = row_sum_at(plan, top + v * LANES, y - plan->y.before + 2, in);
-            wide total = wide_add(wide_add(above[v], here[v]), below);
-            lanes_store(means + v * LANES, wide_scaled(total, share));
-            above[v] = here[v];
-            here[v] = below;
+/** \brief One step of a descent. */
+typedef struct descent {
+    const float *cells[COLUMNS + 2]; /**< The new row's pixels; zeros stand in for padding. */
+    double shares[COLUMNS];          /**< 1 / D of each window that the row completes. */
+    float *output;                   /**< The first such window's pixel, or NULL for none yet. */
+    size_t parity;                   /**< Which of the kept rows is the older. */
+} descent;
+
+/** \brief Takes in the new row for the vector of channels at `channel`. */
+LANES_INLINE void descend_vector(const descent *step, size_t channel, size_t depth,
+                                 kept_sums *kept) {
+    fold left = fold_load(MXR_POOL_AVG, step->cells[0] + channel);
+    fold middle = fold_load(MXR_POOL_AVG, step->cells[1] + channel);
+    wide *older = kept->rows[step->parity], *newer = kept->rows[!step->parity];
+    UNROLLED for (size_t x = 0; x < COLUMNS; x++) {
+        const fold right = fold_load(MXR_POOL_AVG, step->cells[x + 2] + channel);
+        const fold row = join3(left, middle, right);
+        if (step->output) {
+            const fold total = join3((fold){.sum = older[x]}, (fold){.sum = newer[x]}, row);
+            lanes_store(step->output + x * depth + channel,
+                        fold_result(MXR_POOL_AVG, total, wide_all(step->shares[x])));
         }
+        older[x] = row.sum;
+        left = middle;
+        middle = right;
     }
 }
 
-/** \brief Writes up to `DESCENT` whole rows of output, from row `y`. */
-LANES_INLINE void descend_rows(const mxr_pool_plan *plan, const float *image, int64_t y,
-                               float *output) {
-    for (int64_t x = 0; x < plan->x.output; x++, output += plan->depth) {
-        const mxr_pool_span columns = mxr_pool_span_at(&plan->x, x);
-        for (size_t done = 0; done < plan->depth; done += BLOCK) {
-            const size_t channel = next_channel(done, BLOCK, plan->depth);
-            const float *top = image + columns.first * plan->depth + channel;
-            if (columns.cells == 3)
-                descend(plan, top, columns, 3, y, output + channel);
-            else
-                descend(plan, top, columns, columns.cells, y, output + channel);
+/**
+ * \brief Writes #COLUMNS columns of output from column `x`, in `count` channels.
+ *
+ * `image` and `output` point at the first of those channels. The first two steps only gather sums;
+ * each later one completes the windows whose bottom row it brings.
+ */
+LANES_INLINE void descend(const mxr_pool_plan *plan, const float *image, int64_t x, size_t count,
+                          float *output) {
+    static const float zeros[CARRIED];
+    kept_sums kept[CARRIED / LANES];
+    for (int64_t y = -2; y < plan->y.output; y++) {
+        descent step = {.parity = (size_t)y % 2};
+        const int64_t row = y + 2 - plan->y.before;
+        UNROLLED for (int64_t i = 0; i < COLUMNS + 2; i++) {
+            const int64_t column = x + i - plan->x.before;
+            const bool is_cell =
+                row >= 0 && row < plan->y.input && column >= 0 && column < plan->x.input;
+            step.cells[i] =
+                is_cell ? image + (size_t)(row * plan->x.input + column) * plan->depth : zeros;
         }
+        if (y >= 0) {
+            step.output = output + (size_t)(y * plan->x.output + x) * plan->depth;
+            UNROLLED for (int64_t i = 0; i < COLUMNS; i++) {
+                step.shares[i] = mxr_pool_share(plan, mxr_pool_span_at(&plan->x, x + i),
+                                                mxr_pool_span_at(&plan->y, y));
+            }
+        }
+        for (size_t done = 0; done < count; done += LANES)
+            descend_vector(&step, next_group(done, LANES, count), plan->depth, &kept[done / LANES]);
     }
 }
 
+/** \brief Needs at least #COLUMNS outputs in a row, and at least #LANES channels. */
 LANES_TARGET static void mean_descending(const mxr_pool_plan *shared, const float *input,
                                          float *output) {
     const mxr_pool_plan plan = *shared;
+    const size_t columns = (size_t)plan.x.output;
     for (size_t image = 0; image < plan.images; image++) {
-        for (int64_t y = 0; y < plan.y.output; y += DESCENT)
-            descend_rows(&plan, input, y, output);
+        for (size_t x = 0; x < columns; x += COLUMNS) {
+            for (size_t done = 0; done < plan.depth; done += CARRIED) {
+                const size_t channel = next_group(done, LANES, plan.depth);
+                descend(&plan, input + channel, (int64_t)next_group(x, COLUMNS, columns),
+                        (size_t)mxr_min(plan.depth - channel, CARRIED), output + channel);
+            }
+        }
         input += (size_t)(plan.x.input * plan.y.input) * plan.depth;
         output += (size_t)(plan.x.output * plan.y.output) * plan.depth;
     }

@@ -15,53 +15,62 @@
  * | `lanes_max2`, `lanes_max3` | The largest in each lane; NaN if any is |
  * | `lanes_evens`, `lanes_odds` | Every other float of two vectors laid end to end |
  * | `lanes_inside` | Lane i where 0 <= x + i < width, and a filler elsewhere |
- * | `wide` | As many doubles, in two vectors `low` and `high` that C's operators work on |
- * | `wide_load`, `wide_from`, `wide_round` | Floats to doubles, and back |
+ * | `quads_load` | Each group of four lanes from an address of its own, `step` floats apart |
+ * | `quads_evens`, `quads_odds` | As `lanes_evens` and `lanes_odds`, within each group of four |
+ * | `doubles` | A vector of half as many doubles, which C's operators work on |
+ * | `doubles_load`, `doubles_low`, `doubles_high` | From floats in memory, or in half a vector |
+ * | `doubles_sqrt`, `lanes_rounded` | The square root; two vectors of doubles back to floats |
  *
- * Each kernel works from a copy of its plan. A vector store may alias anything, so the caller's
- * could not stay in registers.
+ * Each kernel works from its own copy of the plan. The compiler must assume that a vector store may
+ * change any memory of the caller's, so it would reload the caller's plan after every store.
  */
 #ifndef MXREF_POOLING_KERNELS_LANES_H
 #define MXREF_POOLING_KERNELS_LANES_H
 
+#include "core/minmax.h"
 #include "pooling/kernels/kernels.h"
 
 /** Unrolls a short loop whose count is a constant, so that the arrays it indexes are registers. */
 #define UNROLLED _Pragma("GCC unroll 8")
 
+/** Calls `function` with the plan's type as a constant, so that each type gets code of its own. */
+#define FOR_TYPE(type, function, ...)                                                              \
+    ((type) == MXR_POOL_MAX   ? function(MXR_POOL_MAX, __VA_ARGS__)                                \
+     : (type) == MXR_POOL_AVG ? function(MXR_POOL_AVG, __VA_ARGS__)                                \
+                              : function(MXR_POOL_L2, __VA_ARGS__))
+
 enum {
+    FLOATS_IN_A_CACHE_LINE = 16,
     /** Vectors of channels that travel together. Fewer would fetch lone cache lines, slowly. */
     ABREAST = 4,
     /** The channels in those vectors. */
     BLOCK = ABREAST * LANES
 };
 
-LANES_INLINE wide wide_add(wide a, wide b) {
-    return (wide){a.low + b.low, a.high + b.high};
-}
-
-LANES_INLINE lanes wide_scaled(wide sum, double factor) {
-    return wide_round((wide){sum.low * factor, sum.high * factor});
+/**
+ * \brief Returns where the next `count` of `total` things start, when `done` are done.
+ *
+ * If fewer than `count` are left, it steps back, and some are worked out twice. A vector of
+ * channels thus never leaves its pixel, and there is no scalar loop for a remainder.
+ */
+LANES_INLINE size_t next_group(size_t done, size_t count, size_t total) {
+    return done + count <= total ? done : total - count;
 }
 
 /**
- * \brief Returns where the next `count` channels of a pixel start, when `done` are done.
+ * \brief Asks for the cache line of `array[index]`, which may lie past the array.
  *
- * If fewer than that are left, it steps back and some are worked out twice. No vector then leaves
- * its pixel, and so none leaves an array.
+ * A prefetch is a hint, not a read, and cannot fault. The address is formed as an integer because
+ * C allows no pointer past an array.
  */
-LANES_INLINE size_t next_channel(size_t done, size_t count, size_t depth) {
-    return done + count <= depth ? done : depth - count;
+LANES_INLINE void fetch(const float *array, size_t index) {
+    uintptr_t address = (uintptr_t)array + index * sizeof *array;
+    __builtin_prefetch((const void *)address); /* NOLINT(*-int-to-ptr) */
 }
 
-/**
- * \brief Asks for the memory 4 KiB past `address`, since the hardware's own guess stops at a page.
- *
- * A prefetch is a hint, not a read, and cannot fault. The sum is formed as an integer because it
- * may lie past the array, where C allows no pointer.
- */
+/** \brief Asks for the memory 4 KiB further on, since the hardware's own guess stops at a page. */
 LANES_INLINE void fetch_ahead(const float *address) {
-    __builtin_prefetch((const void *)((uintptr_t)address + 4096)); /* NOLINT(*-int-to-ptr) */
+    fetch(address, 4096 / sizeof *address);
 }
 
 #endif

@@ -14,9 +14,7 @@ enum {
     REGISTERS = 32
 };
 typedef float32x4_t lanes;
-typedef struct wide {
-    float64x2_t low, high;
-} wide;
+typedef float64x2_t doubles;
 
 LANES_INLINE lanes lanes_load(const float *from) {
     return vld1q_f32(from);
@@ -47,22 +45,38 @@ LANES_INLINE lanes lanes_odds(lanes a, lanes b) {
     return vuzp2q_f32(a, b);
 }
 
+/* A vector is a single quad here. */
+LANES_INLINE lanes quads_load(const float *from, size_t step) {
+    (void)step;
+    return lanes_load(from);
+}
+#define quads_evens lanes_evens
+#define quads_odds lanes_odds
+
 LANES_INLINE lanes lanes_inside(lanes values, int32_t x, int32_t width, float filler) {
     static const uint32_t steps[LANES] = {0, 1, 2, 3};
     uint32x4_t at = vaddq_u32(vdupq_n_u32((uint32_t)x), vld1q_u32(steps));
     return vbslq_f32(vcltq_u32(at, vdupq_n_u32((uint32_t)width)), values, lanes_all(filler));
 }
 
-LANES_INLINE wide wide_from(lanes values) {
-    return (wide){vcvt_f64_f32(vget_low_f32(values)), vcvt_high_f64_f32(values)};
+LANES_INLINE doubles doubles_load(const float *from) {
+    return vcvt_f64_f32(vld1_f32(from));
 }
 
-LANES_INLINE wide wide_load(const float *from) {
-    return wide_from(lanes_load(from));
+LANES_INLINE doubles doubles_low(lanes values) {
+    return vcvt_f64_f32(vget_low_f32(values));
 }
 
-LANES_INLINE lanes wide_round(wide values) {
-    return vcvt_high_f32_f64(vcvt_f32_f64(values.low), values.high);
+LANES_INLINE doubles doubles_high(lanes values) {
+    return vcvt_high_f64_f32(values);
+}
+
+LANES_INLINE doubles doubles_sqrt(doubles values) {
+    return vsqrtq_f64(values);
+}
+
+LANES_INLINE lanes lanes_rounded(doubles low, doubles high) {
+    return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
 }
 
 #include "pooling/kernels/choose.h"

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief The general kernels for NHWC, where a vector holds neighbouring channels of one pixel.
+ * \brief The general kernel for NHWC, where a vector holds neighbouring channels of one pixel.
  *
  * All lanes then share one window, so borders need no masks and strides do not matter. Windows of
  * 2x2 and 3x3 cells are inlined with their sides as constants. Every other size, and so every
@@ -9,7 +9,12 @@
 #ifndef MXREF_POOLING_KERNELS_PIXELS_H
 #define MXREF_POOLING_KERNELS_PIXELS_H
 
-#include "pooling/kernels/lanes.h"
+#include "pooling/kernels/fold.h"
+
+enum {
+    /** How many vectors of channels a large window is folded for at a time. */
+    TOTALS_IN_MEMORY = 512 / LANES
+};
 
 /** \brief The pixels under one window. */
 typedef struct patch {
@@ -19,72 +24,91 @@ typedef struct patch {
     size_t row_step; /**< Floats from a pixel to the one below. */
 } patch;
 
-/** \brief Cells are taken in twos where possible, since three at a time cost no more than two. */
-LANES_INLINE lanes row_max(const float *cell, patch in) {
-    lanes best = lanes_load(cell);
+/** \brief Folds one row of a window. Cells are taken in twos, since join3() is the cheaper way. */
+LANES_INLINE fold fold_row(mxr_pool_type type, const float *cell, patch in) {
+    fold total = fold_load(type, cell);
     size_t column = 1;
     for (; column + 1 < in.columns; column += 2) {
-        best = lanes_max3(best, lanes_load(cell + column * in.depth),
-                          lanes_load(cell + (column + 1) * in.depth));
+        const float *next = cell + column * in.depth;
+        total = join3(total, fold_load(type, next), fold_load(type, next + in.depth));
     }
-    return column < in.columns ? lanes_max2(best, lanes_load(cell + column * in.depth)) : best;
+    return column < in.columns ? join2(total, fold_load(type, cell + column * in.depth)) : total;
 }
 
-LANES_INLINE lanes window_max(const float *corner, patch in) {
-    lanes best = row_max(corner, in);
-    size_t row = 1;
-    for (; row + 1 < in.rows; row += 2) {
-        best = lanes_max3(best, row_max(corner + row * in.row_step, in),
-                          row_max(corner + (row + 1) * in.row_step, in));
-    }
-    return row < in.rows ? lanes_max2(best, row_max(corner + row * in.row_step, in)) : best;
-}
-
-/** \brief Both sums keep the reference's order, but for its leading additions to 0. */
-LANES_INLINE wide row_sum(const float *cell, patch in) {
-    wide total = wide_load(cell);
-    UNROLLED for (size_t column = 1; column < in.columns; column++) {
-        total = wide_add(total, wide_load(cell + column * in.depth));
-    }
-    return total;
-}
-
-LANES_INLINE lanes window_mean(const float *corner, patch in, double share) {
-    wide total = row_sum(corner, in);
-    UNROLLED for (size_t row = 1; row < in.rows; row++) {
-        total = wide_add(total, row_sum(corner + row * in.row_step, in));
-    }
-    return wide_scaled(total, share);
-}
-
-/** \brief Writes all channels of one output pixel. */
-LANES_INLINE void pool_pixel(mxr_pool_type type, const float *corner, patch in, double share,
-                             float *output) {
+/** \brief Writes all channels of one output pixel whose window is 2x2 or 3x3. */
+LANES_INLINE void pool_small_window(mxr_pool_type type, const float *corner, patch in, wide share,
+                                    float *output) {
     for (size_t done = 0; done < in.depth; done += LANES) {
-        const size_t channel = next_channel(done, LANES, in.depth);
-        const float *cells = corner + channel;
-        /* Such windows seldom overlap, so every cell is new and memory is the limit. */
-        if (in.columns == 2 && in.rows == 2) {
-            UNROLLED for (size_t cell = 0; cell < 4; cell++) {
-                fetch_ahead(cells + cell / 2 * in.row_step + cell % 2 * in.depth);
-            }
-            fetch_ahead(output + channel);
+        const size_t channel = next_group(done, LANES, in.depth);
+        fold rows[3];
+        UNROLLED for (size_t row = 0; row < in.rows; row++) {
+            const float *cells = corner + row * in.row_step + channel;
+            rows[row] = fold_row(type, cells, in);
+            /* 2x2 windows seldom overlap, so every cell is new and memory is the limit. */
+            if (in.rows == 2) fetch_ahead(cells), fetch_ahead(cells + in.depth);
         }
-        lanes_store(output + channel,
-                    type == MXR_POOL_MAX ? window_max(cells, in) : window_mean(cells, in, share));
+        if (in.rows == 2) fetch_ahead(output + channel);
+        const fold total =
+            in.rows == 2 ? join2(rows[0], rows[1]) : join3(rows[0], rows[1], rows[2]);
+        lanes_store(output + channel, fold_result(type, total, share));
+    }
+}
+
+/**
+ * \brief Writes `vectors` vectors of one output pixel, whose window may have any size.
+ *
+ * The window is read a row at a time, across all those channels, while their totals wait in memory.
+ * Going through the whole window for each vector would instead fetch lone cache lines from all
+ * over the image.
+ */
+LANES_INLINE void pool_channels(mxr_pool_type type, const float *corner, patch in, size_t vectors,
+                                wide share, float *output) {
+    fold totals[TOTALS_IN_MEMORY];
+    for (size_t row = 0; row < in.rows; row++, corner += in.row_step) {
+        for (size_t v = 0; v < vectors; v++) {
+            const fold across = fold_row(type, corner + v * LANES, in);
+            const fold total = row ? join2(totals[v], across) : across;
+            if (row + 1 == in.rows)
+                lanes_store(output + v * LANES, fold_result(type, total, share));
+            else if (type == MXR_POOL_MAX)
+                totals[v].best = total.best;
+            else
+                totals[v].sum = total.sum;
+        }
+    }
+}
+
+/** \brief Writes all channels of such a pixel, as many at a time as there are totals for. */
+LANES_INLINE void pool_any_window(mxr_pool_type type, const float *corner, patch in, wide share,
+                                  float *output) {
+    for (size_t done = 0; done < in.depth;) {
+        const size_t channel = next_group(done, LANES, in.depth);
+        const size_t vectors = (size_t)mxr_min((in.depth - channel) / LANES, TOTALS_IN_MEMORY);
+        pool_channels(type, corner + channel, in, vectors, share, output + channel);
+        done = channel + vectors * LANES;
     }
 }
 
 /** \brief Writes `count` neighbouring output pixels, whose windows have the same size. */
-LANES_INLINE void pool_run(const mxr_pool_plan *plan, mxr_pool_type type, const float *corner,
-                           patch in, double share, size_t count, float *output) {
+LANES_INLINE void pool_run(mxr_pool_type type, const mxr_pool_plan *plan, const float *corner,
+                           patch in, wide share, size_t count, float *output) {
     const size_t step = (size_t)plan->x.stride * in.depth;
-    for (size_t i = 0; i < count; i++)
-        pool_pixel(type, corner + i * step, in, share, output + i * in.depth);
+    const patch two = {2, 2, in.depth, in.row_step}, three = {3, 3, in.depth, in.row_step};
+    if (in.columns == 2 && in.rows == 2) {
+        for (size_t i = 0; i < count; i++)
+            pool_small_window(type, corner + i * step, two, share, output + i * in.depth);
+    } else if (in.columns == 3 && in.rows == 3) {
+        for (size_t i = 0; i < count; i++)
+            pool_small_window(type, corner + i * step, three, share, output + i * in.depth);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            pool_any_window(type, corner + i * step, in, share, output + i * in.depth);
+    }
 }
 
-/** \brief Writes one output row. Its uncut windows form one run, and each cut one its own. */
-LANES_INLINE void pool_pixel_row(const mxr_pool_plan *plan, mxr_pool_type type, const float *image,
+/** \brief Writes one output row. The windows that no border cuts form one run; each other, its own.
+ */
+LANES_INLINE void pool_pixel_row(mxr_pool_type type, const mxr_pool_plan *plan, const float *image,
                                  mxr_pool_span rows, float *output) {
     const mxr_pool_axis *across = &plan->x;
     const size_t depth = plan->depth, row_step = (size_t)across->input * depth;
@@ -94,36 +118,28 @@ LANES_INLINE void pool_pixel_row(const mxr_pool_plan *plan, mxr_pool_type type, 
         const size_t count =
             columns.cells == (size_t)across->window ? (size_t)(last_uncut - x) + 1 : 1;
         const float *corner = image + rows.first * row_step + columns.first * depth;
-        const double share = mxr_pool_share(plan, columns, rows);
         const patch in = {columns.cells, rows.cells, depth, row_step};
-        if (in.columns == 2 && in.rows == 2)
-            pool_run(plan, type, corner, (patch){2, 2, depth, row_step}, share, count, output);
-        else if (in.columns == 3 && in.rows == 3)
-            pool_run(plan, type, corner, (patch){3, 3, depth, row_step}, share, count, output);
-        else
-            pool_run(plan, type, corner, in, share, count, output);
+        pool_run(type, plan, corner, in, wide_all(mxr_pool_share(plan, columns, rows)), count,
+                 output);
         x += (int64_t)count;
         output += count * depth;
     }
 }
 
-LANES_INLINE void pool_pixels(mxr_pool_plan plan, mxr_pool_type type, const float *input,
+LANES_INLINE void pool_pixels(mxr_pool_type type, mxr_pool_plan plan, const float *input,
                               float *output) {
     for (size_t image = 0; image < plan.images; image++) {
         for (int64_t y = 0; y < plan.y.output; y++) {
-            pool_pixel_row(&plan, type, input, mxr_pool_span_at(&plan.y, y), output);
+            pool_pixel_row(type, &plan, input, mxr_pool_span_at(&plan.y, y), output);
             output += (size_t)plan.x.output * plan.depth;
         }
         input += (size_t)(plan.x.input * plan.y.input) * plan.depth;
     }
 }
 
-LANES_TARGET static void max_of_any(const mxr_pool_plan *plan, const float *input, float *output) {
-    pool_pixels(*plan, MXR_POOL_MAX, input, output);
-}
-
-LANES_TARGET static void mean_of_any(const mxr_pool_plan *plan, const float *input, float *output) {
-    pool_pixels(*plan, MXR_POOL_AVG, input, output);
+LANES_TARGET static void pixels_of_any(const mxr_pool_plan *plan, const float *input,
+                                       float *output) {
+    FOR_TYPE(plan->type, pool_pixels, *plan, input, output);
 }
 
 #endif

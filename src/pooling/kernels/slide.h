@@ -78,7 +78,7 @@ LANES_INLINE void slide_rows(const mxr_pool_plan *plan, const float *image, int6
     }
     output += (size_t)(y * plan->x.output) * depth;
     for (size_t done = 0; done < depth; done += BLOCK) {
-        const size_t channel = next_channel(done, BLOCK, depth);
+        const size_t channel = next_group(done, BLOCK, depth);
         slide(plan, rows, channel, levels, stride, output + channel);
     }
 }

@@ -10,8 +10,8 @@
 #include <math.h>
 
 enum {
-    CASES_PER_FORM = 300,
-    MOST_FLOATS = 1 << 17
+    CASES_PER_FORM = 200,
+    MOST_FLOATS = 1 << 20
 };
 
 /** Cancelling giants make a sum depend on its order. Most values are below any padding of 0. */
@@ -42,7 +42,7 @@ static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_simd level) 
                               .simd = level};
     config.src.extents[0] = draw(1, planar ? 85 : 6);
     config.src.extents[1] = draw(1, config.src.extents[0] < 3 ? 27 : 7);
-    config.src.extents[2] = draw(1, planar ? 3 : 10U << draw(0, 4));
+    config.src.extents[2] = draw(1, planar ? (info.global ? 20 : 3) : 10U << draw(0, 4));
     config.src.extents[3] = draw(1, 2);
     return config;
 }
@@ -91,6 +91,13 @@ int main(void) {
         {MXR_POOL_AVG, 5, 3, .pad_stride = {.stride_x = 2, .stride_y = 1}},
         {MXR_POOL_MAX, 6, 4, .pad_stride = {.stride_x = 3, .stride_y = 1}},
         {MXR_POOL_L2, 3, 3, .pad_stride = {.stride_x = 1, .stride_y = 1}},
+        {MXR_POOL_L2, 2, 2, .pad_stride = {.stride_x = 2, .stride_y = 2}},
+        {MXR_POOL_L2, 4, 3, .pad_stride = {.stride_x = 1, .stride_y = 2}},
+        {MXR_POOL_MAX, 5, 5, .pad_stride = {.stride_x = 1, .stride_y = 1}},
+        {MXR_POOL_AVG, 70, 1, .pad_stride = {.stride_x = 1, .stride_y = 1}},
+        {MXR_POOL_MAX, 1, 1, .global = true},
+        {MXR_POOL_AVG, 1, 1, .global = true},
+        {MXR_POOL_L2, 1, 1, .global = true},
     };
     static const char *const levels[] = {
         [MXR_SIMD_AVX2] = "avx2", [MXR_SIMD_NEON] = "neon", [MXR_SIMD_AVX512] = "avx512"};

@@ -4,6 +4,7 @@ The C library lists extents fastest first, as Arm Compute Library does: W, H, C,
 is in NumPy's order instead, so a pair is (height, width).
 """
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
@@ -22,6 +23,7 @@ Pair: TypeAlias = int | Sequence[int]
 _TYPES = {"max": lib.MXR_POOL_MAX, "avg": lib.MXR_POOL_AVG, "l2": lib.MXR_POOL_L2}
 _ROUNDINGS = {"floor": lib.MXR_POOL_FLOOR, "ceil": lib.MXR_POOL_CEIL}
 _LAYOUTS = {"NCHW": lib.MXR_POOL_NCHW, "NHWC": lib.MXR_POOL_NHWC}
+_FLOATS = ffi.typeof("float[]")
 
 
 def simd_level() -> str:
@@ -39,8 +41,12 @@ def _both(name: str, value: Any) -> list[Any]:
     return items
 
 
-def _pair(name: str, value: Pair) -> list[int]:
-    return [uint32(name, item) for item in _both(name, value)]
+def _pair(name: str, value: Pair) -> tuple[int, ...]:
+    return tuple(uint32(name, item) for item in _both(name, value))
+
+
+def _sides(padding: int | Sequence[Pair]) -> tuple[tuple[int, ...], ...]:
+    return tuple(_pair("padding", axis) for axis in _both("padding", padding))
 
 
 def _tensor_shape(shape: Sequence[int], channels_last: bool) -> CData:
@@ -60,6 +66,47 @@ def _numpy_shape(shape: CData, channels_last: bool = False) -> tuple[int, ...]:
     if channels_last:
         extents.insert(0, extents.pop(2))
     return tuple(reversed(extents))
+
+
+@functools.lru_cache(maxsize=256)
+def _job(
+    shape: tuple[int, ...],
+    type: str,
+    size: Pair,
+    stride: Pair,
+    padding: int | Sequence[Pair],
+    rounding: str,
+    exclude_padding: bool,
+    global_pool: bool,
+    layout: str,
+) -> tuple[CData, tuple[int, ...]]:
+    """Gives a call's checked `mxr_pool_config`, which is never changed, and the result's shape.
+
+    A network pools the same few layers over and over, and for a small layer this translation takes
+    many times as long as the pooling. Hence the cache.
+    """
+    config = ffi.new("mxr_pool_config *", {"layout": choice("layout", layout, _LAYOUTS)})
+    channels_last = config.layout == lib.MXR_POOL_NHWC
+    src = _tensor_shape(shape, channels_last)
+    config.src = src[0]
+
+    info, windows = config.info, config.info.pad_stride
+    info.type = choice("type", type, _TYPES)
+    info.size_y, info.size_x = _pair("size", size)
+    info.exclude_padding = exclude_padding
+    setattr(info, "global", global_pool)
+    windows.stride_y, windows.stride_x = _pair("stride", stride)
+    (windows.pad_top, windows.pad_bottom), (windows.pad_left, windows.pad_right) = _sides(padding)
+    windows.round = choice("rounding", rounding, _ROUNDINGS)
+
+    sizes = ffi.new("mxr_pool_sizes *")
+    call(lib.mxr_pool_measure, config, sizes)
+    return config, _numpy_shape(sizes.dst, channels_last)
+
+
+def _run(config: CData, source: NDArray[np.float32], target: NDArray[np.float32]) -> None:
+    inputs, outputs = ffi.from_buffer(_FLOATS, source), ffi.from_buffer(_FLOATS, target)
+    call(lib.mxr_pool_run, config, inputs, len(inputs), outputs, len(outputs))
 
 
 def _check_out(out: object, shape: tuple[int, ...]) -> None:
@@ -95,36 +142,27 @@ def pool2d(
     source = np.asarray(x)
     if source.dtype.type is not np.float32:
         raise TypeError(f"x is {source.dtype}, but pooling is defined on float32: use astype")
-    config = ffi.new("mxr_pool_config *", {"layout": choice("layout", layout, _LAYOUTS)})
-    channels_last = config.layout == lib.MXR_POOL_NHWC
-    src = _tensor_shape(source.shape, channels_last)
-    config.src = src[0]
+    if not (source.flags.c_contiguous and source.flags.aligned and source.dtype.isnative):
+        source = source.astype(np.float32, order="C")
 
-    info, windows = config.info, config.info.pad_stride
-    info.type = choice("type", type, _TYPES)
-    info.size_y, info.size_x = _pair("size", size)
-    info.exclude_padding = bool(exclude_padding)
-    setattr(info, "global", bool(global_pool))
-    windows.stride_y, windows.stride_x = _pair("stride", size if stride is None else stride)
-    vertical, horizontal = _both("padding", padding)
-    windows.pad_top, windows.pad_bottom = _pair("padding", vertical)
-    windows.pad_left, windows.pad_right = _pair("padding", horizontal)
-    windows.round = choice("rounding", rounding, _ROUNDINGS)
+    # Anything but an int is spelled out first: a list is no key for a cache, and 2.0 equals 2.
+    size = size if isinstance(size, int) else _pair("size", size)
+    if not isinstance(stride, int):
+        stride = size if stride is None else _pair("stride", stride)
+    padding = padding if isinstance(padding, int) else _sides(padding)
+    flags = bool(exclude_padding), bool(global_pool)
+    config, shape = _job(source.shape, type, size, stride, padding, rounding, *flags, layout)
 
-    sizes = ffi.new("mxr_pool_sizes *")
-    call(lib.mxr_pool_measure, config, sizes)
-    shape = _numpy_shape(sizes.dst, channels_last)
+    if out is not None:
+        _check_out(out, shape)
+        if out.flags.carray and not np.may_share_memory(source, out):
+            _run(config, source, out)
+            return out
+    result = np.empty(shape, np.float32)
+    _run(config, source, result)
     if out is None:
-        out = np.empty(shape, np.float32)
-    _check_out(out, shape)
-
-    source = np.require(source, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
-    direct = out.flags.c_contiguous and out.flags.aligned and not np.may_share_memory(source, out)
-    target = out if direct else np.empty(shape, np.float32)
-    inputs, outputs = ffi.from_buffer("float[]", source), ffi.from_buffer("float[]", target)
-    call(lib.mxr_pool_run, config, inputs, len(inputs), outputs, len(outputs))
-    if not direct:
-        out[...] = target
+        return result
+    out[...] = result
     return out
 
 

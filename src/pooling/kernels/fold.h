@@ -1,0 +1,83 @@
+/**
+ * \file
+ * \brief MAX, AVG and L2 as one operation, so that a kernel is written once for all three.
+ *
+ * Each type takes cells in, combines them two at a time, and finishes with one last step:
+ *
+ * | Type | A cell enters as | Two combine by | The result is |
+ * |---|---|---|---|
+ * | MAX | itself | the larger | as it stands |
+ * | AVG | a double | addition | times 1 / D |
+ * | L2 | its square, a double | addition | the root of that |
+ *
+ * A *fold* is what some cells have combined to so far, in every lane. The type is a constant
+ * wherever these functions are inlined, so the compiler drops the part of a fold that is not used.
+ *
+ * Addition is not associative, so kernels must combine in the reference's order: along each row,
+ * and then down the rows. They may leave out its additions of 0, or make more, which are exact.
+ */
+#ifndef MXREF_POOLING_KERNELS_FOLD_H
+#define MXREF_POOLING_KERNELS_FOLD_H
+
+#include "pooling/kernels/lanes.h"
+
+#include <math.h>
+
+/** \brief A double for each lane. */
+typedef struct wide {
+    doubles low;  /**< The first half of the lanes. */
+    doubles high; /**< The second half. */
+} wide;
+
+/** \brief Some cells, combined. */
+typedef struct fold {
+    lanes best; /**< Under MAX. */
+    wide sum;   /**< Under AVG and L2. */
+} fold;
+
+LANES_INLINE wide wide_all(double value) {
+    return (wide){value - (doubles){0}, value - (doubles){0}};
+}
+
+LANES_INLINE wide wide_times(wide a, wide b) {
+    return (wide){a.low * b.low, a.high * b.high};
+}
+
+/** \brief The cell that changes no fold, and so can stand in for padding. */
+LANES_INLINE float neutral_cell(mxr_pool_type type) {
+    return type == MXR_POOL_MAX ? -INFINITY : 0;
+}
+
+LANES_INLINE fold fold_of(mxr_pool_type type, lanes cells) {
+    const wide exact = {doubles_low(cells), doubles_high(cells)};
+    return (fold){cells, type == MXR_POOL_L2 ? wide_times(exact, exact) : exact};
+}
+
+/** \brief As fold_of() for cells in memory, from where each half converts without a shuffle. */
+LANES_INLINE fold fold_load(mxr_pool_type type, const float *cells) {
+    const wide exact = {doubles_load(cells), doubles_load(cells + LANES / 2)};
+    return (fold){lanes_load(cells), type == MXR_POOL_L2 ? wide_times(exact, exact) : exact};
+}
+
+LANES_INLINE fold fold_of_nothing(mxr_pool_type type) {
+    return (fold){lanes_all(neutral_cell(type)), wide_all(0)};
+}
+
+LANES_INLINE fold join2(fold a, fold b) {
+    return (fold){lanes_max2(a.best, b.best), {a.sum.low + b.sum.low, a.sum.high + b.sum.high}};
+}
+
+/** \brief As two calls of join2(), but cheaper for MAX, which tests for NaN only once. */
+LANES_INLINE fold join3(fold a, fold b, fold c) {
+    return (fold){lanes_max3(a.best, b.best, c.best), join2(join2(a, b), c).sum};
+}
+
+/** \brief The outputs of finished windows. `share` is 1 / D for each. */
+LANES_INLINE lanes fold_result(mxr_pool_type type, fold cells, wide share) {
+    if (type == MXR_POOL_MAX) return cells.best;
+    const wide mean = wide_times(cells.sum, share);
+    return type == MXR_POOL_AVG ? lanes_rounded(mean.low, mean.high)
+                                : lanes_rounded(doubles_sqrt(mean.low), doubles_sqrt(mean.high));
+}
+
+#endif

@@ -1,0 +1,96 @@
+/**
+ * \file
+ * \brief The NCHW kernel for a window that is the whole plane, where each lane holds one plane.
+ *
+ * A sum must run along a row from left to right, so neighbouring cells cannot be added side by
+ * side. Neighbouring planes can. The kernel loads four cells from each of several planes and
+ * transposes them, which gives four vectors: the first cell of every plane, the second, and so on.
+ * The outputs of neighbouring planes are neighbours too, so one store writes them all.
+ */
+#ifndef MXREF_POOLING_KERNELS_GLOBAL_H
+#define MXREF_POOLING_KERNELS_GLOBAL_H
+
+#include "pooling/kernels/fold.h"
+
+enum {
+    QUAD = 4
+};
+
+/** \brief Tells whether there is a single window, which covers every cell. */
+static bool is_global(const mxr_pool_plan *plan) {
+    return plan->x.output == 1 && mxr_pool_span_at(&plan->x, 0).cells == (size_t)plan->x.input &&
+           plan->y.output == 1 && mxr_pool_span_at(&plan->y, 0).cells == (size_t)plan->y.input;
+}
+
+/**
+ * \brief Sets lane p of `cells[i]` to `from[p * plane + i]`.
+ *
+ * Each group of four lanes is a 4x4 transposition. Parting evens from odds twice does it: the evens
+ * of the evens are every plane's cell 0, the evens of the odds its cell 1, and so on.
+ */
+LANES_INLINE void load_transposed(const float *from, size_t plane, lanes cells[QUAD]) {
+    lanes of[QUAD];
+    UNROLLED for (size_t p = 0; p < QUAD; p++) {
+        of[p] = quads_load(from + p * plane, QUAD * plane);
+    }
+    const lanes evens[] = {quads_evens(of[0], of[1]), quads_evens(of[2], of[3])};
+    const lanes odds[] = {quads_odds(of[0], of[1]), quads_odds(of[2], of[3])};
+    cells[0] = quads_evens(evens[0], evens[1]);
+    cells[1] = quads_evens(odds[0], odds[1]);
+    cells[2] = quads_odds(evens[0], evens[1]);
+    cells[3] = quads_odds(odds[0], odds[1]);
+}
+
+/**
+ * \brief Folds the same row of #LANES planes; it has at least four cells.
+ *
+ * The last load ends at the row's end, and only those of its cells that are new are taken.
+ */
+LANES_INLINE fold fold_rows_abreast(mxr_pool_type type, const float *row, size_t width,
+                                    size_t plane) {
+    fold total = fold_of_nothing(type);
+    lanes cells[QUAD];
+    size_t x = 0;
+    for (; x + QUAD <= width; x += QUAD) {
+        load_transposed(row + x, plane, cells);
+        total = join3(total, fold_of(type, cells[0]), fold_of(type, cells[1]));
+        total = join3(total, fold_of(type, cells[2]), fold_of(type, cells[3]));
+    }
+    if (x == width) return total;
+    load_transposed(row + width - QUAD, plane, cells);
+    UNROLLED for (size_t i = 1; i < QUAD; i++) {
+        if (width - QUAD + i >= x) total = join2(total, fold_of(type, cells[i]));
+    }
+    return total;
+}
+
+/**
+ * \brief Pools #LANES planes at a time; there are at least that many.
+ *
+ * The planes are read side by side, which the hardware's prefetcher follows badly. So while one
+ * group is folded, the next is fetched from its start to its end.
+ */
+LANES_INLINE void pool_whole_planes(mxr_pool_type type, mxr_pool_plan plan, const float *input,
+                                    float *output) {
+    const size_t width = (size_t)plan.x.input, plane = width * (size_t)plan.y.input;
+    const wide share =
+        wide_all(mxr_pool_share(&plan, mxr_pool_span_at(&plan.x, 0), mxr_pool_span_at(&plan.y, 0)));
+    for (size_t done = 0; done < plan.images; done += LANES) {
+        const size_t first = next_group(done, LANES, plan.images);
+        const float *group = input + first * plane;
+        fold total = fold_of_nothing(type);
+        for (size_t row = 0; row < plane; row += width) {
+            for (size_t at = row * LANES; at < (row + width) * LANES; at += FLOATS_IN_A_CACHE_LINE)
+                fetch(group, LANES * plane + at);
+            total = join2(total, fold_rows_abreast(type, group + row, width, plane));
+        }
+        lanes_store(output + first, fold_result(type, total, share));
+    }
+}
+
+LANES_TARGET static void whole_planes(const mxr_pool_plan *plan, const float *input,
+                                      float *output) {
+    FOR_TYPE(plan->type, pool_whole_planes, *plan, input, output);
+}
+
+#endif
