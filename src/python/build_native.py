@@ -20,7 +20,7 @@ def joined_lines(path: Path) -> str:
 
 def make_variable(name: str) -> list[str]:
     """Gives the words that the libraries' Automake files assign or append to a variable."""
-    files = [Path("Makefile.am"), *sorted(Path("src").rglob("local.am"))]
+    files = [Path("Makefile.am"), *sorted(Path("src").rglob("*.am"))]
     values = re.findall(rf"^{name} \+?=(.*)", "\n".join(map(joined_lines, files)), re.MULTILINE)
     return " ".join(values).replace("$(srcdir)", ".").split()
 
