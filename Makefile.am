@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 # macOS hides some functions of POSIX 2008, such as mkdtemp, unless its own macro is defined too.
 AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE \
-	-D_FILE_OFFSET_BITS=64
+	-D_FILE_OFFSET_BITS=64 $(CODECS_CFLAGS)
 
 # A fused multiply-add rounds once where the spec rounds twice, hence -ffp-contract=off.
 AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconversion $(WERROR)
@@ -48,6 +48,7 @@ include src/batch/local.am
 include src/sources/local.am
 include src/pack/local.am
 include src/pooling/local.am
+include src/image/local.am
 include src/cli/local.am
 include src/python/local.am
 include src/tests/local.am

@@ -29,6 +29,10 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14], [],
   [AC_MSG_ERROR([Jansson 2.14 (libjansson-dev) or pkg-config is missing; run scripts/setup])])
 
+# libmxref-image decodes only the part of a JPEG that it needs, which takes libjpeg-turbo.
+PKG_CHECK_MODULES([CODECS], [libjpeg >= 2.1 libpng >= 1.6], [],
+  [AC_MSG_ERROR([libjpeg-turbo 2.1 (libjpeg-dev) or libpng 1.6 (libpng-dev) is missing; run scripts/setup])])
+
 # Only `make check` needs the next two, so it is `make check` that reports their absence.
 AC_ARG_WITH([valgrind],
   [AS_HELP_STRING([--without-valgrind], [let `make check' run without memory checks])])
@@ -47,5 +51,5 @@ AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
 AC_MSG_RESULT([${ac_cv_path_PYTHON:-none}])
 PYTHON=${ac_cv_path_PYTHON:-python3}
 
-AC_CONFIG_FILES([Makefile mxref.pc:src/mxref.pc.in])
+AC_CONFIG_FILES([Makefile mxref.pc:src/mxref.pc.in mxref-image.pc:src/mxref-image.pc.in])
 AC_OUTPUT

@@ -55,6 +55,10 @@ static mxr_status read_element(const json_t *value, mxr_ndarray *array, size_t i
         status = read_integer(value, "a value", 0, UINT8_MAX, &whole, error);
         ((uint8_t *)array->data)[i] = (uint8_t)whole;
         break;
+    case MXR_INT8:
+        status = read_integer(value, "a value", INT8_MIN, INT8_MAX, &whole, error);
+        ((int8_t *)array->data)[i] = (int8_t)whole;
+        break;
     case MXR_INT32:
         status = read_integer(value, "a value", INT32_MIN, INT32_MAX, &whole, error);
         ((int32_t *)array->data)[i] = (int32_t)whole;

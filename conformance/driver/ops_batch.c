@@ -9,6 +9,7 @@ static json_t *element_json(const mxr_ndarray *array, size_t i) {
     case MXR_FLOAT32: return real_json(((const float *)array->data)[i]);
     case MXR_FLOAT64: return real_json(((const double *)array->data)[i]);
     case MXR_UINT8: return json_integer(((const uint8_t *)array->data)[i]);
+    case MXR_INT8: return json_integer(((const int8_t *)array->data)[i]);
     case MXR_INT32: return json_integer(((const int32_t *)array->data)[i]);
     case MXR_INT64: return int64_json(((const int64_t *)array->data)[i]);
     }

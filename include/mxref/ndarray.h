@@ -22,7 +22,8 @@ typedef enum mxr_dtype {
     MXR_FLOAT64,     /**< `double`, which holds whole numbers exactly up to 2^53. */
     MXR_UINT8,       /**< `uint8_t`, the type of raw pixels. */
     MXR_INT32,       /**< `int32_t`. */
-    MXR_INT64        /**< `int64_t`, the type that PyTorch wants for class labels. */
+    MXR_INT64,       /**< `int64_t`, the type that PyTorch wants for class labels. */
+    MXR_INT8         /**< `int8_t`, for centred pixels in a quantised network. */
 } mxr_dtype;
 
 /** \brief Gives the bytes in one element, or 0 for an unknown type. Safe from any thread. */

@@ -23,6 +23,7 @@
 /** \meets{NDARRAY-TYPES} */
 size_t mxr_dtype_size(mxr_dtype dtype) {
     switch (dtype) {
+    case MXR_INT8:
     case MXR_UINT8: return 1;
     case MXR_FLOAT32:
     case MXR_INT32: return 4;

@@ -22,6 +22,10 @@ bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negativ
         if (value < 0 || value > UINT8_MAX) return false;
         ((uint8_t *)array)[position] = (uint8_t)value;
         return true;
+    case MXR_INT8:
+        if (value < INT8_MIN || value > INT8_MAX) return false;
+        ((int8_t *)array)[position] = (int8_t)value;
+        return true;
     case MXR_INT32:
         if (value < INT32_MIN || value > INT32_MAX) return false;
         ((int32_t *)array)[position] = (int32_t)value;
@@ -52,6 +56,7 @@ void mxr_store_bytes(void *restrict array, mxr_dtype dtype, const uint8_t *restr
     case MXR_INT32: CONVERT(int32_t); break;
     case MXR_INT64: CONVERT(int64_t); break;
     case MXR_UINT8: memcpy(array, bytes, count); break;
+    case MXR_INT8: break; /* It cannot hold every byte, so the sources refuse it. */
     }
 #undef CONVERT
 }

@@ -12,6 +12,7 @@ static inline bool mxr_dtype_is_float(mxr_dtype dtype) {
     switch (dtype) {
     case MXR_FLOAT32:
     case MXR_FLOAT64: return true;
+    case MXR_INT8:
     case MXR_UINT8:
     case MXR_INT32:
     case MXR_INT64: break;
@@ -24,6 +25,7 @@ static inline void mxr_store_real(void *array, mxr_dtype dtype, size_t position,
     switch (dtype) {
     case MXR_FLOAT32: ((float *)array)[position] = (float)value; break;
     case MXR_FLOAT64: ((double *)array)[position] = value; break;
+    case MXR_INT8:
     case MXR_UINT8:
     case MXR_INT32:
     case MXR_INT64: break;

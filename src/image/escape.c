@@ -1,0 +1,92 @@
+/**
+ * \file
+ * \brief Decides which complaints of libjpeg and libpng are failures.
+ *
+ * libjpeg is built to show something of any file. When the coded data stops early, it warns and
+ * carries on with grey. Other warnings are about harmless oddities that many cameras write, such as
+ * spare bytes between two segments. The line is drawn here: a warning is a failure if libjpeg would
+ * go on to make up pixels. libpng draws the same line itself, so its warnings are all ignored.
+ */
+#include "image/escape.h"
+
+#include <jerror.h>
+
+void mxr_escape_with(mxr_escape *escape, mxr_status status) {
+    escape->status = status;
+    longjmp(escape->landing, 1);
+}
+
+void mxr_escape_cut(mxr_escape *escape, const char *format) {
+    mxr_escape_with(escape, mxr_fail(escape->error, MXR_TRUNCATED,
+                                     "the %s is cut short: it ends before its last pixel", format));
+}
+
+/** Once the bytes have run out, any complaint is about what libjpeg was given in their place. */
+static void on_jpeg_error(j_common_ptr codec) {
+    mxr_escape *escape = codec->client_data;
+    if (escape->ran_out) mxr_escape_cut(escape, "JPEG");
+
+    int code = codec->err->msg_code;
+    mxr_status status = code == JERR_OUT_OF_MEMORY   ? MXR_NO_MEMORY
+                        : code == JERR_IMAGE_TOO_BIG ? MXR_OUT_OF_RANGE
+                                                     : MXR_CORRUPT;
+    char message[JMSG_LENGTH_MAX];
+    codec->err->format_message(codec, message);
+    mxr_escape_with(escape, mxr_fail(escape->error, status, "bad JPEG: %s", message));
+}
+
+/**
+ * \brief Hears libjpeg's warnings, which have a negative level.
+ *
+ * The harmless ones are listed, so that a warning new to a later libjpeg is a failure.
+ */
+static void on_jpeg_message(j_common_ptr codec, int level) {
+    if (level >= 0) return;
+    int code = codec->err->msg_code;
+    if (code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+        code == JWRN_NOT_SEQUENTIAL)
+        return;
+    if (((j_decompress_ptr)codec)->unread_marker == JPEG_EOI)
+        mxr_escape_cut(codec->client_data, "JPEG");
+    on_jpeg_error(codec);
+}
+
+struct jpeg_error_mgr *mxr_jpeg_errors(struct jpeg_error_mgr *manager) {
+    jpeg_std_error(manager);
+    manager->error_exit = on_jpeg_error;
+    manager->emit_message = on_jpeg_message;
+    return manager;
+}
+
+static void on_png_error(png_structp png, const char *message) {
+    mxr_escape *escape = png_get_error_ptr(png);
+    if (escape->status == MXR_NO_MEMORY) mxr_escape_with(escape, MXR_NO_MEMORY);
+    mxr_escape_with(escape, mxr_fail(escape->error, MXR_CORRUPT, "bad PNG: %s", message));
+}
+
+static void on_png_warning(png_structp png, const char *message) {
+    (void)png;
+    (void)message;
+}
+
+/** libpng gets over some refusals by dropping a chunk, so the refusal is kept in the status. */
+static void *allocate_for_png(png_structp png, png_alloc_size_t size) {
+    mxr_escape *escape = png_get_mem_ptr(png);
+    void *block = mxr_allocate(escape->allocator, size, 1, escape->error);
+    if (!block) escape->status = MXR_NO_MEMORY;
+    return block;
+}
+
+static void release_for_png(png_structp png, void *block) {
+    const mxr_escape *escape = png_get_mem_ptr(png);
+    mxr_release(escape->allocator, block);
+}
+
+void mxr_png_create(mxr_escape *escape, bool for_reading, png_structp *png, png_infop *info) {
+    *png = (for_reading ? png_create_read_struct_2 : png_create_write_struct_2)(
+        PNG_LIBPNG_VER_STRING, escape, on_png_error, on_png_warning, escape, allocate_for_png,
+        release_for_png);
+    *info = png_create_info_struct(*png);
+    if (!*info)
+        mxr_escape_with(escape, mxr_fail(escape->error, MXR_NO_MEMORY, "no memory for libpng"));
+}
