@@ -142,8 +142,6 @@ def pool2d(
     source = np.asarray(x)
     if source.dtype.type is not np.float32:
         raise TypeError(f"x is {source.dtype}, but pooling is defined on float32: use astype")
-    if not (source.flags.c_contiguous and source.flags.aligned and source.dtype.isnative):
-        source = source.astype(np.float32, order="C")
 
     # Anything but an int is spelled out first: a list is no key for a cache, and 2.0 equals 2.
     size = size if isinstance(size, int) else _pair("size", size)
@@ -152,6 +150,9 @@ def pool2d(
     padding = padding if isinstance(padding, int) else _sides(padding)
     flags = bool(exclude_padding), bool(global_pool)
     config, shape = _job(source.shape, type, size, stride, padding, rounding, *flags, layout)
+    source = np.ascontiguousarray(source, np.float32)
+    if not source.flags.aligned:
+        source = source.copy()
 
     if out is not None:
         _check_out(out, shape)
