@@ -1,5 +1,7 @@
 """A pooling request in the frameworks' terms, which put the slowest axis first."""
 
+import math
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -58,26 +60,43 @@ class Layer:
         return [(n + a + b - k) // s + 1 for n, k, s, a, b in axes]
 
 
-def run_op(pool: Callable[[Layer, Floats], NDArray[Any]]) -> Handler:
-    """`pool.run`, from a function that pools the flat input into an array of four axes."""
+Pool = Callable[[Layer, Floats], NDArray[Any]]
+"""Pools the flat input into an array of four axes, in the layer's layout."""
 
-    def run(args: Json, result: Json) -> None:
+Measure = Callable[[Layer], Sequence[int]]
+"""Gives the output's (N, C, H, W) without pooling."""
+
+
+def pooling_ops(pool: Pool, measure: Measure | None = None) -> dict[str, Handler]:
+    """The pooling ops of the protocol. Without `measure` there is no `pool.output_size`."""
+
+    def pooled(args: Json, values: Floats, result: Json) -> NDArray[Any]:
         layer = Layer.of(args)
-        output = pool(layer, np.array([*map(float, args["input"])], np.float32))
-        nchw = output.transpose(0, 3, 1, 2) if layer.nhwc else output
-        result["dst"] = _dst(args, nchw.shape)
-        result["output"] = [*map(float_to_json, output.ravel().tolist())]
-
-    return run
-
-
-def size_op(measure: Callable[[Layer], Sequence[int]]) -> Handler:
-    """`pool.output_size`, from a function that gives the output's (N, C, H, W)."""
+        output = pool(layer, values)
+        result["dst"] = _dst(args, (output.transpose(0, 3, 1, 2) if layer.nhwc else output).shape)
+        return output.ravel()
 
     def run(args: Json, result: Json) -> None:
+        output = pooled(args, np.array([*map(float, args["input"])], np.float32), result)
+        result["output"] = [*map(float_to_json, output.tolist())]
+
+    def generated(args: Json, result: Json) -> None:
+        output = pooled(args, generated_input(math.prod(args["src"])), result)
+        result["crc32"] = zlib.crc32(output.astype("<f4").tobytes())
+        result["samples"] = [*map(float_to_json, output[args["samples"]].tolist())]
+
+    def output_size(args: Json, result: Json) -> None:
+        assert measure
         result["dst"] = _dst(args, measure(Layer.of(args)))
 
-    return run
+    ops: dict[str, Handler] = {"pool.run": run, "pool.generated": generated}
+    return ops | {"pool.output_size": output_size} if measure else ops
+
+
+def generated_input(count: int) -> Floats:
+    """The input of `pool.generated`."""
+    period = np.arange(65519, dtype=np.int64) ** 3 % 65519
+    return np.resize(((period - 32759.5) / 32768).astype(np.float32), count)
 
 
 def _dst(args: Json, nchw: Sequence[int]) -> list[int]:

@@ -1,22 +1,44 @@
-"""Writes the generated parts of docs/implementations.md from the runner's JSON reports.
+"""Judges other implementations, and writes the tables of docs/implementations.md.
 
-Usage: matrix.py PAGE FOLDER PEER...
+Usage, in the build folder: matrix.py PAGE [PEER...]
 
-FOLDER holds PEER.json for each peer that could be installed, and onnx.json from onnx_tests.py.
+It fails unless each peer differs from the suite in exactly the known ways. Only a run of all the
+peers, with none named, rewrites the page. `onnx` names ONNX's own tests, which judge mxref.
 """
 
 import re
+import subprocess
 import sys
-import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from peers import ADAPTERS, PEERS, Entry, python_of
+
+from mxref_conformance.classes import CLASSES, class_of
 from mxref_conformance.protocol import Json, read_json
-from mxref_conformance.spec import load_spec
+from mxref_conformance.scope import UPSTREAM, in_profile
 from mxref_conformance.vectors import load_vectors
 
-MARKS = {"erratum": "E", "convention": "C"}
+REPORTS = Path("build/peers")
+ONNX_TESTS = Entry(
+    "onnx",
+    (
+        *(python_of("peers"), ADAPTERS / "onnx_tests.py", "./mxref-driver"),
+        *(Path("/usr/share/libonnx-testdata/data"), str(REPORTS / "onnx.json")),
+    ),
+)
+KINDS = ("erratum", "defect", "convention")
+VECTORS = {vector.id: vector for vector in load_vectors()}
+
+
+def passes(peer: Entry) -> bool:
+    """Runs one peer, and leaves its report in `REPORTS`."""
+    if peer is ONNX_TESTS:
+        return subprocess.run(peer.words, check=False).returncode == 0
+    options = ["--known", str(peer.known), "--json", str(REPORTS / f"{peer.name}.json")]
+    runner = [sys.executable, "-m", "mxref_conformance", "--driver", peer.command]
+    return subprocess.run(runner + options, check=False).returncode == 0
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -24,94 +46,89 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def paragraph(text: str) -> str:
-    return textwrap.fill(text, 120, break_on_hyphens=False)
+def ran(run: Json) -> list[Json]:
+    """The results of the vectors that the peer covers. Each has either passed or is known."""
+    return [result for result in run["results"] if "missing" not in result]
 
 
-def summary(runs: Sequence[Json], absent: Sequence[str]) -> list[str]:
+def title(run: Json) -> str:
+    return f"{run['driver']['name']} {run['driver']['version']}"
+
+
+def score(results: Sequence[Json]) -> str:
+    return f"{sum('known' not in result for result in results)} of {len(results)}"
+
+
+def originals(runs: dict[Entry, Json]) -> str:
+    """No peer has our error codes, so one run gives the results under both profiles."""
+    held = {vector.id for vector in in_profile(VECTORS.values(), UPSTREAM)}
     rows = []
-    for run in runs:
-        kinds = Counter(result["known"]["kind"] for result in run["results"] if "known" in result)
-        name, version = run["driver"]["name"], run["driver"]["version"]
-        rows.append([name, version, run["total"]["passed"], *(kinds[kind] for kind in MARKS)])
-    header = ["Implementation", "Version", "Passed", "Erratum", "Convention"]
-    left_out = [f"Left out, since its package could not be installed: `{peer}`." for peer in absent]
-    return [table(header, rows), *left_out]
+    for name in CLASSES:
+        for peer, run in runs.items():
+            strict = [result for result in ran(run) if class_of(VECTORS[result["id"]]) == name]
+            if strict and name in peer.original_of:
+                fair = [result for result in strict if result["id"] in held]
+                rows.append([name, title(run), score(fair), score(strict)])
+    return table(["Class", "Original", "Passed under `upstream`", "Passed under `strict`"], rows)
 
 
-def cell(results: Iterable[Json]) -> str:
-    """`7/9 EC`: seven of the nine vectors that ran passed; errata and conventions explain two."""
-    ran = [result for result in results if "missing" not in result]
-    kinds = [result["known"]["kind"] for result in ran if "known" in result]
-    marks = "".join(mark for kind, mark in MARKS.items() if kind in kinds)
-    if not ran:
-        return ""
-    return f"{len(ran) - len(kinds)}/{len(ran)}" + (f" **{marks}**" if marks else "")
+def summary(runs: dict[Entry, Json]) -> str:
+    rows = []
+    for peer, run in runs.items():
+        kinds = Counter(result["known"]["kind"] for result in ran(run) if "known" in result)
+        counts = [run["total"]["passed"], *(kinds[kind] for kind in KINDS)]
+        rows.append([title(run), f"`{peer.name}`", *counts])
+    return table(["Implementation", "Name", "Passed", *map(str.title, KINDS)], rows)
 
 
-def by_clause(runs: Sequence[Json]) -> list[str]:
-    """A table for each chapter, with a column for each implementation that has a part in it."""
-    cited = {vector.id: vector.clauses for vector in load_vectors()}
-    blocks, untouched = [], []
-    for chapter in load_spec().chapters:
-        columns = {
-            run["driver"]["name"]: [
-                cell(result for result in run["results"] if clause.id in cited[result["id"]])
-                for clause in chapter.clauses
-            ]
-            for run in runs
-        }
-        columns = {name: cells for name, cells in columns.items() if any(cells)}
-        if not columns:
-            untouched.append(chapter.title)
-            continue
-        rows = [*zip((clause.id for clause in chapter.clauses), *columns.values(), strict=True)]
-        reached = [row for row in rows if any(row[1:])]
-        blocks += [f"### {chapter.title}", table(["Clause", *columns], reached)]
-        if others := [row[0] for row in rows if not any(row[1:])]:
-            blocks.append(paragraph(f"No adapter reaches {', '.join(others)}."))
-    if untouched:
-        blocks.insert(0, f"No adapter reaches these chapters: {', '.join(untouched)}.")
-    return blocks
-
-
-def differences(runs: Sequence[Json]) -> list[str]:
-    blocks = []
-    for run in runs:
-        known = [result["known"] for result in run["results"] if "known" in result]
-        causes = Counter((each["erratum"] or each["kind"], each["reason"]) for each in known)
-        rows = [[cause, count, reason] for (cause, reason), count in sorted(causes.items())]
-        blocks += [f"### {run['driver']['name']}", table(["Cause", "Vectors", "Reason"], rows)]
-    return blocks
-
-
-def onnx_tests(report: Path) -> list[str]:
-    if not report.exists():
-        return ["Not run, since the package could not be installed."]
-    outcomes = sorted(read_json(report).items(), key=lambda item: "not apply" in item[0])
-    return [
-        paragraph(f"**{outcome} ({len(names)}).** {', '.join(f'`{name}`' for name in names)}.")
-        for outcome, names in outcomes
+def differences(runs: dict[Entry, Json]) -> str:
+    """The errata are in the spec, so only the other differences are spelt out."""
+    sharing = defaultdict(list)
+    for run in runs.values():
+        for result in ran(run):
+            known, name = result.get("known"), run["driver"]["name"]
+            if known and not known["erratum"]:
+                sharing[known["kind"], known["reason"]].append(name)
+    rows = [
+        [", ".join(dict.fromkeys(names)), kind, reason] for (kind, reason), names in sharing.items()
     ]
+    return table(["Implementation", "Kind", "Difference"], rows)
 
 
-def main() -> None:
-    page, folder = map(Path, sys.argv[1:3])
-    reports = {peer: folder / f"{peer}.json" for peer in sys.argv[3:]}
-    runs = [read_json(path)["runs"][0] for path in reports.values() if path.exists()]
+def onnx_tests() -> str:
+    outcomes = sorted(read_json(REPORTS / "onnx.json").items(), reverse=True)
+    return table(["Outcome", "Tests"], [[outcome, len(names)] for outcome, names in outcomes])
+
+
+def rewrite(page: Path) -> None:
+    runs = {peer: read_json(REPORTS / f"{peer.name}.json")["runs"][0] for peer in PEERS}
     parts = {
-        "summary": summary(runs, [peer for peer, path in reports.items() if not path.exists()]),
-        "clauses": by_clause(runs),
+        "originals": originals(runs),
+        "summary": summary(runs),
         "differences": differences(runs),
-        "onnx": onnx_tests(folder / "onnx.json"),
+        "onnx": onnx_tests(),
     }
     text = re.sub(
         r"(?s)(<!-- generated: (\w+) -->).*?(<!-- end of generated: \2 -->)",
-        lambda found: "\n\n".join([found[1], *parts[found[2]], found[3]]),
+        lambda found: "\n\n".join([found[1], parts[found[2]], found[3]]),
         page.read_text(encoding="utf-8"),
     )
     page.write_text(text, encoding="utf-8")
-    print(*parts["summary"], sep="\n\n")
+
+
+def main() -> None:
+    page, *names = sys.argv[1:]
+    by_name = {peer.name: peer for peer in (*PEERS, ONNX_TESTS)}
+    if strangers := [name for name in names if name not in by_name]:
+        sys.exit(f"error: no peer is called {strangers[0]}; there are {', '.join(by_name)}")
+    chosen = [by_name[name] for name in names or by_name]
+    if missing := {str(path): None for peer in chosen for path in peer.missing}:
+        sys.exit(f"error: missing {', '.join(missing)}; run scripts/setup peers")
+    REPORTS.mkdir(parents=True, exist_ok=True)
+    if failed := [peer.name for peer in chosen if not passes(peer)]:
+        sys.exit(f"error: not as the known differences say: {', '.join(failed)}")
+    if not names:
+        rewrite(Path(page))
 
 
 if __name__ == "__main__":

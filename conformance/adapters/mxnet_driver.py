@@ -10,7 +10,7 @@ from typing import Any
 
 import mxnet
 import mxnet_batches
-from layers import Floats, Layer, run_op, size_op
+from layers import Floats, Layer, pooling_ops
 from mxnet import recordio
 from serving import Peer
 
@@ -62,11 +62,23 @@ def pack(args: Json, result: Json) -> None:
     result["bytes"] = recordio.pack(header, bytes.fromhex(args["payload"])).hex()
 
 
+def labels_of(header: Any) -> list[float | str]:
+    return [*map(float_to_json, header.label.tolist() if header.flag else [header.label])]
+
+
 def unpack(args: Json, result: Json) -> None:
     header, payload = recordio.unpack(bytes.fromhex(args["bytes"]))
-    labels = header.label.tolist() if header.flag else [header.label]
-    result.update(flag=header.flag, labels=[*map(float_to_json, labels)], payload=payload.hex())
+    result.update(flag=header.flag, labels=labels_of(header), payload=payload.hex())
     result.update(id=str(header.id), id2=str(header.id2))
+
+
+def read_images(args: Json, result: Json) -> None:
+    result.update(labels=[], payloads=[])
+    with closing(recordio.MXRecordIO(f"{args['dir']}/{args['path']}", "r")) as reader:
+        for record in iter(reader.read, None):
+            header, payload = recordio.unpack(record)
+            result["labels"].append(labels_of(header))
+            result["payloads"].append(payload.hex())
 
 
 def parameters(layer: Layer) -> Json:
@@ -108,15 +120,16 @@ with tempfile.TemporaryDirectory(prefix="mxref-mxnet-") as scratch:
             "index.parse": parse_index,
             "image.pack": pack,
             "image.unpack": unpack,
+            "image.read": read_images,
             "batch.run": mxnet_batches.run,
             "batch.load": mxnet_batches.load,
-            "pool.run": run_op(pool),
-            "pool.output_size": size_op(measure),
+            **pooling_ops(pool, measure),
         },
         features=[
             *("csv", "images", "avg", "l2", "nhwc", "global", "ceil", "wide-pad", "wide-stride"),
             *("unit-window", "count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),
         ],
+        lacks=("last-window", "large-extents"),
         # Its Python half lets the standard library's exceptions through.
         refusals=(mxnet.MXNetError, LookupError, ValueError, struct.error),
     ).serve()

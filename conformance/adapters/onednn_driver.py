@@ -1,36 +1,93 @@
-"""A driver for oneDNN. Usage: onednn_driver.py LIBRARY, where LIBRARY is built from onednn.cc."""
+"""A driver for oneDNN 3, through its C interface. Usage: onednn_driver.py LIBRARY
+
+oneDNN has no rule for the size of the output: the caller states it. The adapter states the size
+that the manual gives, which is that of FLOOR.
+"""
 
 import ctypes
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from ctypes import byref, c_size_t, c_void_p
 
 import numpy as np
-from layers import Floats, Layer, run_op
+from layers import Floats, Layer, pooling_ops
 from serving import Peer
 
-LIBRARY = ctypes.CDLL(sys.argv[1])
-LIBRARY.dnnl_version.restype = ctypes.POINTER(ctypes.c_int)
+DNNL = ctypes.CDLL(sys.argv[1])
+DNNL.dnnl_version.restype = ctypes.POINTER(ctypes.c_int)
+
+# The values of the enums and macros in dnnl_types.h.
+CPU, IN_ORDER, F32, FORWARD_INFERENCE = 1, 1, 3, 96
+MAX, AVG_INCLUDE_PADDING, AVG_EXCLUDE_PADDING = 0x1FF, 0x2FF, 0x3FF
+ARG_SRC, ARG_DST = 1, 17
+
+
+class Argument(ctypes.Structure):
+    """`dnnl_exec_arg_t`."""
+
+    _fields_ = (("role", ctypes.c_int), ("memory", c_void_p))
+
+
+def call(function: str, *arguments: object) -> None:
+    if status := getattr(DNNL, f"dnnl_{function}")(*arguments):
+        raise RuntimeError(f"dnnl_{function} gave status {status}")
+
+
+def dims(numbers: Sequence[int]) -> object:
+    """`dnnl_dims_t`, which has room for twelve."""
+    return (ctypes.c_int64 * 12)(*numbers)
+
+
+class Objects(ExitStack):
+    """Creates oneDNN's objects, and destroys them at the end of the block."""
+
+    def new(self, kind: str, *arguments: object, by: str = "") -> c_void_p:
+        handle = c_void_p()
+        call(by or f"{kind}_create", byref(handle), *arguments)
+        self.callback(call, f"{kind}_destroy", handle)
+        return handle
+
+    def tensor(self, nchw: Sequence[int], nhwc: bool) -> c_void_p:
+        _, c, h, w = nchw
+        strides = [h * w * c, 1, w * c, c] if nhwc else [c * h * w, h * w, w, 1]
+        arguments = (4, dims(nchw), F32, dims(strides))
+        return self.new("memory_desc", *arguments, by="memory_desc_create_with_strides")
 
 
 def pool(layer: Layer, values: Floats) -> Floats:
-    dst = layer.src[:2] + layer.floor_plane()
-    output = np.zeros(layer.stored(dst), np.float32)
-    geometry = (layer.src, dst, layer.stride, layer.window, layer.before, layer.after)
-    if status := LIBRARY.pool(
-        *(np.array(numbers, np.int64).ctypes for numbers in geometry),
-        *(values.ctypes, output.ctypes),
-        *map(ctypes.c_bool, (layer.type == "avg", layer.exclude_padding, layer.nhwc)),
-    ):
-        raise RuntimeError(f"status {status}")
+    extents = layer.src[:2] + layer.floor_plane()
+    output = np.zeros(layer.stored(extents), np.float32)
+    mean = AVG_EXCLUDE_PADDING if layer.exclude_padding else AVG_INCLUDE_PADDING
+    no_dilation = [0, 0]
+    with Objects() as objects:
+        engine = objects.new("engine", CPU, c_size_t(0))
+        stream = objects.new("stream", engine, IN_ORDER)
+        src, dst = objects.tensor(layer.src, layer.nhwc), objects.tensor(extents, layer.nhwc)
+        description = objects.new(
+            "primitive_desc",
+            *(engine, FORWARD_INFERENCE, MAX if layer.type == "max" else mean, src, dst),
+            *map(dims, (layer.stride, layer.window, no_dilation, layer.before, layer.after)),
+            None,
+            by="pooling_forward_primitive_desc_create",
+        )
+        arguments = (Argument * 2)(
+            Argument(ARG_SRC, objects.new("memory", src, engine, values.ctypes)),
+            Argument(ARG_DST, objects.new("memory", dst, engine, output.ctypes)),
+        )
+        call("primitive_execute", objects.new("primitive", description), stream, 2, arguments)
+        call("stream_wait", stream)
     return output
 
 
 Peer(
     name="oneDNN",
-    version=".".join(map(str, LIBRARY.dnnl_version()[:3])),
-    ops={"pool.run": run_op(pool)},
+    version=".".join(map(str, DNNL.dnnl_version()[:3])),
+    ops=pooling_ops(pool),
     features=[
         *("avg", "nhwc", "uneven-pad", "wide-pad", "wide-stride", "unit-window"),
         *("count-pad", "exclude-pad", "non-finite"),
     ],
+    lacks=("last-window",),
     refusals=(RuntimeError,),
 ).serve()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import onnxruntime
-from layers import Floats, Layer, run_op, size_op
+from layers import Floats, Layer, pooling_ops
 from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from serving import Peer
@@ -57,7 +57,7 @@ onnxruntime.disable_telemetry_events()
 Peer(
     name="ONNX Runtime",
     version=onnxruntime.__version__,
-    ops={"pool.run": run_op(pool), "pool.output_size": size_op(measure)},
+    ops=pooling_ops(pool, measure),
     features=[
         *("avg", "l2", "global", "ceil", "uneven-pad", "wide-pad", "wide-stride", "unit-window"),
         *("count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),

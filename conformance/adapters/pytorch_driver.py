@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from layers import Floats, Layer, run_op, size_op
+from layers import Floats, Layer, pooling_ops
 from serving import Peer, UnsupportedError
 from torch.nn import functional
 
@@ -39,8 +39,8 @@ def measure(layer: Layer) -> Sequence[int]:
 
 Peer(
     name="PyTorch",
-    version=torch.__version__,
-    ops={"pool.run": run_op(pool), "pool.output_size": size_op(measure)},
+    version=torch.__version__.partition("+")[0],
+    ops=pooling_ops(pool, measure),
     features=[
         *("avg", "l2", "nhwc", "global", "ceil", "wide-stride", "unit-window"),
         *("count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),

@@ -23,11 +23,12 @@ class Peer:
     ops: Mapping[str, Handler]
     features: list[str]
     refusals: tuple[type[Exception], ...]
+    lacks: tuple[str, ...] = ()
 
     def answer(self, op: str, args: Json) -> Json:
         """No peer has our error codes, so none claims `error-codes` and any one code will do."""
         if op == "hello":
-            claims = {"ops": [*self.ops], "features": self.features}
+            claims = {"ops": [*self.ops], "features": self.features, "lacks": self.lacks}
             return {
                 "ok": {"protocol": VERSION, "name": self.name, "version": self.version} | claims
             }

@@ -1,7 +1,7 @@
-"""A driver for XNNPACK's pooling operators. Usage: xnnpack_driver.py VERSION
+"""A driver for XNNPACK's pooling operators. Usage: xnnpack_driver.py LIBRARY
 
-The library cannot tell its version. It has only NHWC, so each plane of an NCHW tensor goes in as an
-image of one channel.
+The calls are those of the build in Debian 12, which has no version number. XNNPACK has only NHWC,
+so each plane of an NCHW tensor goes in as an image of one channel.
 """
 
 import ctypes
@@ -10,10 +10,10 @@ import sys
 from ctypes import byref, c_float, c_size_t, c_uint32, c_void_p
 
 import numpy as np
-from layers import Floats, Layer, run_op
+from layers import Floats, Layer, pooling_ops
 from serving import Peer
 
-XNNPACK = ctypes.CDLL("libXNNPACK.so.0")
+XNNPACK = ctypes.CDLL(sys.argv[1])
 EXTRA_FLOATS = 4
 """XNN_EXTRA_BYTES: how far a kernel is allowed to read past its input."""
 
@@ -52,8 +52,9 @@ def pool(layer: Layer, values: Floats) -> Floats:
 call("xnn_initialize", None)
 Peer(
     name="XNNPACK",
-    version=sys.argv[1],
-    ops={"pool.run": run_op(pool)},
+    version="2022-02-16",
+    ops=pooling_ops(pool),
     features=["avg", "nhwc", "uneven-pad", "wide-pad", "wide-stride", "exclude-pad", "non-finite"],
+    lacks=("last-window",),
     refusals=(RuntimeError,),
 ).serve()

@@ -2,7 +2,9 @@
  * \file
  * \brief The `pool.*` operations.
  */
-#include "driver.h"
+#include "records.h"
+
+#include <string.h>
 
 /* In the order of the library's enums. */
 static const char *const types[] = {"max", "avg", "l2", NULL};
@@ -138,6 +140,73 @@ static mxr_status pool_run(const json_t *args, json_t *result, mxr_error *error)
     return status;
 }
 
+/**
+ * \brief Fills the input of `pool.generated` by the formula in the spec.
+ *
+ * The values repeat, so only the first period is computed and the rest are copies. That matters
+ * under valgrind, where the layers of all seven networks come to fifty million cells.
+ */
+static void generate_input(float *input, size_t count) {
+    enum {
+        PERIOD = 65519
+    };
+    for (uint32_t r = 0; r < PERIOD && r < count; r++)
+        input[r] = ((float)(r * r % PERIOD * r % PERIOD) - 32759.5F) / 32768;
+    for (size_t at = PERIOD; at < count; at += PERIOD)
+        memcpy(input + at, input, (count - at < PERIOD ? count - at : PERIOD) * sizeof *input);
+}
+
+/** Adds the CRC-32 of the whole output, and its values at the positions that the request lists. */
+static mxr_status add_digest(const float *output, size_t count, const json_t *positions,
+                             json_t *result, mxr_error *error) {
+    json_t *samples = add_list(result, "samples");
+    for (size_t i = 0; i < json_array_size(positions); i++) {
+        int64_t at;
+        MXR_TRY(read_integer(json_array_get(positions, i), "a sample", 0, (int64_t)count - 1, &at,
+                             error));
+        MXR_TRY(append(samples, real_json(output[at]), error));
+    }
+    uint32_t crc = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &output[i], sizeof bits);
+        crc = crc32_of_word(crc, bits);
+    }
+    json_object_set_new(result, "crc32", json_integer(crc));
+    return MXR_OK;
+}
+
+/**
+ * \brief Pools an input too large to send, such as a layer of YOLOv2.
+ *
+ * A short request can ask for any size here, so both arrays and the work are paid for first.
+ */
+static mxr_status pool_generated(const json_t *args, json_t *result, mxr_error *error) {
+    mxr_pool_config config;
+    mxr_pool_sizes sizes;
+    const json_t *positions = json_object_get(args, "samples");
+    MXR_TRY(read_config(args, &config, error));
+    MXR_TRY(mxr_pool_measure(&config, &sizes, error));
+    MXR_TRY(expect_list(positions, "samples", error));
+    size_t inputs = sizes.input_count, outputs = sizes.output_count;
+    MXR_TRY(spend(inputs, sizeof(float), error));
+    MXR_TRY(spend(outputs, PRICE_OF_ITEM + PRICE_OF_CELL * window_cells(&config), error));
+
+    float *input = mxr_allocate(NULL, inputs, sizeof *input, error);
+    float *output = mxr_allocate(NULL, outputs, sizeof *output, error);
+    mxr_status status = MXR_NO_MEMORY;
+    if (input && output) {
+        generate_input(input, inputs);
+        status = mxr_pool_run(&config, input, inputs, output, outputs, error);
+    }
+    if (status == MXR_OK) status = add_digest(output, outputs, positions, result, error);
+    mxr_release(NULL, input);
+    mxr_release(NULL, output);
+    if (status == MXR_OK)
+        json_object_set_new(result, "dst", extents_json(&sizes.dst, sizes.dst.length));
+    return status;
+}
+
 /** Returns NULL at the end, which a step sends as null. */
 static json_t *description_json(const mxr_pooling_iterator *iterator) {
     char text[MXR_POOLING_DESCRIPTION_SIZE];
@@ -251,6 +320,7 @@ const driver_area pooling_area = {
         {"pool.info", pool_info},
         {"pool.output_size", pool_output_size},
         {"pool.run", pool_run},
+        {"pool.generated", pool_generated},
         {"pool.dataset", pool_dataset},
         {"pool.dataset_run", pool_dataset_run},
         {0},

@@ -7,6 +7,7 @@
 #include "records.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 /** What an operation holds. serve() releases it, so the operations can return early. */
 typedef struct holdings {
@@ -164,18 +165,42 @@ static mxr_status pack(holdings *held, const json_t *args, json_t *result, mxr_e
     return MXR_OK;
 }
 
+static json_t *labels_json(const mxr_image_record *image) {
+    json_t *labels = json_array();
+    for (size_t i = 0; i < image->num_labels; i++)
+        json_array_append_new(labels, real_json(mxr_image_record_label(image, i)));
+    return labels;
+}
+
 static mxr_status unpack(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     mxr_image_record image;
     MXR_TRY(read_hex(json_object_get(args, "bytes"), "bytes", &held->bytes, error));
     MXR_TRY(mxr_image_record_unpack(blob_of(&held->bytes), &image, error));
     json_object_set_new(result, "flag", json_integer(image.flag));
-    json_t *labels = add_list(result, "labels");
-    for (size_t i = 0; i < image.num_labels; i++)
-        json_array_append_new(labels, real_json(mxr_image_record_label(&image, i)));
+    json_object_set_new(result, "labels", labels_json(&image));
     json_object_set_new(result, "id", size_json(image.id));
     json_object_set_new(result, "id2", size_json(image.id2));
     json_object_set_new(result, "payload", hex_json(image.payload.data, image.payload.size));
     return MXR_OK;
+}
+
+/** Reads a file from start to end, so it has no use for the index that the request also names. */
+static mxr_status read_images(holdings *held, const json_t *args, json_t *result,
+                              mxr_error *error) {
+    const char *dir, *path;
+    MXR_TRY(read_string(json_object_get(args, "dir"), "dir", &dir, error));
+    MXR_TRY(read_string(json_object_get(args, "path"), "path", &path, error));
+    if (chdir(dir) != 0) return mxr_fail(error, MXR_NOT_FOUND, "cannot enter the folder %s", dir);
+    mxr_recordio_config config = {.source = &metered_files, .allocator = &metered_allocator};
+    MXR_TRY(mxr_recordio_reader_open(path, &config, &held->reader, error));
+    for (json_t *labels = add_list(result, "labels"), *payloads = add_list(result, "payloads");;) {
+        mxr_blob record;
+        mxr_image_record image;
+        MXR_TRY(mxr_recordio_reader_next(held->reader, &record, error));
+        MXR_TRY(mxr_image_record_unpack(record, &image, error));
+        MXR_TRY(append(labels, labels_json(&image), error));
+        MXR_TRY(append(payloads, hex_json(image.payload.data, image.payload.size), error));
+    }
 }
 
 /** Defines the handler `serve_<run>`. */
@@ -192,6 +217,7 @@ SERVED(format)
 SERVED(build)
 SERVED(pack)
 SERVED(unpack)
+SERVED(read_images)
 
 const driver_area recordio_area = {
     (const driver_op[]){
@@ -203,6 +229,7 @@ const driver_area recordio_area = {
         {"index.build", serve_build},
         {"image.pack", serve_pack},
         {"image.unpack", serve_unpack},
+        {"image.read", serve_read_images},
         {0},
     },
     (const char *const[]){"aws-join", NULL},

@@ -24,7 +24,11 @@ from .suite import load_suite
 from .text import counted, printable
 
 _REPORTS = {"junit": junit.render, "json": data.render, "html": page.render}
-_STARTERS = {"python": "recordio_driver.py", "javascript": "recordio_driver.mjs"}
+_STARTERS = {
+    "python": "recordio_driver.py",
+    "javascript": "recordio_driver.mjs",
+    "c++": "shape_driver.cc",
+}
 
 
 def _seconds(text: str) -> float:
@@ -70,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         help="create or update a known-differences file from the failures")  # fmt: skip
 
     add = parser.add_argument_group("other modes").add_mutually_exclusive_group().add_argument
-    add("--starter", choices=_STARTERS, help="print a RecordIO driver to start from")
+    add("--starter", choices=_STARTERS, help="print a driver to start from")
     add("--list", action="store_true", help="list the selected vectors")
     add("--export", metavar="FOLDER", type=Path, help="write them out as plain files")
     add("--differential", metavar="COUNT", type=int, nargs="?", const=1000,

@@ -1,9 +1,11 @@
 """Families of random scenarios. Each leans towards the edges where implementations part ways."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..model import answer
+from ..model.pooling import Axis
+from ..model.recordio import aligned_magics
 from ..protocol import Json
 from .choices import Choices
 
@@ -64,8 +66,14 @@ def _packed(records: list[str]) -> str:
     return str(answer({"op": "recordio.write", "args": {"records": records}})["ok"]["bytes"])
 
 
+def _join_needs(records: list[str]) -> list[str]:
+    """The join matters only for a record that the writer cuts."""
+    return _needs({"dmlc-join": any(list(aligned_magics(bytes.fromhex(r))) for r in records)})
+
+
 def _recordio_write(draw: Choices) -> Scenario:
-    return Scenario({"records": _records(draw)})
+    records = _records(draw)
+    return Scenario({"records": records}, _join_needs(records))
 
 
 def _damaged(draw: Choices, packed: str) -> str:
@@ -79,7 +87,8 @@ def _damaged(draw: Choices, packed: str) -> str:
 
 
 def _recordio_read(draw: Choices) -> Scenario:
-    return Scenario({"bytes": _damaged(draw, _packed(_records(draw)))})
+    records = _records(draw)
+    return Scenario({"bytes": _damaged(draw, _packed(records))}, _join_needs(records))
 
 
 def _saved(draw: Choices, lines: list[str]) -> str:
@@ -99,8 +108,8 @@ def _index_text(draw: Choices) -> Scenario:
     return Scenario({"bytes": _saved(draw, lines).encode().hex()})
 
 
-def _indexed(draw: Choices) -> tuple[str, list[int], str]:
-    """A RecordIO file, its keys, and an index in which neither keys nor offsets need ascend."""
+def _indexed(draw: Choices) -> tuple[list[str], list[int], str]:
+    """Records, their keys, and an index in which neither keys nor offsets need ascend."""
     records = [*_records(draw), "7a"]
     entries = [(draw.number(0, 30), len(_packed(records[:i])) // 2) for i in range(len(records))]
     if draw.sometimes(2):
@@ -108,13 +117,14 @@ def _indexed(draw: Choices) -> tuple[str, list[int], str]:
     if len(entries) > 1 and draw.sometimes(3):
         del entries[draw.number(0, len(entries) - 1)]
     index = "".join(f"{key}\t{offset}\n" for key, offset in entries)
-    return _packed(records), [key for key, _ in entries], index
+    return records, [key for key, _ in entries], index
 
 
 def _lookup(draw: Choices) -> Scenario:
-    data, keys, index = _indexed(draw)
+    records, keys, index = _indexed(draw)
     asked = [str(draw.one_of(*keys, *keys, 31)) for _ in range(draw.number(1, 3))]
-    return Scenario({"bytes": _damaged(draw, data), "index": index.encode().hex(), "keys": asked})
+    args = {"bytes": _damaged(draw, _packed(records)), "index": index.encode().hex(), "keys": asked}
+    return Scenario(args, _join_needs(records))
 
 
 def _walk(draw: Choices) -> Json:
@@ -135,7 +145,7 @@ def _split(draw: Choices, kind: str, content: Callable[[], Json]) -> Scenario:
     contents = [content(), *draw.several(content, mean=1)]
     files = {f"f{i}": piece for i, piece in enumerate(contents)}
     args: Json = {"uri": ";".join(files), "type": kind} | _walk(draw)
-    needs = _needs({kind: True, "uri": len(files) > 1})
+    needs = _needs({kind: True, "uri": len(files) > 1, "uri-list": len(files) > 1})
     if draw.sometimes(3):
         args |= {"shuffle_parts": draw.number(1, 5), "seed": draw.number(0, 99)}
         args["stdlib"] = draw.one_of(*_STDLIBS)
@@ -151,18 +161,25 @@ def _text_split(draw: Choices) -> Scenario:
 
 
 def _recordio_split(draw: Choices) -> Scenario:
-    return _split(draw, "recordio", lambda: {"hex": _packed([*_records(draw), "7a"])})
+    written: list[str] = []
+
+    def content() -> Json:
+        written.extend(records := [*_records(draw), "7a"])
+        return {"hex": _packed(records)}
+
+    scenario = _split(draw, "recordio", content)
+    return replace(scenario, needs=scenario.needs + _join_needs(written))
 
 
 def _indexed_split(draw: Choices) -> Scenario:
-    data, _, index = _indexed(draw)
+    records, _, index = _indexed(draw)
     args: Json = {"uri": "f.rec", "type": "indexed_recordio", "index_uri": "f.idx"} | _walk(draw)
-    needs = ["index"]
+    needs = ["index", *_join_needs(records)]
     if draw.sometimes(3):
         args |= {"index_shuffle": True, "seed": draw.number(0, 99)}
         args["stdlib"] = draw.one_of(*_STDLIBS)
         needs += ["index-shuffle", f"shuffle:{args['stdlib']}"]
-    return Scenario(args, needs, {"f.rec": {"hex": data}, "f.idx": {"text": index}})
+    return Scenario(args, needs, {"f.rec": {"hex": _packed(records)}, "f.idx": {"text": index}})
 
 
 def _shuffle_order(draw: Choices) -> Scenario:
@@ -239,7 +256,7 @@ def _pooling(draw: Choices) -> Scenario:
 
 def _pooling_needs(layer: Json) -> list[str]:
     """The table of features in the pooling chapter, as far as it concerns the layer."""
-    kind, pad = layer["type"], layer["pad"]
+    kind, pad, ceil = layer["type"], layer["pad"], layer["round"] == "ceil"
     dst = answer({"op": "pool.output_size", "args": layer}).get("ok", {}).get("dst", [])
     axes = list(
         zip(layer["src"], layer["size"], layer["stride"], pad[::2], pad[1::2], strict=False)
@@ -252,14 +269,16 @@ def _pooling_needs(layer: Json) -> list[str]:
     return _needs(
         {
             kind: kind != "max",
-            "ceil": layer["round"] == "ceil",
+            "ceil": ceil,
             "uneven-pad": any(a != b for _, _, _, a, b in axes),
             "wide-pad": any(max(a, b) > k // 2 for _, k, _, a, b in axes),
             "wide-stride": any(s > k for _, k, s, _, _ in axes),
             "unit-window": layer["size"] == [1, 1],
             "count-pad": counts_pad,
             "exclude-pad": divides_pad and not counts_pad,
-            "overhang": counts_pad and overhangs,
+            "overhang": kind != "max" and not layer["exclude_padding"] and overhangs,
+            "last-window": dst
+            and dst[:2] != [Axis(n, k, s, a, b, ceil).count() for n, k, s, a, b in axes],
             "pool-checks": not dst,
         }
     )

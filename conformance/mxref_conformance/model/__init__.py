@@ -14,6 +14,7 @@ from . import (
     list_file,
     ndarray,
     packs,
+    pool_generated,
     pooling,
     recordio,
     shape,
@@ -29,7 +30,7 @@ _CHAPTERS = (
     *(shape, static_array),
     *(recordio, index, image, split, shuffle),
     *(ndarray, batch),
-    *(tensor, pooling, datasets),
+    *(tensor, pooling, pool_generated, datasets),
     *(packs, list_file),
 )
 

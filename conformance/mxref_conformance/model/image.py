@@ -1,8 +1,10 @@
 """Chapter 3, image records: a header, labels and a payload."""
 
 import struct
+from pathlib import Path
 from typing import NamedTuple
 
+from . import recordio
 from .errors import Refusal
 from .wire import Handler, Json, float32, float_to_json
 
@@ -62,4 +64,16 @@ def _unpack(args: Json, result: Json) -> None:
     )
 
 
-OPS: dict[str, Handler] = {"image.pack": _pack, "image.unpack": _unpack}
+def _read(args: Json, result: Json) -> None:
+    data = Path(args["dir"], args["path"]).read_bytes()
+    result.update(labels=[], payloads=[])
+    for offset, record in recordio.scan(data, 0, len(data), "dmlc"):
+        try:
+            image = unpack(record)
+        except Refusal as fault:
+            raise Refusal(fault.code, f"offset {offset}: {fault.message}") from fault
+        result["labels"].append([float_to_json(label) for label in image.labels])
+        result["payloads"].append(image.payload.hex())
+
+
+OPS: dict[str, Handler] = {"image.pack": _pack, "image.unpack": _unpack, "image.read": _read}

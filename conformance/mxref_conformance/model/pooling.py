@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 from .errors import Refusal
@@ -139,30 +139,47 @@ def position(layout: str, extents: Sequence[int], x: int, y: int, c: int, n: int
     return ((n * height + y) * width + x) * channels + c
 
 
-def pool(layer: Layer, src: TensorShape, layout: str, values: Sequence[float]) -> list[float]:
-    """The operator, with its refusals in the order of POOL-LIMITS."""
+def check_limits(layer: Layer, src: TensorShape) -> None:
+    """The first three refusals of POOL-LIMITS."""
     extents, dst = src.extents(), layer.output_extents(src)
     across, down = layer.axes(src)
     if max(math.prod(extents), math.prod(dst)) > MAX_ELEMENTS:
         raise Refusal("out_of_range", "a tensor has more than 2^32 elements")
     if math.prod(dst) * min(across.k, across.n) * min(down.k, down.n) > MAX_WORK:
         raise Refusal("out_of_range", "the work is above 2^36")
-    if len(values) != math.prod(extents):
+
+
+def outputs_at(
+    places: Iterable[Sequence[int]],
+    layer: Layer,
+    src: TensorShape,
+    layout: str,
+    value_at: Callable[[int], float],
+) -> Iterator[float]:
+    """The output at each place (x, y, c, n), given the input's value at each flat position."""
+    extents, (across, down) = src.extents(), layer.axes(src)
+    for i, j, c, n in places:
+        rows = [
+            [value_at(position(layout, extents, x, y, c, n)) for x in across.cells(i)]
+            for y in down.cells(j)
+        ]
+        yield window_value(layer.type, rows, divisor(layer, across, i) * divisor(layer, down, j))
+
+
+def pool(layer: Layer, src: TensorShape, layout: str, values: Sequence[float]) -> list[float]:
+    """The operator, with its refusals in the order of POOL-LIMITS."""
+    check_limits(layer, src)
+    if len(values) != math.prod(src.extents()):
         raise Refusal("invalid_argument", "the input has the wrong number of values")
     if not values:
         return []
-    output = [0.0] * math.prod(dst)
-    for i, j, c, n in itertools.product(*map(range, [*dst[:3], math.prod(dst[3:])])):
-        rows = [
-            [values[position(layout, extents, x, y, c, n)] for x in across.cells(i)]
-            for y in down.cells(j)
-        ]
-        d = divisor(layer, across, i) * divisor(layer, down, j)
-        output[position(layout, dst, i, j, c, n)] = window_value(layer.type, rows, d)
-    return output
+    dst = layer.output_extents(src)
+    every_place = itertools.product(*map(range, [*dst[:3], math.prod(dst[3:])]))
+    places = sorted(every_place, key=lambda place: position(layout, dst, *place))
+    return list(outputs_at(places, layer, src, layout, values.__getitem__))
 
 
-def _dst(args: Json) -> list[int]:
+def dst_of(args: Json) -> list[int]:
     return layer_of(args).output_extents(TensorShape(args["src"]))[: max(len(args["src"]), 2)]
 
 
@@ -172,14 +189,14 @@ def _info(args: Json, result: Json) -> None:
 
 
 def _output_size(args: Json, result: Json) -> None:
-    result["dst"] = _dst(args)
+    result["dst"] = dst_of(args)
 
 
 def _run(args: Json, result: Json) -> None:
     layout = one_of(args.get("layout", "nchw"), "nchw", "nhwc")
     values = [float32(float(value)) for value in args["input"]]
     output = pool(layer_of(args), TensorShape(args["src"]), layout, values)
-    result.update(dst=_dst(args), output=[float_to_json(value) for value in output])
+    result.update(dst=dst_of(args), output=[float_to_json(value) for value in output])
 
 
 OPS: dict[str, Handler] = {"pool.info": _info, "pool.output_size": _output_size, "pool.run": _run}

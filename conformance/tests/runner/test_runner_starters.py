@@ -1,5 +1,7 @@
 """The starter drivers pass what they claim, and a plain reader can pass on its part."""
 
+import subprocess
+
 import pytest
 from runner_harness import conform, python_command
 
@@ -25,3 +27,15 @@ def test_a_starter_conforms(tmp_path, language, interpreter, name):
     assert run.conforms, terminal.render([run])
     passed = {result.vector.op for result in run.having(Status.PASSED)}
     assert passed == {"recordio.read", "recordio.write"}
+
+
+@pytest.mark.slow
+def test_the_cxx_starter_conforms_under_memcheck(tmp_path):
+    source, program = tmp_path / "driver.cc", tmp_path / "driver"
+    source.write_text(conform("--starter", "c++").stdout)
+    subprocess.run(["g++", "-std=c++17", "-Wall", "-Werror", "-o", program, source], check=True)
+    suite = load_suite()
+    run = engine.run(suite, suite.vectors, Target(f"'{program}'", valgrind=True))
+    assert run.conforms, terminal.render([run])
+    passed = {result.vector.op for result in run.having(Status.PASSED)}
+    assert passed == {"shape.parse", "shape.format", "shape.size", "shape.run", "array.run"}
