@@ -40,7 +40,7 @@ static uint64_t time_of_birth(const char *path) {
 /** The factor is odd, so a change in any one of the three numbers always changes the result. */
 static uint64_t identify(const char *path, const struct stat *status) {
     const uint64_t factor = UINT64_C(0x9e3779b97f4a7c15);
-    return (time_of_birth(path) * factor + status->st_dev) * factor + status->st_ino;
+    return (time_of_birth(path) * factor + (uint64_t)status->st_dev) * factor + status->st_ino;
 }
 
 static uint64_t in_nanoseconds(struct timespec time) {
