@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import NamedTuple
 
 from . import image, index
@@ -12,7 +13,7 @@ from .image import Image
 from .pack_scan import Pack
 from .wire import Handler, Json
 
-VOTERS = 100
+VOTERS, VOTER_BYTES = 100, 2**22
 IMAGE_FILE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|BM....\0\0\0\0|GIF8|II[*+]\0|MM\0[*+]|RIFF....WEBP"
     rb"|\0\0\0\x0cjP  |\xff\x4f\xff\x51|P[1-6][\t\n\r ]",
@@ -65,8 +66,10 @@ def metadata_keys(ranges: Sequence[Image]) -> range | None:
 def layout_of(data: bytes, join: str) -> Layout:
     """PACK-LAYOUT."""
     pieces = Pack(data, None, join).pieces
-    headers = [header_of(piece.record) for piece in pieces if piece.record is not None]
-    voters = headers[:VOTERS]
+    records = [piece.record for piece in pieces if piece.record is not None]
+    headers = [*map(header_of, records)]
+    held_before = accumulate(map(len, records[: VOTERS - 1]), initial=0)
+    voters = headers[: sum(held < VOTER_BYTES for held in held_before)]
     headed = [header for header in voters if header and is_headed(header)]
     files = sum(bool(IMAGE_FILE.match(header.payload)) for header in headed)
     if 2 * len(headed) <= len(voters) or not (files or any(header.id for header in headed)):
