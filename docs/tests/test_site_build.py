@@ -1,4 +1,4 @@
-"""Runs `make docs` on changed copies of the tree. `make check-docs` runs this."""
+"""Runs `make docs` on changed copies of the tree."""
 
 import json
 import os

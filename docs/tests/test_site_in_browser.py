@@ -1,4 +1,4 @@
-"""Opens the site that `make docs` built in headless Chromium. `make check-docs` runs this."""
+"""Opens the site that `make docs` built in headless Chromium."""
 
 import os
 import re
@@ -109,7 +109,10 @@ def test_every_entry_of_the_sidebar_and_of_the_search_leads_somewhere():
         ("SPLIT-CUT", "4 InputSplit", "Cuts are evenly spaced"),
         ("SPLIT-CUT v", "SPLIT-CUT vectors", "Cuts are evenly spaced"),
         ("E-REC-UNFINISHED", "3 RecordIO", "An unfinished record is dropped"),
-        ("NextRecord", "From upstream's C++ to mxref", "mxr_input_split_next_record"),
+        ("Shape", "Shape", "mxnet::cpp::Shape"),
+        ("mxnet::cpp::Shape", "Shape", "kStackCache"),
+        ("NextRecord", "InputSplitShuffle", "mxr_input_split_next_record"),
+        ("YOLOV2PoolingLayerDataset", "PoolingLayerDataset", "416x416x32"),
     ],
 )
 def test_search_leads_to_the_right_page(browser, query, page, words):
@@ -128,6 +131,20 @@ def test_search_leads_to_the_right_page(browser, query, page, words):
     wait.until(lambda _: "index.html" not in browser.current_url)
     assert title(browser) == page
     assert words in browser.find_element(By.CSS_SELECTOR, ".contents").text
+    if query in ("NextRecord", "YOLOV2PoolingLayerDataset"):
+        assert query in browser.find_element(By.CSS_SELECTOR, "tr:has(:target)").text
+
+
+@pytest.mark.parametrize("group", ["shape", "static__array", "data__batch", "shuffle", "pooling"])
+def test_a_class_page_has_its_members_and_needs_no_scrolling_sideways(browser, group):
+    emulate(browser, width=390, scheme="light")
+    visit(browser, f"group__{group}.html")
+    rows = browser.find_elements(By.CSS_SELECTOR, ".members tr:has(td)")
+    assert len(rows) > 5
+    assert all(re.search(r"\d vectors?$", row.text) for row in rows)
+    too_wide = """return [...document.querySelectorAll('.fragment, .sheet, .markdownTable tbody')]
+        .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"""
+    assert browser.execute_script(too_wide) == []
 
 
 def test_the_front_page_has_the_pipeline_and_three_ways_in(browser):

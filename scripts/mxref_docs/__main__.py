@@ -10,7 +10,7 @@ from mxref_conformance.driver import Driver
 from mxref_conformance.spec import load_spec
 from mxref_conformance.vectors import load_vectors
 
-from . import DocsError, api, essays, evidence, links, manual, pictures, search
+from . import DocsError, api, essays, evidence, links, manual, members, pictures, search
 from .doxygen import Doxygen
 from .pages import Site
 
@@ -35,10 +35,11 @@ def build(root: Path, output: Path, driver_path: Path, theme: Path, version: str
     proof = evidence.Evidence(site, code, load_vectors(root / "conformance/vectors"))
     manual.write(site, proof)
     proof.write_pages()
+    upstream = members.write(site, proof)
     site.write_pages()
 
     html = doxygen.render()
-    search.complete(site, html)
+    search.complete(site, upstream, html)
     links.check(html)
     # Only a sound site replaces the last one, and no page outlives its source.
     shutil.rmtree(output / "html", ignore_errors=True)

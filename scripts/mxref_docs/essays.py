@@ -23,12 +23,12 @@ _FILE_NAME = re.compile(r"(?<![\w`/])\w+\.[ch]\b")
 _DECLARED = re.compile(r"\b(?!__attribute__)(\w+)(?:\(|\[| =| \{)")
 
 # The order in which the data flows. A folder that is not named here follows these.
-_PARTS = ("core", "io", "recordio", "split", "batch", "sources", "pooling", "pack")
+_PARTS = ("core", "io", "recordio", "split", "batch", "sources", "pooling", "pack", "image")
 _FOLDERS = [f"src/{part}" for part in _PARTS]
 _TOUR = [
     "recordio/fragments.c",
     "split/input_split.c",
-    "split/itinerary.c",
+    "split/input_split_shuffle.c",
     "split/segment_recordio.c",
     "batch/loader.c",
     "pooling/geometry.c",
@@ -62,7 +62,8 @@ def write(site: Site) -> dict[str, list[Passage]]:
     passages: dict[str, list[Passage]] = defaultdict(list)
     others = sorted(str(path.relative_to(site.root)) for path in site.root.glob("src/*"))
     for folder in dict.fromkeys([*_FOLDERS, *others, "include/mxref", "docs/examples"]):
-        if paths := sorted(site.root.glob(f"{folder}/**/*.[ch]")):
+        found = site.root.glob(f"{folder}/**/*.[ch]")
+        if paths := sorted(p for p in found if "tests" not in p.relative_to(site.root).parts):
             parent = site.source.child(page_name(Path(folder)), folder)
             for path in paths:
                 file = path.relative_to(site.root)

@@ -31,7 +31,7 @@ class Evidence:
             statement = f'<div class="erratum">{statement}</div>'
         self._statements[name] = statement
         code = f"<b>Code</b> {self._code_links(name)} " if name in self._site.spec.clauses else ""
-        return f'{statement}<p class="trace">{code}<b>Tests</b> {self._vector_link(name)}</p>'
+        return f'{statement}<p class="trace">{code}<b>Tests</b> {self.vector_link(name)}</p>'
 
     def write_pages(self) -> None:
         """Adds the matrix, the errata and the vectors. Every clause must have been annotated."""
@@ -68,7 +68,8 @@ class Evidence:
         ]
         return " ".join(links) or "none"
 
-    def _vector_link(self, name: str) -> str:
+    def vector_link(self, name: str) -> str:
+        """Leads from a clause or an erratum to its vectors."""
         vectors = self._vectors[name]
         if name in self._site.spec.clauses:
             return link(f"vectors-{label(name)}.html", counted(len(vectors), "vector"))
@@ -78,13 +79,13 @@ class Evidence:
 
     def _matrix_row(self, clause: Clause) -> list[str]:
         name = f"{clause.number} {self._site.cite(clause.id)}<br>{_words(clause.title)}"
-        return [name, self._code_links(clause.id), self._vector_link(clause.id)]
+        return [name, self._code_links(clause.id), self.vector_link(clause.id)]
 
     def _erratum(self, erratum: Erratum) -> str:
         return (
             f'<h3 id="{erratum.id}">{_words(erratum.title)}</h3>{self._statements[erratum.id]}'
             f'<p class="trace"><b>Erratum</b> {self._site.cite(erratum.id)} '
-            f"<b>Tests</b> {self._vector_link(erratum.id)}</p>"
+            f"<b>Tests</b> {self.vector_link(erratum.id)}</p>"
         )
 
     def _write_vectors(self, parent: Page, clause: Clause) -> None:
