@@ -16,7 +16,7 @@
 enum {
     /** Columns of windows that descend together. */
     COLUMNS = 4,
-    /** Channels that they carry, a multiple of #LANES. Their kept sums fit the first cache. */
+    /** Channels that they carry, a multiple of `LANES`. Their kept sums fit the first cache. */
     CARRIED = 256
 };
 
@@ -85,7 +85,7 @@ LANES_INLINE void descend(const mxr_pool_plan *plan, const float *image, int64_t
     }
 }
 
-/** \brief Needs at least #COLUMNS outputs in a row, and at least #LANES channels. */
+/** \brief Needs at least #COLUMNS outputs in a row, and at least `LANES` channels. */
 LANES_TARGET static void mean_descending(const mxr_pool_plan *shared, const float *input,
                                          float *output) {
     const mxr_pool_plan plan = *shared;

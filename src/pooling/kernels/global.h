@@ -42,7 +42,7 @@ LANES_INLINE void load_transposed(const float *from, size_t plane, lanes cells[Q
 }
 
 /**
- * \brief Folds the same row of #LANES planes; it has at least four cells.
+ * \brief Folds the same row of `LANES` planes; it has at least four cells.
  *
  * The last load ends at the row's end, and only those of its cells that are new are taken.
  */
@@ -65,7 +65,7 @@ LANES_INLINE fold fold_rows_abreast(mxr_pool_type type, const float *row, size_t
 }
 
 /**
- * \brief Pools #LANES planes at a time; there are at least that many.
+ * \brief Pools `LANES` planes at a time; there are at least that many.
  *
  * The planes are read side by side, which the hardware's prefetcher follows badly. So while one
  * group is folded, the next is fetched from its start to its end.
