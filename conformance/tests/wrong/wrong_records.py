@@ -65,7 +65,7 @@ def index_keys_are_positions(patch):
 def index_is_paired_across_lines(patch):
     """INDEX-PARSE: reading with `>>` takes no notice of line ends (E-INDEX-UNPAIRED)."""
     right = index.parse
-    patch(index, "parse", lambda text: right(re.sub(rb"(?m)^(\d+)\n", rb"\1 ", text)))
+    patch(index, "parse", lambda text: right(re.sub(rb"(\d+)\s+(\d+)\s*", rb"\1 \2\n", text)))
 
 
 def large_labels_are_rounded(patch):
