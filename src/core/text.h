@@ -34,16 +34,10 @@ static inline size_t mxr_byte_order_mark_size(const void *text, size_t size) {
 
 /** The start of some bytes, as a string that is safe to show. */
 typedef struct mxr_excerpt {
-    char text[41]; /**< Printable ASCII, with `?` for any other byte. */
+    char text[41]; /**< UTF-8, with `?` for what is not, and for what would not show as itself. */
 } mxr_excerpt;
 
 /** \brief Quotes a file in a message, which may end up on a terminal. */
-static inline mxr_excerpt mxr_excerpt_of(const void *bytes, size_t size) {
-    const char *text = bytes;
-    mxr_excerpt excerpt = {""};
-    for (size_t i = 0; i < size && i + 1 < sizeof excerpt.text; i++)
-        excerpt.text[i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
-    return excerpt;
-}
+mxr_excerpt mxr_excerpt_of(const void *bytes, size_t size);
 
 #endif

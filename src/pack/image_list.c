@@ -3,16 +3,17 @@
  * \brief From the fields of a list to its rows.
  *
  * `im2rec` prints a message for a line that it cannot read and goes on, so a list saved with the
- * wrong decimal mark gives a pack with images missing. Here a line is a row, or is ignored for a
- * reason that no row could share, or ends the reading with its number and its cause.
+ * wrong decimal mark gives a pack with images missing. Here **no row is ever passed over**: a line
+ * is a row, or is empty, a comment or a heading, or else it ends the reading with its cause.
  *
- * The care goes into the headings. To skip all that fails above the first row would also skip a
- * first row with a slip in its id; so a line that has a label where labels stand, or that names an
- * image, is never one.
+ * Headings need the most care. If every bad line above the first row counted as one, a first row
+ * with a mistyped id, `O 3 a.jpg`, would vanish. So a line is no heading if its second field is a
+ * number, or if it names an image.
  */
 #include <mxref/image_list.h>
 
 #include "core/text.h"
+#include "io/compression.h"
 #include "io/lines.h"
 #include "pack/list_fields.h"
 
@@ -43,14 +44,24 @@ static bool is_among(const char *text, const char *const *words) {
     return *words;
 }
 
-static bool names_an_image(const mxr_list_fields *fields) {
+static bool is_image_name(const char *field) {
     static const char *const endings[] = {".jpg", ".jpeg", ".png",  ".bmp", ".gif",
                                           ".tif", ".tiff", ".webp", NULL};
-    for (size_t i = 0; i < fields->count; i++) {
-        const char *dot = strrchr(fields->at[i].value, '.');
-        if (dot && is_among(dot, endings)) return true;
-    }
+    const char *dot = strrchr(field, '.');
+    return dot && is_among(dot, endings);
+}
+
+static bool names_an_image(const mxr_list_fields *fields) {
+    for (size_t i = 0; i < fields->count; i++)
+        if (is_image_name(fields->at[i].value)) return true;
     return false;
+}
+
+/** \brief Refuses a line, header or row, whose columns stand in another order. */
+static mxr_status refuse_order(const list_reader *reader, mxr_error *error) {
+    return mxr_fail(error, MXR_SYNTAX,
+                    "%s: line %" PRIu64 ": the columns must be id, labels, path, not \"%.200s\"",
+                    reader->window.file.path, reader->lines.number, reader->fields.at[0].rest);
 }
 
 /** \brief Fails with a message that quotes a field of the current line. */
@@ -66,8 +77,8 @@ static mxr_status refuse(const list_reader *reader, mxr_status status, const cha
 /**
  * \brief Reads a number; a decimal too large for a `double` is #MXR_OUT_OF_RANGE.
  *
- * Beyond the spec's grammar `strtod` takes hex, `nan(...)` and leading blanks, each of which needs
- * a byte that no number of ours has.
+ * `strtod` would also take hexadecimal, `nan(...)` and leading blanks. Each of those has a byte
+ * that the spec's numbers lack, so checking the bytes first rules them out.
  */
 static mxr_status parse_number(const list_reader *reader, const char *text, double *value) {
     if (!*text || text[strspn(text, DIGITS "+-.eEinfatyINFATY")]) return MXR_SYNTAX;
@@ -97,7 +108,7 @@ static mxr_status parse_id(const list_reader *reader, uint64_t *id, mxr_error *e
     return refuse(reader, MXR_OUT_OF_RANGE, text, "is too large for an id", error);
 }
 
-/** Packing a header alone is how the one rule for labels, IMAGE-LABEL, is asked. */
+/** \brief Adds a label to the row. Packing a trial header tells whether IMAGE-LABEL allows it. */
 static mxr_status add_label(list_reader *reader, const char *text, mxr_error *error) {
     mxr_image_header header = {0};
     uint8_t packed[MXR_IMAGE_HEADER_SIZE];
@@ -115,7 +126,27 @@ static mxr_status add_label(list_reader *reader, const char *text, mxr_error *er
     return mxr_buffer_append(&reader->labels, &header.label, sizeof header.label, error);
 }
 
-/** \meets{LIST-ROW} */
+/**
+ * \brief Tells a list in another order, such as InsightFace's `1 a.jpg 0`, from a slip of the hand.
+ *
+ * This is asked only of a line that is no row, and changes nothing but the message.
+ */
+static bool has_path_before_number(const list_reader *reader) {
+    const mxr_list_fields *fields = &reader->fields;
+    size_t last = fields->count - 1;
+    return is_number(reader, last) &&
+           (names_an_image(fields) || (last > 1 && strpbrk(fields->at[1].value, "/\\")));
+}
+
+/**
+ * \brief Reads the current line as an id, labels and a path.
+ *
+ * The path is the last field. Where spaces separate it may be several, as in `0 1 my trip.jpg`, so
+ * it starts at the first field that is no number. With a second label that would be a guess: in
+ * `0 1 2019 my trip.jpg`, the year could belong to either.
+ *
+ * \meets{LIST-ROW}
+ */
 static mxr_status parse_row(list_reader *reader, mxr_image_list_row *row, mxr_error *error) {
     const mxr_list_fields *fields = &reader->fields;
     if (fields->count < 3)
@@ -148,7 +179,12 @@ static bool is_heading(const list_reader *reader) {
            (reader->fields.count < 3 || !is_number(reader, 1)) && !names_an_image(&reader->fields);
 }
 
-/** pandas puts its row numbers before the id. Among mere words, "index" is no column's name. */
+/**
+ * \brief Tells a header whose first column is not the id, as when pandas adds its row numbers.
+ *
+ * A line that spaces separate may be a title, such as "An index of cats", so only its first word
+ * counts.
+ */
 static bool announces_another_order(const mxr_list_fields *fields) {
     if (fields->count < 3 || mxr_same_name(fields->at[0].value, "id")) return false;
     for (size_t i = 1; i < fields->count && fields->separator != ' '; i++)
@@ -159,12 +195,10 @@ static bool announces_another_order(const mxr_list_fields *fields) {
 /** \meets{LIST-HEADING} */
 static mxr_status pass_heading(list_reader *reader, mxr_error *error) {
     if (!reader->first_heading) reader->first_heading = reader->lines.number;
-    if (!announces_another_order(&reader->fields)) return MXR_OK;
-    return mxr_fail(error, MXR_SYNTAX,
-                    "%s: line %" PRIu64 ": the columns must be id, labels, path, not \"%.200s\"",
-                    reader->window.file.path, reader->lines.number, reader->fields.at[0].rest);
+    return announces_another_order(&reader->fields) ? refuse_order(reader, error) : MXR_OK;
 }
 
+/** \brief Cuts a line into fields, once it is known to be short enough and to be a C string. */
 static mxr_status cut_line(list_reader *reader, mxr_blob line, mxr_error *error) {
     const char *path = reader->window.file.path;
     uint64_t number = reader->lines.number;
@@ -178,6 +212,7 @@ static mxr_status cut_line(list_reader *reader, mxr_blob line, mxr_error *error)
     return mxr_list_fields_cut(&reader->fields, line, error);
 }
 
+/** \brief Gives each row to the visitor. A text of headings alone is some other kind of file. */
 static mxr_status read_rows(list_reader *reader, mxr_image_list_visitor *visit, void *context,
                             mxr_error *error) {
     reader->lines.window = &reader->window;
@@ -194,7 +229,10 @@ static mxr_status read_rows(list_reader *reader, mxr_image_list_visitor *visit, 
             continue;
         }
         mxr_image_list_row row;
-        MXR_TRY(parse_row(reader, &row, error));
+        status = parse_row(reader, &row, error);
+        if (status == MXR_SYNTAX && has_path_before_number(reader))
+            return refuse_order(reader, error);
+        MXR_TRY(status);
         reader->has_rows = true;
         MXR_TRY(visit(context, &row, error));
     }
@@ -205,12 +243,14 @@ static mxr_status read_rows(list_reader *reader, mxr_image_list_visitor *visit, 
                     reader->window.file.path, reader->first_heading);
 }
 
+/** The reader's parts all start as zeros, so they can be released however far it came. */
 mxr_status mxr_image_list_read(const char *path, const mxr_byte_source *source,
                                const mxr_allocator *allocator, mxr_image_list_visitor *visit,
                                void *context, mxr_error *error) {
     list_reader reader = {.fields = {.text.allocator = allocator, .table.allocator = allocator},
                           .labels.allocator = allocator};
     mxr_status status = mxr_window_open(&reader.window, path, source, allocator, error);
+    if (status == MXR_OK) status = mxr_refuse_compressed(&reader.window, error);
     if (status == MXR_OK) status = read_rows(&reader, visit, context, error);
     if (reader.plain_locale) freelocale(reader.plain_locale);
     mxr_buffer_destroy(&reader.labels);

@@ -4,7 +4,7 @@
  *
  * `im2rec` separates with tabs, spreadsheets with commas or semicolons, and people with spaces. A
  * path may hold any of those, so counting them would mislead. But a row starts with its id, which
- * holds none: whatever follows the first word is the separator.
+ * holds none. So a line's separator is the tab, if it has one, or else what follows its first word.
  *
  *     7,3,"cats, dogs.jpg"      the comma, so three fields
  *     7 3 cats,dogs.jpg         the space, so three again
@@ -55,7 +55,12 @@ static const char *copy_value(const char *field, char separator, char **out) {
     return end;
 }
 
-/** \meets{LIST-FIELDS} */
+/**
+ * A field is added for every separator, but `count` only reaches the last that is not empty: a
+ * spreadsheet pads short rows with separators.
+ *
+ * \meets{LIST-FIELDS}
+ */
 mxr_status mxr_list_fields_cut(mxr_list_fields *fields, mxr_blob line, mxr_error *error) {
     fields->count = fields->text.size = fields->table.size = 0;
     MXR_TRY(mxr_buffer_reserve(&fields->text, 2 * (line.size + 1), error));

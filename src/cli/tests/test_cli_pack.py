@@ -225,3 +225,15 @@ def test_a_damaged_file_is_not_extracted_in_part(mxref):
     before = snapshot()
     assert "mxref repair" in mxref.refusal("extract", "a.rec", "-o", "out", status=1)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("row", ["1\ta.jpg\t0", "1 faces/7 0", "a.jpg,0", "1\ta.JPG\t0\t0.5"])
+def test_a_list_with_the_path_before_the_label_is_told_the_order_of_the_columns(mxref, row):
+    Path("a.lst").write_text(row)
+    message = mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
+    assert "line 1: the columns must be id, labels, path" in message
+
+
+def test_a_bad_label_is_quoted_as_typed(mxref):
+    Path("a.lst").write_bytes("1\t\u22121\ta.jpg".encode())
+    assert '"\u22121" is not a label' in mxref.refusal("pack", "a.lst", "-o", "a.rec", status=1)
