@@ -165,16 +165,28 @@ static mxr_status open_input(const json_t *args, const char *uri_key, const char
     return status;
 }
 
+/** \brief Reads the options that say outright what a CSV file's top would otherwise show. */
+static mxr_status read_dialect(const json_t *args, mxr_csv_source *source, mxr_error *error) {
+    static const char *const marks[] = {"either", "point", "comma", NULL};
+    int mark = MXR_DECIMAL_EITHER;
+    MXR_TRY(read_option(args, "decimal_mark", marks, &mark, error));
+    source->decimal_mark = (mxr_decimal_mark)mark;
+    const json_t *headers = json_object_get(args, "header_lines");
+    if (headers) MXR_TRY(read_u32(headers, "header_lines", &source->header_lines, error));
+    source->has_no_header = headers && source->header_lines == 0;
+    const json_t *delimiter = json_object_get(args, "delimiter");
+    if (json_string_length(delimiter) == 1) source->delimiter = *json_string_value(delimiter);
+    if (delimiter && !source->delimiter)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "the delimiter must be one character");
+    return MXR_OK;
+}
+
+/** \brief Opens one split, or two if the labels are apart, and a CSV loader over them. */
 static mxr_status open_csv(const json_t *args, const mxr_batch_config *config, batch_scene *on,
                            mxr_error *error) {
     static const char *const places[] = {"apart", "first", "last", NULL};
-    static const char *const marks[] = {"either", "point", "comma", NULL};
-    int place = MXR_CSV_LABELS_APART, mark = MXR_DECIMAL_EITHER;
+    int place = MXR_CSV_LABELS_APART;
     MXR_TRY(read_option(args, "label_columns", places, &place, error));
-    MXR_TRY(read_option(args, "decimal_mark", marks, &mark, error));
-    const json_t *headers = json_object_get(args, "header_lines");
-    uint32_t header_lines = 0;
-    if (headers) MXR_TRY(read_u32(headers, "header_lines", &header_lines, error));
     MXR_TRY(read_format(args, &on->format, error));
     MXR_TRY(open_input(args, "uri", "text", &on->split, error));
     if (json_object_get(args, "label_uri"))
@@ -182,9 +194,8 @@ static mxr_status open_csv(const json_t *args, const mxr_batch_config *config, b
     mxr_csv_source source = {.format = on->format,
                              .split = on->split,
                              .label_columns = (mxr_csv_label_columns)place,
-                             .label_split = on->label_split,
-                             .decimal_mark = (mxr_decimal_mark)mark,
-                             .header_lines = header_lines};
+                             .label_split = on->label_split};
+    MXR_TRY(read_dialect(args, &source, error));
     return mxr_batch_loader_create_from_csv(config, &source, &on->loader, error);
 }
 

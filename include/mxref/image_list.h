@@ -61,6 +61,7 @@ typedef mxr_status mxr_image_list_visitor(void *context, const mxr_image_list_ro
  *                          #MXR_LIST_MAX_LINE_SIZE.
  * \retval MXR_INVALID_ARGUMENT The path is not a regular file, or `MXREF_SIMD` is unknown.
  * \retval MXR_NOT_FOUND There is no such file.
+ * \retval MXR_CORRUPT It is compressed.
  * \retval MXR_TRUNCATED The file shrank while it was read.
  * \retval MXR_IO It cannot be opened or read.
  * \retval MXR_NO_MEMORY An allocation failed.

@@ -11,6 +11,7 @@
 #include <mxref/batch_sources.h>
 #include <mxref/blob.h>
 #include <mxref/byte_source.h>
+#include <mxref/csv_source.h>
 #include <mxref/data_batch.h>
 #include <mxref/dataset.h>
 #include <mxref/file_stamp.h>

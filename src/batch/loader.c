@@ -71,15 +71,16 @@ mxr_status mxr_batch_loader_assemble(const mxr_batch_config *config, const mxr_r
     mxr_batch_loader *made =
         mxr_allocate(config->allocator, 1, sizeof *made + kind->state_size, error);
     if (!made) return MXR_NO_MEMORY;
-    *made = (mxr_batch_loader){.config = *config, .kind = kind};
+    *made = (mxr_batch_loader){.config = *config};
     memcpy(made->state, state, kind->state_size);
 
     mxr_status status = mxr_data_batch_create(format, rows, config->allocator, &made->batch, error);
-    if (status == MXR_OK) status = kind->check(state, error);
+    if (status == MXR_OK && kind->check) status = kind->check(state, error);
     if (status != MXR_OK) {
         mxr_batch_loader_destroy(made);
         return status;
     }
+    made->kind = kind;
     made->layout.data = half_of(&made->batch.data, rows);
     made->layout.label = half_of(&made->batch.label, rows);
     *loader = made;
@@ -299,6 +300,7 @@ mxr_status mxr_batch_loader_restore_position(mxr_batch_loader *loader, const mxr
 
 void mxr_batch_loader_destroy(mxr_batch_loader *loader) {
     if (!loader) return;
+    if (loader->kind && loader->kind->destroy) loader->kind->destroy(loader->state);
     mxr_data_batch_destroy(&loader->batch);
     mxr_release(loader->config.allocator, loader);
 }

@@ -26,7 +26,7 @@ typedef struct mxr_row_layout {
 typedef struct mxr_source_kind {
     /** The size of that state. */
     size_t state_size;
-    /** Refuses a source that cannot work. It is called once, after the batch has been made. */
+    /** Refuses a source that cannot work. It is called once the batch is made; may be NULL. */
     mxr_status (*check)(const void *state, mxr_error *error);
     /** As mxr_row_source::next. */
     mxr_status (*next)(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error);
@@ -39,6 +39,9 @@ typedef struct mxr_source_kind {
     void (*save)(const void *state, mxr_bookmark *mark);
     /** Takes those numbers and goes to their place. NULL if `save` puts none. */
     void (*restore)(void *state, mxr_bookmark *mark);
+    /** Frees what the state owns; may be NULL. If no loader was made, that is left to the caller.
+     */
+    void (*destroy)(void *state);
 } mxr_source_kind;
 
 /** \brief As mxr_batch_loader_create(), for any kind of source. */

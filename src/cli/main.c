@@ -35,7 +35,7 @@ static const cli_command commands[] = {
     {"cat", "URI", "Print the records of a text or RecordIO input, or of one part",
      SPLITS | ORDERS | TAKES(PART) | TAKES(KEY) | TAKES(FORMAT), 0, run_cat},
     {"plan", "URI --parts N", "Count the records that each worker would get",
-     SPLITS | TAKES(BATCH_SIZE), TAKES(PARTS), run_plan},
+     SPLITS | TAKES(BATCH_SIZE) | TAKES(HEADER_LINES), TAKES(PARTS), run_plan},
     {"pack", "LIST -o OUT", "Make a .rec and its .idx from a .lst and its files",
      WRITES | TAKES(ROOT), TAKES(OUTPUT), run_pack},
     {"extract", "FILE -o FOLDER", "Make a .lst and its files from a .rec", WRITES | READS_PACK,

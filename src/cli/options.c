@@ -33,6 +33,8 @@ static const option_spec specs[OPTION_COUNT] = {
     [OPTION_PART] = {"part", "K", "which of them, from 0", .max = UINT32_MAX},
     [OPTION_BATCH_SIZE] = {"batch-size", "N", "count steps of N records", .min = 1,
                            .max = UINT32_MAX},
+    [OPTION_HEADER_LINES] = {"header-lines", "N", "skip N lines of each CSV file (as they look)",
+                             .max = UINT32_MAX},
     [OPTION_SHUFFLE] = {"shuffle", .help = "shuffle 64 pieces, or with --index the entries"},
     [OPTION_SHUFFLE_PARTS] = {"shuffle-parts", "N", "shuffle N pieces of each part", .min = 1,
                               .max = MXR_SHUFFLE_MAX_PARTS},

@@ -4,49 +4,77 @@
  *
  * Parts are cut by bytes and not by records. Where records differ in size, workers get different
  * numbers of steps, and a job that exchanges gradients at each step then waits for ever.
+ *
+ * The plan must be the one that the loader keeps. A CSV loader passes over titles, headers and
+ * empty rows, so for lines of numbers the steps are counted from the library's own count of rows.
  */
 #include "cli.h"
+
+#include <stdlib.h>
 
 /** What one worker gets. */
 typedef struct share {
     uint64_t records; /**< How many records. */
     uint64_t bytes;   /**< Their sizes together. */
+    uint64_t rows;    /**< How many of the records are rows, if the input is CSV. */
 } share;
 
-static mxr_status measure_share(cli_job *job, mxr_input_split *split, share *measured) {
-    mxr_blob record;
-    mxr_status status;
-    while ((status = read_split(job, split, &record)) == MXR_OK) {
-        measured->records++;
-        measured->bytes += record.size;
+/** \brief Reads each part as its worker would. */
+static mxr_status count_records(cli_job *job, mxr_input_split *split, share *shares,
+                                uint32_t parts) {
+    for (uint32_t part = 0; part < parts; part++) {
+        TRY(mxr_input_split_reset_partition(split, part, parts, &job->error));
+        mxr_blob record;
+        mxr_status status;
+        while ((status = read_split(job, split, &record)) == MXR_OK) {
+            shares[part].records++;
+            shares[part].bytes += record.size;
+        }
+        if (status != MXR_END) return status;
     }
-    return status == MXR_END ? MXR_OK : status;
+    return MXR_OK;
 }
 
-static mxr_status plan(cli_job *job, mxr_input_split *split) {
-    uint32_t parts = (uint32_t)job->value[OPTION_PARTS];
+/** \brief Reads the parts again as CSV. Other text shows at its first row that it is none. */
+static mxr_status count_rows(cli_job *job, mxr_input_split *split, share *shares, uint32_t parts,
+                             bool *is_csv) {
+    uint32_t header_lines = (uint32_t)job->value[OPTION_HEADER_LINES];
+    bool is_declared = job->text[OPTION_HEADER_LINES];
+    mxr_csv_source csv = {.split = split,
+                          .header_lines = header_lines,
+                          .has_no_header = is_declared && !header_lines};
+    uint64_t total = 0;
+    for (uint32_t part = 0; part < parts; total += shares[part++].rows) {
+        TRY(mxr_input_split_reset_partition(split, part, parts, &job->error));
+        mxr_status status = mxr_csv_count_rows(&csv, &shares[part].rows, &job->error);
+        if (status == MXR_SYNTAX) return MXR_OK;
+        TRY(status);
+    }
+    *is_csv = total > 0 || is_declared;
+    return MXR_OK;
+}
+
+/** \brief Prints a line for each worker, and then whether their steps are even. */
+static void report_plan(cli_job *job, const share *shares, uint32_t parts, const char *unit,
+                        bool is_csv) {
     uint64_t batch = job->text[OPTION_BATCH_SIZE] ? (uint64_t)job->value[OPTION_BATCH_SIZE] : 1;
     uint64_t records = 0, fewest = UINT64_MAX, most = 0;
-    progress_start("reading", mxr_input_split_total_size(split));
-
-    const char *unit = mxr_input_split_type(split) == MXR_SPLIT_TEXT ? "lines" : "records";
-    say(job, "%6s %12s %12s %15s", "part", unit, "steps", "bytes");
+    say(job, "%6s %12s %12s %15s", "part", is_csv ? "rows" : unit, "steps", "bytes");
     begin_list(job, "parts");
     for (uint32_t part = 0; part < parts; part++) {
-        share got = {0};
-        TRY(mxr_input_split_reset_partition(split, part, parts, &job->error));
-        TRY(measure_share(job, split, &got));
-        uint64_t steps = (got.records + batch - 1) / batch;
-        records += got.records;
+        const share *got = &shares[part];
+        uint64_t count = is_csv ? got->rows : got->records, steps = (count + batch - 1) / batch;
+        records += got->records;
         if (steps < fewest) fewest = steps;
         if (steps > most) most = steps;
-        say(job, "%6" PRIu32 " %12" PRIu64 " %12" PRIu64 " %15" PRIu64, part, got.records, steps,
-            got.bytes);
+        say(job, "%6" PRIu32 " %12" PRIu64 " %12" PRIu64 " %15" PRIu64, part, count, steps,
+            got->bytes);
         begin_item(job);
         set_count(job, "part", part);
-        set_count(job, "records", got.records);
+        set_count(job, "records", got->records);
+        if (is_csv) set_count(job, "rows", got->rows);
         set_count(job, "steps", steps);
-        set_count(job, "bytes", got.bytes);
+        set_count(job, "bytes", got->bytes);
         end_item();
     }
 
@@ -60,13 +88,32 @@ static mxr_status plan(cli_job *job, mxr_input_split *split) {
         say(job,
             "uneven: %" PRIu64 " to %" PRIu64 " steps; workers that meet at every step will hang",
             fewest, most);
+}
+
+/** Nothing is printed until all parts are counted, since the last file may show that it is no CSV.
+ */
+static mxr_status plan(cli_job *job, mxr_input_split *split, share *shares, uint32_t parts) {
+    bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT, is_csv = false;
+    if (!is_text && job->text[OPTION_HEADER_LINES])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "--header-lines is for text, not RecordIO");
+    progress_start("reading", mxr_input_split_total_size(split));
+    TRY(count_records(job, split, shares, parts));
+    if (is_text) {
+        progress_start("counting rows", mxr_input_split_total_size(split));
+        TRY(count_rows(job, split, shares, parts, &is_csv));
+    }
+    report_plan(job, shares, parts, is_text ? "lines" : "records", is_csv);
     return MXR_OK;
 }
 
 mxr_status run_plan(cli_job *job) {
-    mxr_input_split *split;
-    TRY(open_split(job, &split));
-    mxr_status status = plan(job, split);
+    uint32_t parts = (uint32_t)job->value[OPTION_PARTS];
+    share *shares = calloc(parts, sizeof *shares);
+    if (!shares) return fail(&job->error, MXR_NO_MEMORY, "no memory for the plan");
+    mxr_input_split *split = NULL;
+    mxr_status status = open_split(job, &split);
+    if (status == MXR_OK) status = plan(job, split, shares, parts);
     mxr_input_split_destroy(split);
+    free(shares);
     return status;
 }

@@ -1,11 +1,14 @@
 /**
  * \file
  * \brief A CSV line as a sequence of fields.
+ *
+ * A row holds only numbers, so no field has a line end or an escaped quote in it. Each line can
+ * therefore be cut alone, given its file's separator, and a part can start at any line.
  */
 #ifndef MXREF_SOURCES_CSV_FIELDS_H
 #define MXREF_SOURCES_CSV_FIELDS_H
 
-#include <mxref/batch_sources.h>
+#include "core/text.h"
 
 /** Bytes of a line, from `begin` up to but not including `end`. */
 typedef struct mxr_span {
@@ -16,31 +19,50 @@ typedef struct mxr_span {
 /** The fields of a line that are still to be read. A copy reads them again. */
 typedef struct mxr_csv_fields {
     mxr_span rest;  /**< From the start of the next field to the end of the line. */
-    char separator; /**< A space stands for any run of blanks. */
+    char separator; /**< A space stands for any run of spaces and TABs. */
 } mxr_csv_fields;
 
-/** \brief Finds a line's separator. The result borrows the line. */
-mxr_csv_fields mxr_csv_fields_of(mxr_blob line, mxr_decimal_mark mark);
+static inline size_t mxr_span_size(mxr_span text) {
+    return (size_t)(text.end - text.begin);
+}
+
+static inline bool mxr_span_has(mxr_span text, char byte) {
+    return memchr(text.begin, byte, mxr_span_size(text));
+}
+
+static inline bool mxr_is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static inline mxr_span mxr_span_trim(mxr_span text) {
+    while (text.begin < text.end && mxr_is_blank(*text.begin))
+        text.begin++;
+    while (text.begin < text.end && mxr_is_blank(text.end[-1]))
+        text.end--;
+    return text;
+}
 
 /** \brief Takes the next field, without blanks and quotes. After the last come empty ones. */
-mxr_span mxr_csv_take_field(mxr_csv_fields *fields);
+static inline mxr_span mxr_csv_take_field(mxr_csv_fields *fields) {
+    const char separator = fields->separator, twin = (char)(separator == ' ' ? '\t' : separator);
+    if (separator == ' ') fields->rest = mxr_span_trim(fields->rest);
+    const char *at = fields->rest.begin, *end = fields->rest.end;
+    for (bool quoted = false; at < end && (quoted || (*at != separator && *at != twin)); at++)
+        quoted ^= *at == '"';
 
-/** \brief Counts the fields up to the last one that is not empty; 0 is an empty row. */
-size_t mxr_csv_count_fields(mxr_csv_fields fields);
+    mxr_span field = mxr_span_trim((mxr_span){fields->rest.begin, at});
+    fields->rest.begin = at < end ? at + 1 : end;
+    if (mxr_span_size(field) >= 2 && *field.begin == '"' && field.end[-1] == '"')
+        return mxr_span_trim((mxr_span){field.begin + 1, field.end - 1});
+    return field;
+}
 
-/** \brief Tells whether some comma of a line is no separator. */
-bool mxr_csv_has_comma_in_field(mxr_csv_fields fields);
-
-/** \brief Tells whether a line that is not empty reads as a title or a header; 0 is no width. */
-bool mxr_csv_is_caption(mxr_csv_fields fields, size_t width);
-
-/** \brief Compares with a lower-case word, ignoring the case of ASCII letters and no others. */
-bool mxr_span_is_word(mxr_span text, const char *word);
-
-/** \brief Passes one `+` or `-`, if the text starts with it. */
-static inline mxr_span mxr_span_unsigned(mxr_span text) {
-    if (text.begin < text.end && (*text.begin == '+' || *text.begin == '-')) text.begin++;
-    return text;
+/** \brief Counts the fields up to the last one that is not empty. */
+static inline size_t mxr_csv_count_fields(mxr_csv_fields fields) {
+    size_t count = 0;
+    for (size_t number = 1; fields.rest.begin < fields.rest.end; number++)
+        if (mxr_span_size(mxr_csv_take_field(&fields))) count = number;
+    return count;
 }
 
 #endif

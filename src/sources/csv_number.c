@@ -2,17 +2,19 @@
  * \file
  * \brief Decimal text to the nearest float, or to an exact integer.
  *
- * `strtod` rounds correctly, but it takes its decimal mark from the locale, and accepts hex and
- * `nan(...)`. So the grammar is checked here, and the number is brought to a form with no mark at
- * all: **digits times a power of ten**. `-012.50e1` becomes -125 and 10^0. Every locale reads that
- * form alike, and whether the number is whole can be seen from the exponent's sign.
+ * `strtod` rounds correctly, but it is slow, takes its decimal mark from the locale, and accepts
+ * hexadecimal. So the grammar is checked here, and a number becomes **an integer times a power of
+ * ten**: `-012.50e1` is -1250 and 10^-1.
  *
- * Most numbers in real files are short enough to need no `strtod`; see nearest_double_fast().
+ * That product is worked out in a wider type than the one wanted, with a small and known error. The
+ * true value lies in a narrow interval around the result. If both ends of the interval round to the
+ * same float, so does all that is between them, and that float is the answer. Only a number almost
+ * halfway between two floats fails the test, and is left to `strtod`.
  */
 #include "sources/csv_number.h"
 
+#include "core/bytes.h"
 #include "core/fail.h"
-#include "core/text.h"
 #include "sources/elements.h"
 
 #include <mxref/image_record.h>
@@ -21,236 +23,312 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-/** Past this, a written exponent overflows or underflows whatever digits a field can hold. */
-#define EXPONENT_CAP 100000
+enum {
+    /** Any so many digits fit 64 bits. */
+    MAX_DIGITS = 19,
+    /** Past this, a written exponent overflows or underflows whatever digits a field can hold. */
+    EXPONENT_CAP = 100000,
+    /** Equal to no byte. */
+    NO_MARK = 256
+};
 
-/** The powers of ten that a double holds exactly. */
+/** The powers of ten that a double holds exactly, since 10^22 is 2^22 * 5^22 and 5^22 < 2^53. */
 static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-/** A number as digits times a power of ten. Zero has no digits. */
+/** A number as it is written. Its magnitude is all of its digits, times 10^`exponent`. */
 typedef struct decimal {
-    bool negative; /**< The sign, which zero keeps too. */
-    int count;     /**< The number of digits. Neither the first nor the last is 0. */
-    int exponent;  /**< The power of ten. */
-    /** The digits, with room after them to write the exponent. */
-    char digits[MXR_CSV_MAX_NUMBER_SIZE + sizeof "e-2147483648"];
+    mxr_span text;   /**< The digits, with any mark among them. */
+    int exponent;    /**< The power of ten. */
+    bool negative;   /**< The sign, which zero keeps too. */
+    uint64_t digits; /**< Their value, as far as #MAX_DIGITS of them after leading zeros. */
+    int dropped;     /**< How many more there are. */
+    bool is_cut;     /**< Whether one of those is not 0. */
 } decimal;
 
-/** Passes a run of digits, adds those that matter to the number, and says how many it passed. */
-static int scan_digits(mxr_span *text, decimal *number) {
-    const char *start = text->begin, *at = start;
-    int count = number->count;
-    for (; at < text->end && mxr_is_digit(*at); at++)
-        if (count > 0 || *at != '0') number->digits[count++] = *at;
-    number->count = count;
-    text->begin = at;
-    return (int)(at - start);
-}
+/** Functions so marked are the loop over a row's fields, which keeps a #decimal in registers. */
+#define HOT static inline __attribute__((always_inline))
 
-static bool accept(mxr_span *text, char byte) {
-    if (text->begin == text->end || *text->begin != byte) return false;
-    text->begin++;
-    return true;
-}
-
-static bool scan_sign(mxr_span *text) {
-    return !accept(text, '+') && accept(text, '-');
-}
-
-static bool scan_exponent(mxr_span *text, decimal *number) {
-    bool negative = scan_sign(text);
-    const char *start = text->begin;
-    int magnitude = 0;
-    for (; text->begin < text->end && mxr_is_digit(*text->begin); text->begin++)
-        if (magnitude < EXPONENT_CAP) magnitude = 10 * magnitude + (*text->begin - '0');
-    number->exponent += negative ? -magnitude : magnitude;
-    return text->begin > start;
-}
-
-static bool scan_decimal(mxr_span text, mxr_decimal_mark mark, decimal *number) {
-    number->negative = scan_sign(&text);
-    number->count = 0;
-    int whole = scan_digits(&text, number), fraction = 0;
-    if ((mark != MXR_DECIMAL_COMMA && accept(&text, '.')) ||
-        (mark != MXR_DECIMAL_POINT && accept(&text, ',')))
-        fraction = scan_digits(&text, number);
-    if (whole + fraction == 0) return false;
-
-    number->exponent = -fraction;
-    if ((accept(&text, 'e') || accept(&text, 'E')) && !scan_exponent(&text, number)) return false;
-    for (; number->count > 0 && number->digits[number->count - 1] == '0'; number->count--)
-        number->exponent++;
-    if (number->count == 0) number->exponent = 0;
-    return text.begin == text.end;
-}
-
-/**
- * To an English spreadsheet `1,234` is a thousand times what it is to a German one. A point is in
- * the same doubt only beside semicolons or decimal commas, which the countries that group with
- * points write. The field is known to be a number, which leaves little to test.
- *
- * \meets{CSV-DECIMAL-MARK}
- */
-static bool may_group_thousands(mxr_span field, const mxr_csv_context *context) {
-    field = mxr_span_unsigned(field);
-    ptrdiff_t whole = field.end - field.begin - 4;
-    if (context->mark != MXR_DECIMAL_EITHER || whole < 1 || whole > 3) return false;
-    char mark = field.begin[whole];
-    return (mark == ',' || (mark == '.' && context->point_may_group)) && *field.begin != '0' &&
-           mxr_is_digit(field.end[-3]) && mxr_is_digit(field.end[-2]);
-}
-
-/** The first `length` digits, followed by zeros if there are fewer. Up to 19 cannot overflow. */
-static uint64_t leading_digits(const decimal *number, int length) {
-    uint64_t value = 0;
-    for (int i = 0; i < length; i++)
-        value = 10 * value + (uint64_t)(i < number->count ? number->digits[i] - '0' : 0);
-    return value;
-}
-
-/**
- * A double holds any 15 digits exactly, and every power of ten up to 10^22 = 2^22 * 5^22, since
- * 5^22 < 2^53. IEEE 754 rounds a product or a quotient of exact operands correctly, so one such
- * step gives the nearest double (Clinger, 1990), unless the processor works in a wider format.
- */
-static bool nearest_double_fast(const decimal *number, double *magnitude) {
-    if (FLT_EVAL_METHOD > 1 || number->count > 15 || abs(number->exponent) > 22) return false;
-    double digits = (double)leading_digits(number, number->count);
-    double power = powers[abs(number->exponent)];
-    *magnitude = number->exponent < 0 ? digits / power : digits * power;
-    return true;
-}
-
-static const char *spelled_out(decimal *number) {
-    char *end = number->digits + number->count;
-    snprintf(end, sizeof number->digits - (size_t)number->count, "%se%d", number->count ? "" : "0",
-             number->exponent);
-    return number->digits;
-}
-
-static double nearest_double(decimal *number) {
-    double magnitude;
-    return nearest_double_fast(number, &magnitude) ? magnitude : strtod(spelled_out(number), NULL);
-}
-
-/**
- * Rounding to a double and then to a float errs in one case only: when the first step lands exactly
- * halfway between two floats, and the second no longer knows from which side. Halfway means that
- * the 29 bits which a float lacks are a one and then zeros.
- */
-static bool is_halfway(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits % (1u << 29) == 1u << 28;
-}
-
-static float nearest_float(decimal *number) {
-    double magnitude;
-    if (nearest_double_fast(number, &magnitude) && !is_halfway(magnitude)) return (float)magnitude;
-    return strtof(spelled_out(number), NULL);
-}
-
-static mxr_status store_float(decimal *number, const mxr_csv_context *context, void *array,
-                              size_t position, mxr_error *cause) {
-    double magnitude =
-        context->dtype == MXR_FLOAT32 ? (double)nearest_float(number) : nearest_double(number);
-    if (isinf(magnitude)) return mxr_fail(cause, MXR_OUT_OF_RANGE, "is too large for its type");
-    if (context->is_label) {
-        double exact = nearest_double(number);
-        if (exact > MXR_IMAGE_MAX_SAFE_LABEL && exact != magnitude)
-            return mxr_fail(cause, MXR_OUT_OF_RANGE,
-                            "is a label that float32 cannot hold; use an int64 or float64 label");
-    }
-    mxr_store_real(array, context->dtype, position, number->negative ? -magnitude : magnitude);
-    return MXR_OK;
-}
-
-static mxr_status store_integer(const decimal *number, mxr_dtype dtype, void *array,
-                                size_t position, mxr_error *cause) {
-    int whole_digits = number->count + number->exponent;
-    if (whole_digits > 19 || !mxr_store_whole(array, dtype, position, number->negative,
-                                              leading_digits(number, whole_digits)))
-        return mxr_fail(cause, MXR_OUT_OF_RANGE, "is outside the range of its type");
-    return number->exponent < 0 ? mxr_fail(cause, MXR_SYNTAX, "is not a whole number") : MXR_OK;
-}
-
-static bool scan_special(mxr_span field, double *value) {
-    bool negative = scan_sign(&field);
-    if (mxr_span_is_word(field, "nan"))
-        *value = NAN;
-    else if (mxr_span_is_word(field, "inf") || mxr_span_is_word(field, "infinity"))
-        *value = negative ? -INFINITY : INFINITY;
-    else
-        return false;
-    return true;
-}
-
-/** \meets{CSV-NUMBER} */
-mxr_status mxr_csv_store_number(mxr_span field, const mxr_csv_context *context, void *array,
-                                size_t position, mxr_error *cause) {
-    if (field.end - field.begin > MXR_CSV_MAX_NUMBER_SIZE)
-        return mxr_fail(cause, MXR_OUT_OF_RANGE, "is longer than %d bytes",
-                        MXR_CSV_MAX_NUMBER_SIZE);
-
-    decimal number;
-    if (!scan_decimal(field, context->mark, &number)) {
-        double special;
-        if (!mxr_dtype_is_float(context->dtype) || !scan_special(field, &special))
-            return mxr_fail(cause, MXR_SYNTAX, "is not a number");
-        mxr_store_real(array, context->dtype, position, special);
-        return MXR_OK;
-    }
-    if (may_group_thousands(field, context))
-        return mxr_fail(cause, MXR_SYNTAX,
-                        "may be a fraction or a group of thousands; set the decimal mark, or save "
-                        "the file without digit grouping");
-    return mxr_dtype_is_float(context->dtype)
-               ? store_float(&number, context, array, position, cause)
-               : store_integer(&number, context->dtype, array, position, cause);
-}
-
-static inline const char *add_digits(const char *at, const char *end, uint64_t *digits) {
+HOT const char *add_digits(const char *at, const char *end, uint64_t *value) {
     for (; at < end && mxr_is_digit(*at); at++)
-        *digits = 10 * *digits + (uint64_t)(*at - '0');
+        *value = 10 * *value + (uint64_t)(*at - '0');
     return at;
 }
 
 /**
- * Programs write `-12.5` and then the separator. Such a field is cut out and converted in one pass,
- * by the exact division of nearest_double_fast(). Whatever could need one of the rules above ends
- * the run. The sign is applied without a branch, since in real data it is as good as random.
+ * \brief As add_digits(), but up to eight at a time, with no branch on how many there are.
+ *
+ * With `0` taken from each byte of a word, a digit is 0 to 9; any other byte has its top bit set,
+ * then or after 0x76 is added. The bytes from the first such one on are shifted out, which puts
+ * zeros before the digits. Three multiplications join neighbours into pairs, fours and eights.
  */
-size_t mxr_csv_store_plain(mxr_csv_fields *fields, const mxr_csv_context *context, void *array,
-                           size_t first, size_t count) {
-    static const double signs[] = {1, -1};
-    const char separator = fields->separator, *end = fields->rest.end;
-    const mxr_dtype dtype = context->dtype;
-    if (FLT_EVAL_METHOD > 1 || separator == ' ' || context->is_label) return first;
-    bool allows_point = context->mark != MXR_DECIMAL_COMMA && !context->point_may_group;
+HOT const char *add_many_digits(const char *at, const char *end, uint64_t *value) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    while (end - at >= 8) {
+        uint64_t word = mxr_load_u64((const uint8_t *)at) - 0x3030303030303030;
+        uint64_t others = (word | (word + 0x7676767676767676)) & 0x8080808080808080;
+        int count = others ? __builtin_ctzll(others) / 8 : 8;
+        word = word << (32 - 4 * count) << (32 - 4 * count);
+        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+        *value = *value * scales[count] + ((word * 10000 + (word >> 32)) & 0xffffffff);
+        at += count;
+        if (others) return at;
+    }
+    return add_digits(at, end, value);
+}
 
-    size_t position = first;
-    for (; position < count && fields->rest.begin < end; position++) {
-        bool negative = *fields->rest.begin == '-';
-        uint64_t digits = 0;
-        const char *start = fields->rest.begin + negative, *at = add_digits(start, end, &digits);
-        ptrdiff_t whole = at - start, fraction = 0;
-        if (allows_point && at < end && *at == '.') {
-            at = add_digits(at + 1, end, &digits);
-            fraction = at - start - whole - 1;
-        }
-        if (whole == 0 || whole + fraction > 15 || (at < end && *at != separator)) break;
-        if (mxr_dtype_is_float(dtype)) {
-            double magnitude = (double)(int64_t)digits / powers[fraction];
-            if (is_halfway(magnitude)) break;
-            mxr_store_real(array, dtype, position, signs[negative] * magnitude);
-        } else if (fraction || !mxr_store_whole(array, dtype, position, negative, digits)) {
-            break;
-        }
-        fields->rest.begin = at < end ? at + 1 : end;
+/** \brief Reads the digits again when there are so many that their value may have wrapped. */
+HOT void keep_leading_digits(decimal *number) {
+    number->digits = 0;
+    for (const char *at = number->text.begin; at < number->text.end; at++) {
+        if (!mxr_is_digit(*at)) continue;
+        bool has_room = number->digits < (uint64_t)powers[MAX_DIGITS - 1];
+        if (has_room) number->digits = 10 * number->digits + (uint64_t)(*at - '0');
+        number->dropped += !has_room;
+        number->is_cut |= !has_room && *at != '0';
+    }
+}
+
+/** \brief Passes a sign without a branch on it, since in real data it is as good as random. */
+HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
+    *negative = at < end && *at == '-';
+    return at < end ? at + (*negative | (*at == '+')) : at;
+}
+
+/**
+ * \brief Reads the number that starts at `at`, and gives its end, or NULL if there is none.
+ *
+ * `end` is at most #MXR_CSV_MAX_NUMBER_SIZE bytes away, so the exponent cannot overflow.
+ */
+HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal *number) {
+    *number = (decimal){0};
+    number->text.begin = scan_sign(at, end, &number->negative);
+    at = add_digits(number->text.begin, end, &number->digits);
+    ptrdiff_t count = at - number->text.begin;
+    if (at < end && *at == mark) {
+        const char *fraction = at + 1;
+        at = add_many_digits(fraction, end, &number->digits);
+        number->exponent = (int)(fraction - at);
+        count += at - fraction;
+    }
+    number->text.end = at;
+    if (count == 0) return NULL;
+    if (__builtin_expect(count > MAX_DIGITS, 0)) keep_leading_digits(number);
+    if (at == end || (*at != 'e' && *at != 'E')) return at;
+
+    bool negative;
+    int power = 0;
+    const char *first = scan_sign(at + 1, end, &negative);
+    for (at = first; at < end && mxr_is_digit(*at); at++)
+        if (power < EXPONENT_CAP) power = 10 * power + (*at - '0');
+    number->exponent += (1 - 2 * negative) * power;
+    return at > first ? at : NULL;
+}
+
+/** \brief Asks the C library, with the number spelled without a mark, which any locale reads. */
+__attribute__((cold)) static double nearest_slowly(mxr_span digits, int exponent, mxr_dtype dtype) {
+    char text[MXR_CSV_MAX_NUMBER_SIZE + sizeof "e-2147483648"];
+    size_t size = 0;
+    for (const char *at = digits.begin; at < digits.end; at++)
+        if (mxr_is_digit(*at)) text[size++] = *at;
+    snprintf(text + size, sizeof text - size, "e%d", exponent);
+    return dtype == MXR_FLOAT32 ? (double)strtof(text, NULL) : strtod(text, NULL);
+}
+
+/**
+ * \brief Rounds a magnitude to float32, by the interval of this file's opening.
+ *
+ * At most four roundings of half an epsilon each lead to an end of the interval, and dropped digits
+ * add far less than one more. So four epsilons on each side are enough.
+ */
+HOT double nearest_float(const decimal *number) {
+    int exponent = number->exponent + number->dropped, size = abs(exponent);
+    if (size <= 44) {
+        double power = size <= 22 ? powers[size] : powers[22] * powers[size - 22];
+        double digits = (double)number->digits;
+        double near = exponent < 0 ? digits / power : digits * power;
+        float low = (float)(near * (1 - 4 * DBL_EPSILON));
+        if (low == (float)(near * (1 + 4 * DBL_EPSILON))) return (double)low;
+    }
+    return nearest_slowly(number->text, number->exponent, MXR_FLOAT32);
+}
+
+/**
+ * \brief Rounds a magnitude to float64.
+ *
+ * Up to 2^53 and 10^22 both operands are exact, and IEEE 754 rounds their product or quotient
+ * correctly (Clinger, 1990). Longer numbers take the interval, in `long double`. Where that is no
+ * wider than `double` the ends never agree, and where an emulator only pretends that it is, they
+ * are equal before they are rounded; either way `strtod` decides.
+ */
+HOT double nearest_double(const decimal *number) {
+    int exponent = number->exponent + number->dropped, size = abs(exponent);
+    if (FLT_EVAL_METHOD <= 1 && size <= 22 && number->digits >> 53 == 0)
+        return exponent < 0 ? (double)number->digits / powers[size]
+                            : (double)number->digits * powers[size];
+    if (size <= 44 && !number->is_cut) {
+        long double power = (long double)powers[size / 2] * (long double)powers[size - size / 2];
+        long double digits = (long double)number->digits;
+        long double near = exponent < 0 ? digits / power : digits * power;
+        long double low = near * (1 - 4 * LDBL_EPSILON), high = near * (1 + 4 * LDBL_EPSILON);
+        if (low < high && (double)low == (double)high) return (double)low;
+    }
+    return nearest_slowly(number->text, number->exponent, MXR_FLOAT64);
+}
+
+/** \brief Stores a float. The sign is a factor, again to spare a branch. */
+HOT mxr_status store_float(const decimal *number, const mxr_csv_columns *columns, size_t position,
+                           const char **fault) {
+    static const double signs[] = {1, -1};
+    double value = columns->dtype == MXR_FLOAT32 ? nearest_float(number) : nearest_double(number);
+    if (value >= MXR_IMAGE_MAX_SAFE_LABEL) {
+        *fault = "is too large for its type";
+        if (isinf(value)) return MXR_OUT_OF_RANGE;
+        *fault = "is a label that float32 cannot hold; use an int64 or float64 label";
+        double exact = columns->is_label ? nearest_double(number) : value;
+        if (exact > MXR_IMAGE_MAX_SAFE_LABEL && exact != value) return MXR_OUT_OF_RANGE;
+    }
+    mxr_store_real(columns->array, columns->dtype, position, signs[number->negative] * value);
+    return MXR_OK;
+}
+
+/** \brief Stores an integer: the power of ten is applied exactly, one step at a time. */
+HOT mxr_status store_integer(const decimal *number, const mxr_csv_columns *columns, size_t position,
+                             const char **fault) {
+    uint64_t whole = number->digits;
+    bool has_fraction = number->is_cut;
+    int exponent = number->exponent + number->dropped;
+    for (; whole && exponent < 0; exponent++, whole /= 10)
+        has_fraction |= whole % 10 != 0;
+    for (; whole && exponent > 0 && whole < UINT64_MAX; exponent--)
+        whole = whole > UINT64_MAX / 10 ? UINT64_MAX : 10 * whole;
+
+    bool fits = mxr_store_whole(columns->array, columns->dtype, position, number->negative, whole);
+    *fault = fits ? "is not a whole number" : "is outside the range of its type";
+    return !fits ? MXR_OUT_OF_RANGE : has_fraction ? MXR_SYNTAX : MXR_OK;
+}
+
+HOT mxr_status store(const decimal *number, const mxr_csv_columns *columns, size_t position,
+                     const char **fault) {
+    return mxr_dtype_is_float(columns->dtype) ? store_float(number, columns, position, fault)
+                                              : store_integer(number, columns, position, fault);
+}
+
+static bool scan_special(mxr_span field, double *value) {
+    bool negative;
+    char word[sizeof "infinity"] = "";
+    field.begin = scan_sign(field.begin, field.end, &negative);
+    if (mxr_span_size(field) >= sizeof word || mxr_span_has(field, '\0')) return false;
+    memcpy(word, field.begin, mxr_span_size(field));
+    *value = mxr_same_name(word, "nan") ? NAN : negative ? -INFINITY : INFINITY;
+    return isnan(*value) || mxr_same_name(word, "inf") || mxr_same_name(word, "infinity");
+}
+
+/** \brief Reads a whole field as a number with the given mark, or with either if that is 0. */
+static bool scan_field(mxr_span field, char mark, decimal *number) {
+    if (!mark) mark = mxr_span_has(field, ',') ? ',' : '.';
+    return mxr_span_size(field) <= MXR_CSV_MAX_NUMBER_SIZE &&
+           scan_decimal(field.begin, field.end, mark, number) == field.end;
+}
+
+/** To an English spreadsheet `1,234` is a thousand times what it is to a German one. */
+static bool may_group_thousands(mxr_span field, const decimal *number) {
+    size_t size = mxr_span_size(number->text);
+    return number->text.end == field.end && number->exponent == -3 && size >= 5 && size <= 7 &&
+           *number->text.begin != '0';
+}
+
+bool mxr_csv_is_number(mxr_span field, char *mark) {
+    decimal number;
+    if (!scan_field(field, 0, &number)) return scan_special(field, &(double){0});
+    if (mark && !may_group_thousands(field, &number))
+        for (const char *each = ".,"; *each; each++)
+            if (mxr_span_has(field, *each)) *mark = *each;
+    return true;
+}
+
+/**
+ * \brief Stores any field that has been cut out, or says in `*fault` what is wrong with it.
+ * \meets{CSV-NUMBER}
+ */
+__attribute__((noinline)) static mxr_status store_field(mxr_span field, char mark,
+                                                        const mxr_csv_columns *columns,
+                                                        size_t position, const char **fault) {
+    decimal number;
+    double special;
+    if (scan_field(field, mark, &number)) {
+        if (mark || !may_group_thousands(field, &number))
+            return store(&number, columns, position, fault);
+        *fault = "may be a fraction or a group of thousands; set the decimal mark, or save the "
+                 "file without digit grouping";
+    } else if (mxr_dtype_is_float(columns->dtype) && scan_special(field, &special)) {
+        mxr_store_real(columns->array, columns->dtype, position, special);
+        return MXR_OK;
+    } else if (mxr_span_size(field) > MXR_CSV_MAX_NUMBER_SIZE) {
+        *fault = "is too long for a number";
+        return MXR_OUT_OF_RANGE;
+    } else {
+        *fault = scan_field(field, 0, &number) ? "has another decimal mark than its file; set the "
+                                                 "decimal mark, or save it without digit grouping"
+                                               : "is not a number";
+    }
+    return MXR_SYNTAX;
+}
+
+/**
+ * \brief Stores fields from `position` on, for as long as they are as programs write them: a
+ * number, quoted or not, and then the separator. Gives the position at which it stopped.
+ *
+ * Such a field is cut out and converted in one pass. Any other is left to store_field().
+ */
+HOT size_t store_plain(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
+                       mxr_dtype dtype, size_t position) {
+    const mxr_csv_columns run = {columns->array, columns->count, dtype, columns->is_label};
+    const char separator = fields->separator, *end = fields->rest.end, *fault;
+    const int quoted_mark = mark ? mark : NO_MARK,
+              bare_mark = mark == separator ? NO_MARK : quoted_mark;
+    for (const char *at = fields->rest.begin; position < run.count && at < end; position++) {
+        decimal number;
+        while (*at == ' ' && at + 1 < end)
+            at++;
+        const char *limit = end - at > MXR_CSV_MAX_NUMBER_SIZE ? at + MXR_CSV_MAX_NUMBER_SIZE : end;
+        bool quoted = *at == '"';
+        at = scan_decimal(at + quoted, limit, quoted ? quoted_mark : bare_mark, &number);
+        if (!at || (quoted && (at == end || *at++ != '"'))) break;
+        if (at < end && *at++ != separator) break;
+        if (store(&number, &run, position, &fault) != MXR_OK) break;
+        fields->rest.begin = at;
     }
     return position;
+}
+
+/** \brief Has the compiler make a loop for each float type, with no test of the type inside. */
+HOT size_t store_plain_by_type(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
+                               size_t position) {
+    switch (columns->dtype) {
+    case MXR_FLOAT32: return store_plain(fields, mark, columns, MXR_FLOAT32, position);
+    case MXR_FLOAT64: return store_plain(fields, mark, columns, MXR_FLOAT64, position);
+    case MXR_UINT8:
+    case MXR_INT8:
+    case MXR_INT32:
+    case MXR_INT64: break;
+    }
+    return store_plain(fields, mark, columns, columns->dtype, position);
+}
+
+mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
+                                size_t before, mxr_error *cause) {
+    for (size_t i = 0; (i = store_plain_by_type(fields, mark, columns, i)) < columns->count; i++) {
+        const char *fault;
+        mxr_span field = mxr_csv_take_field(fields);
+        mxr_status status = store_field(field, mark, columns, i, &fault);
+        if (status != MXR_OK)
+            return mxr_fail(cause, status, "field %zu, \"%s\", %s", before + i + 1,
+                            mxr_excerpt_of(field.begin, mxr_span_size(field)).text, fault);
+    }
+    return MXR_OK;
 }

@@ -1,36 +1,36 @@
 /**
  * \file
- * \brief A CSV field as an element of an array.
+ * \brief CSV fields as the elements of an array.
  */
 #ifndef MXREF_SOURCES_CSV_NUMBER_H
 #define MXREF_SOURCES_CSV_NUMBER_H
 
+#include <mxref/csv_source.h>
+
 #include "sources/csv_fields.h"
 
-/** What decides the meaning of a field, besides its text. */
-typedef struct mxr_csv_context {
-    mxr_dtype dtype;       /**< The type to store. */
-    bool is_label;         /**< Whether rounding could turn one class into another. */
-    mxr_decimal_mark mark; /**< The caller's choice. */
-    bool point_may_group;  /**< Whether its line comes from where points group thousands. */
-} mxr_csv_context;
+/** A run of columns that goes into one half of a row. */
+typedef struct mxr_csv_columns {
+    void *array;     /**< Where the values go. */
+    size_t count;    /**< How many there are. */
+    mxr_dtype dtype; /**< Their type. */
+    bool is_label;   /**< Whether rounding could turn one class into another. */
+} mxr_csv_columns;
 
 /**
- * \brief Stores a field's value at a position of an array.
- *
- * It fails with #MXR_SYNTAX or #MXR_OUT_OF_RANGE. The message in `cause` is then the end of a
- * sentence about the field, such as "is not a number".
+ * \brief Tells whether a field is a float with either mark.
+ * \param[out] mark Receives the number's mark, if that cannot group thousands. May be NULL.
  */
-MXR_MUST_USE mxr_status mxr_csv_store_number(mxr_span field, const mxr_csv_context *context,
-                                             void *array, size_t position, mxr_error *cause);
+bool mxr_csv_is_number(mxr_span field, char *mark);
 
 /**
- * \brief Takes and stores fields for as long as they are short, plain numbers.
+ * \brief Takes a field for each of some columns, and stores its value.
  *
- * It does faster what mxr_csv_take_field() and mxr_csv_store_number() would, for the positions from
- * `first` up to at most `count`, and returns the position at which it stopped.
+ * `mark` is the file's decimal mark, or 0 for either. On #MXR_SYNTAX or #MXR_OUT_OF_RANGE, `cause`
+ * describes the field, counting the `before` that stand to the left of these columns.
  */
-size_t mxr_csv_store_plain(mxr_csv_fields *fields, const mxr_csv_context *context, void *array,
-                           size_t first, size_t count);
+MXR_MUST_USE mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark,
+                                             const mxr_csv_columns *columns, size_t before,
+                                             mxr_error *cause);
 
 #endif

@@ -2,261 +2,130 @@
  * \file
  * \brief Rows from lines of numbers.
  *
- * Where the rows begin is decided at the top of a file, which this worker may never be given. So
- * whenever the file changes, it is opened a second time and read as far as its first row. A line's
- * number needs a second reading too, and is worked out only for the final error.
+ *     which lines are rows, and their numbers    csv_input.c
+ *     how a file writes them                     csv_dialect.c
+ *     what a field is worth                      csv_number.c
  *
- * The invariant: **whether a line is a row depends only on its file**, never on the part or the
- * order in which it was reached. In `x,y` `1,2` `x,y` `3,4`, the first line is a header and the
- * third is an error, also for the worker whose part begins with the third.
+ * This file puts the fields of a line into a row's data and label, and pairs the rows of two
+ * inputs. The invariant: **a line gives exactly one row, or an error.** It is never shortened,
+ * shifted or continued on the next. All that the source remembers can be read again from the files,
+ * so its position is that of its splits, and rewinding them rewinds it.
  */
 #include "batch/loader.h"
-#include "core/fail.h"
-#include "core/text.h"
-#include "sources/csv_fields.h"
-#include "sources/csv_number.h"
+#include "sources/csv_input.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-/** A run of columns that goes into one half of a row. */
-typedef struct columns {
-    void *array;     /**< Where the values go. */
-    size_t count;    /**< How many there are. */
-    mxr_dtype dtype; /**< Their type. */
-    bool is_label;   /**< Which half that is. */
-} columns;
-
-/** What a line of some split has to hold. */
-typedef struct line_plan {
-    columns runs[2];       /**< From left to right. The second may be empty. */
-    mxr_decimal_mark mark; /**< The caller's choice. */
-} line_plan;
-
-/** What the first lines of a file say about the rest. */
-typedef struct file_top {
-    uint64_t heading; /**< A line that starts before this offset is a heading, or above one. */
-    uint64_t body;    /**< A line that starts before this offset is skipped. */
-    char separator;   /**< That of the first row; 0 if none was found. */
-} file_top;
-
-/** One of the source's two splits. */
-typedef struct input {
-    mxr_input_split *split; /**< The lines. */
-    uint32_t header_lines;  /**< The caller's choice. */
-    const char *path;       /**< The split's own string for its current file, or NULL. */
-    file_top top;           /**< Of that file. */
-    uint64_t gaps;          /**< The empty rows of this pass that may stand for missing values. */
-    mxr_record_location last_gap; /**< The latest of them. */
-} input;
+/** Why a first line `0,1,2` is refused. */
+#define ROW_OR_HEADER                                                                              \
+    "0,1,2 may be a row, or the header that pandas writes; set header_lines to 1 to skip it, or "  \
+    "to 0 to read it (--header-lines for the command; has_no_header for 0 in C)"
 
 /** The loader's copy of a source. */
 typedef struct csv_state {
-    mxr_csv_source source; /**< As it was given. */
-    input data, labels;    /**< Its splits. */
-    bool may_have_slipped; /**< Whether a pair of this pass had unequal gaps above it. */
+    mxr_csv_source source;      /**< As it was given. */
+    mxr_csv_input data, labels; /**< Its splits. */
+    bool is_ready;              /**< Whether prepare() has succeeded. */
 } csv_state;
 
-static size_t width_of(const line_plan *plan) {
-    return plan->runs[0].count + plan->runs[1].count;
-}
-
-static mxr_status wrong_width(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
+/**
+ * \brief Reports a bad row by its likeliest cause.
+ *
+ * A line with another separator fails at its first field, but the count of fields says more. Only
+ * a first row that reads as text is told of `header_lines`; any other would be lost by that advice.
+ */
+static mxr_status refuse(mxr_csv_input *in, mxr_csv_fields line, mxr_error *cause,
+                         mxr_error *error) {
     size_t count = mxr_csv_count_fields(line);
-    bool may_be_fraction = line.separator == ',' && count == 2 && width_of(plan) == 1;
-    return mxr_fail(cause, MXR_SYNTAX, "%zu fields, where a row has %zu%s", count, width_of(plan),
-                    may_be_fraction ? "; for a decimal comma, set the decimal mark" : "");
-}
-
-static void explain_field(mxr_span field, size_t number, mxr_error *cause) {
-    size_t size = (size_t)(field.end - field.begin);
-    bool has_nul = memchr(field.begin, '\0', size);
-    mxr_describe(cause, cause->status, "field %zu, \"%s\", %s%s", number,
-                 mxr_excerpt_of(field.begin, size).text, cause->message,
-                 has_nul ? "; if the file is UTF-16, save it as UTF-8" : "");
-}
-
-/** \meets{CSV-ROW} */
-static mxr_status parse_line(mxr_csv_fields line, const line_plan *plan, mxr_error *cause) {
-    mxr_csv_fields fields = line;
-    size_t before = 0;
-    bool point_may_group = line.separator == ';' || mxr_csv_has_comma_in_field(line);
-    for (const columns *run = plan->runs; run < plan->runs + 2; before += run++->count) {
-        mxr_csv_context context = {run->dtype, run->is_label, plan->mark, point_may_group};
-        for (size_t i = 0; i < run->count; i++) {
-            i = mxr_csv_store_plain(&fields, &context, run->array, i, run->count);
-            if (i == run->count) break;
-            mxr_span field = mxr_csv_take_field(&fields);
-            size_t number = before + i + 1;
-            mxr_status status = mxr_csv_store_number(field, &context, run->array, i, cause);
-            if (status == MXR_OK) continue;
-            if (mxr_csv_count_fields(line) < number) return wrong_width(line, plan, cause);
-            explain_field(field, number, cause);
-            return status;
-        }
-    }
-    return mxr_csv_count_fields(fields) == 0 ? MXR_OK : wrong_width(line, plan, cause);
-}
-
-/** Wherever lines are counted, a byte-order mark must not make an empty first line count. */
-static mxr_status next_counted_line(mxr_input_split *file, mxr_blob *record, mxr_error *error) {
-    do
-        MXR_TRY(mxr_input_split_next_record(file, record, error));
-    while (record->size == mxr_byte_order_mark_size(record->data, record->size));
-    return MXR_OK;
-}
-
-static mxr_status skip_lines(mxr_input_split *file, uint32_t count, mxr_error *error) {
-    for (mxr_blob record; count > 0; count--)
-        MXR_TRY(next_counted_line(file, &record, error));
-    return MXR_OK;
+    const char *separator = line.separator == '\t' ? "\\t" : (char[]){line.separator, 0};
+    if (cause->status == MXR_SYNTAX && count != in->width)
+        mxr_describe(cause, MXR_SYNTAX, "%zu field%s, where a row has %zu, separated by \"%s\"%s",
+                     count, count == 1 ? "" : "s", in->width, separator,
+                     line.separator == ',' && count == 2 && in->width == 1
+                         ? "; for a decimal comma, set the decimal mark"
+                         : "");
+    if (mxr_span_has(line.rest, '\0'))
+        mxr_describe(cause, cause->status,
+                     "it holds a NUL; if the file is UTF-16, save it as UTF-8");
+    else if (in->place.offset == in->dialect.first_row && in->dialect.looks == MXR_CSV_FIRST_WORDS)
+        mxr_describe(cause, cause->status,
+                     "%s; if the line is a title or a header, set header_lines, which counts no "
+                     "blank line",
+                     cause->message);
+    return mxr_csv_fail_at_row(in, cause->status, cause->message, error);
 }
 
 /**
- * \brief Reads on to the first row, and notes it in `top`. Without one, `top` is left alone.
- *
- * Captions are skipped only above a row, or a file of class names, `cat` `dog` `cat`, would be all
- * header and load as no rows without complaint. `Table 1` may be a title or a bad row of two
- * columns; it is a title if the rows turn out to have another separator.
- *
- * \meets{CSV-CAPTION}
+ * \brief Reads the next row into one or two runs of columns.
+ * \meets{CSV-ROW}
  */
-static mxr_status find_first_row(mxr_input_split *file, const line_plan *plan, file_top *top,
-                                 mxr_error *error) {
-    uint64_t heading = top->heading;
-    for (int i = 0; i < MXR_CSV_MAX_HEAD_LINES; i++) {
-        mxr_blob record;
-        MXR_TRY(next_counted_line(file, &record, error));
-        mxr_csv_fields line = mxr_csv_fields_of(record, plan->mark);
-        if (mxr_csv_count_fields(line) == 0) continue;
-        uint64_t offset = mxr_input_split_location(file).offset;
-        if (!mxr_csv_is_caption(line, width_of(plan)) && (!top->separator || line.separator != ' '))
-            *top = (file_top){heading, offset, line.separator};
-        if (!mxr_csv_is_caption(line, 0)) break;
-        heading = offset;
-    }
-    return MXR_OK;
-}
-
-/** \meets{CSV-HEADER} */
-static mxr_status read_top(input *in, const line_plan *plan, mxr_error *error) {
-    mxr_input_split *file;
-    MXR_TRY(mxr_input_split_create_for_file(in->split, &file, error));
-    file_top top = {.heading = UINT64_MAX, .body = UINT64_MAX};
-    mxr_status status = skip_lines(file, in->header_lines, error);
-    if (status == MXR_OK) {
-        top.heading = top.body = in->header_lines ? mxr_input_split_location(file).offset + 1 : 0;
-        status = find_first_row(file, plan, &top, error);
-    }
-    mxr_input_split_destroy(file);
-    if (status != MXR_OK && status != MXR_END) return status;
-    in->path = mxr_input_split_location(in->split).path;
-    in->top = top;
-    return MXR_OK;
-}
-
-static mxr_status fail_at_line(const mxr_input_split *split, mxr_status status, const char *cause,
-                               mxr_error *error) {
-    uint64_t line;
-    MXR_TRY(mxr_input_split_line_number(split, &line, error));
-    return mxr_fail(error, status, "%s: line %" PRIu64 ": %s", mxr_input_split_location(split).path,
-                    line, cause);
-}
-
-static bool allows_decimal_comma(char separator) {
-    return separator == ';' || separator == '|' || separator == '\t';
+static inline mxr_status read_row(mxr_csv_input *in, const mxr_csv_columns *left,
+                                  const mxr_csv_columns *right, int64_t *number, mxr_error *error) {
+    mxr_span text;
+    MXR_TRY(mxr_csv_next_row(in, &text, number, error));
+    const mxr_csv_dialect *dialect = &in->dialect;
+    if (dialect->looks == MXR_CSV_FIRST_COUNTS && in->place.offset == dialect->first_row)
+        return mxr_csv_fail_at_row(in, MXR_SYNTAX, ROW_OR_HEADER, error);
+    mxr_error cause;
+    mxr_csv_fields fields = {text, dialect->separator};
+    mxr_status status = mxr_csv_read_columns(&fields, dialect->mark, left, 0, &cause);
+    if (status == MXR_OK && right)
+        status = mxr_csv_read_columns(&fields, dialect->mark, right, left->count, &cause);
+    if (status == MXR_OK && in->width > 0 && mxr_csv_count_fields(fields) == 0) return MXR_OK;
+    if (status == MXR_OK) mxr_describe(&cause, MXR_SYNTAX, "a row has no values");
+    return refuse(in, (mxr_csv_fields){text, dialect->separator}, &cause, error);
 }
 
 /**
- * In a file with tabs, `3,7` is no row of two values: it is 3.7, and a cell is missing. If that is
- * the first row, only a later one can show it.
- */
-static mxr_status check_separator(const file_top *top, mxr_csv_fields line, mxr_error *cause) {
-    if (line.separator == ',' && allows_decimal_comma(top->separator))
-        return mxr_fail(cause, MXR_SYNTAX,
-                        "it lacks the separator of the file's first row, so fields are missing");
-    if (top->separator == ',' && allows_decimal_comma(line.separator))
-        return mxr_fail(cause, MXR_SYNTAX,
-                        "the file's first row lacks this line's separator, so it may lack fields");
-    return MXR_OK;
-}
-
-/** An empty row that shows its cells, as `,,` does, may be an example whose values are missing. */
-static void note_gap(input *in, mxr_blob record, mxr_csv_fields line, mxr_record_location place) {
-    bool shows_cells = line.rest.begin < line.rest.end || memchr(record.data, '\t', record.size);
-    if (!shows_cells || place.offset < in->top.heading) return;
-    in->gaps++;
-    in->last_gap = place;
-}
-
-static mxr_status read_row(input *in, const line_plan *plan, mxr_error *error) {
-    for (;;) {
-        mxr_blob record;
-        MXR_TRY(mxr_input_split_next_record(in->split, &record, error));
-        mxr_record_location place = mxr_input_split_location(in->split);
-        if (place.path != in->path) MXR_TRY(read_top(in, plan, error));
-        bool in_body = place.offset >= in->top.body;
-
-        /* Below `"1,5",2`, the line `3,4` is two fields, whatever the decimal mark. */
-        bool commas_part = in_body && in->top.separator == ',';
-        mxr_csv_fields line =
-            mxr_csv_fields_of(record, commas_part ? MXR_DECIMAL_POINT : plan->mark);
-        mxr_error cause;
-        mxr_status status = check_separator(&in->top, line, &cause);
-        if (status == MXR_OK) status = parse_line(line, plan, &cause);
-        /* Only an empty line fits a width of 0, and that is no row either. */
-        if (status == MXR_OK && in_body && width_of(plan) > 0) return MXR_OK;
-        bool is_empty = mxr_csv_count_fields(line) == 0;
-        if (is_empty) note_gap(in, record, line, place);
-        if (is_empty || !in_body) continue;
-
-        if (place.offset == in->top.body || !in->top.separator)
-            mxr_describe(
-                &cause, status,
-                "%s; if the line is a header, set header_lines, which counts no blank line",
-                cause.message);
-        return fail_at_line(in->split, status, cause.message, error);
-    }
-}
-
-/**
- * Nothing in two files ties a label to its example but their position. Unequal lengths are the sign
- * that the two have slipped, so a surplus on either side is an error. An empty row may stand for a
- * missing value, and one in each file would cancel out; so those must be at the same places.
+ * \brief Reads a row from one split and its label from the other.
+ *
+ * Nothing ties the two together but their position, so each sign of a slip is an error. Equally
+ * many files are taken to be pairs: unequal lengths within them could otherwise cancel out.
  *
  * \meets{CSV-LABELS}
  */
-static mxr_status read_pair(csv_state *csv, columns data, columns label, mxr_error *error) {
-    const mxr_csv_source *source = &csv->source;
-    mxr_status first = read_row(&csv->data, &(line_plan){{data}, source->decimal_mark}, error);
+static mxr_status read_pair(csv_state *csv, const mxr_csv_columns *data,
+                            const mxr_csv_columns *label, int64_t *number, mxr_error *error) {
+    mxr_status first = read_row(&csv->data, data, NULL, number, error);
     if (first != MXR_OK && first != MXR_END) return first;
-    mxr_status second = read_row(&csv->labels, &(line_plan){{label}, source->decimal_mark}, error);
-    if (first == MXR_OK && second == MXR_END)
-        return fail_at_line(source->split, MXR_CORRUPT, "the labels end before this row", error);
-    if (first == MXR_END && second == MXR_OK)
-        return fail_at_line(source->label_split, MXR_CORRUPT, "the data ends before this label",
-                            error);
+    mxr_status second = read_row(&csv->labels, label, NULL, &(int64_t){0}, error);
     if (second != MXR_OK && second != MXR_END) return second;
-    if (second == MXR_OK && csv->data.gaps != csv->labels.gaps) csv->may_have_slipped = true;
-    if (!csv->may_have_slipped || !csv->data.gaps || !csv->labels.gaps) return second;
-    mxr_record_location one = csv->data.last_gap, other = csv->labels.last_gap;
-    return mxr_fail(error, MXR_CORRUPT,
-                    "%s (offset %" PRIu64 ") and %s (offset %" PRIu64
-                    ") have empty rows at different places, so labels may have slipped",
-                    one.path, one.offset, other.path, other.offset);
+
+    const mxr_file_list *ours = mxr_split_files(csv->data.split),
+                        *theirs = mxr_split_files(csv->labels.split);
+    ptrdiff_t lead = (first == MXR_END) - (second == MXR_END);
+    if (first == MXR_OK && second == MXR_OK && ours->entries.size == theirs->entries.size)
+        lead = (csv->data.file - (const mxr_listed_file *)ours->entries.data) -
+               (csv->labels.file - (const mxr_listed_file *)theirs->entries.data);
+    if (lead < 0)
+        return mxr_csv_fail_at_row(&csv->data, MXR_CORRUPT, "the labels end before this row",
+                                   error);
+    if (lead > 0)
+        return mxr_csv_fail_at_row(&csv->labels, MXR_CORRUPT, "the data ends before this label",
+                                   error);
+    return first;
+}
+
+/** \brief Does what has to wait for the first read, since creating a loader reads nothing. */
+static mxr_status prepare(csv_state *csv, const mxr_row_layout *layout, mxr_error *error) {
+    bool has_labels_in_line = csv->source.label_columns != MXR_CSV_LABELS_APART;
+    csv->data.options = csv->labels.options = &csv->source;
+    csv->data.width = layout->data.count + (has_labels_in_line ? layout->label.count : 0);
+    csv->labels.width = layout->label.count;
+    if (csv->labels.split) MXR_TRY(mxr_csv_compare_gaps(&csv->data, &csv->labels, error));
+    csv->is_ready = true;
+    return MXR_OK;
 }
 
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
     csv_state *csv = state;
-    const mxr_csv_source *source = &csv->source;
-    columns data = {row->data, layout->data.count, layout->data.dtype, false};
-    columns label = {row->label, layout->label.count, layout->label.dtype, true};
-    if (source->label_split) return read_pair(csv, data, label, error);
-
-    line_plan plan = {{data}, source->decimal_mark};
-    if (source->label_columns == MXR_CSV_LABELS_FIRST) plan.runs[0] = label, plan.runs[1] = data;
-    if (source->label_columns == MXR_CSV_LABELS_LAST) plan.runs[1] = label;
-    return read_row(&csv->data, &plan, error);
+    if (!csv->is_ready) MXR_TRY(prepare(csv, layout, error));
+    const mxr_csv_columns data = {row->data, layout->data.count, layout->data.dtype, false},
+                          label = {row->label, layout->label.count, layout->label.dtype, true};
+    int64_t unwanted, *number = csv->source.has_local_index ? &unwanted : &row->index;
+    if (csv->labels.split) return read_pair(csv, &data, &label, number, error);
+    mxr_csv_label_columns place = csv->source.label_columns;
+    const mxr_csv_columns *left = &data, *right = place == MXR_CSV_LABELS_LAST ? &label : NULL;
+    if (place == MXR_CSV_LABELS_FIRST) left = &label, right = &data;
+    return read_row(&csv->data, left, right, number, error);
 }
 
 static mxr_status start_again(void *state, mxr_error *error) {
@@ -264,41 +133,86 @@ static mxr_status start_again(void *state, mxr_error *error) {
     csv_state *csv = state;
     mxr_input_split_before_first(csv->data.split);
     if (csv->labels.split) mxr_input_split_before_first(csv->labels.split);
-    csv->data.gaps = csv->labels.gaps = 0;
-    csv->may_have_slipped = false;
     return MXR_OK;
 }
 
+static void save(const void *state, mxr_bookmark *mark) {
+    const mxr_csv_source *source = &((const csv_state *)state)->source;
+    mxr_bookmark_bind(mark, source->header_lines);
+    mxr_bookmark_bind(mark, source->has_no_header);
+    mxr_split_save(source->split, mark);
+    if (source->label_split) mxr_split_save(source->label_split, mark);
+}
+
+static void restore(void *state, mxr_bookmark *mark) {
+    const mxr_csv_source *source = &((const csv_state *)state)->source;
+    mxr_split_restore(source->split, mark);
+    if (source->label_split) mxr_split_restore(source->label_split, mark);
+}
+
+static void destroy(void *state) {
+    csv_state *csv = state;
+    mxr_buffer_destroy(&csv->data.landmarks);
+    mxr_buffer_destroy(&csv->labels.landmarks);
+}
+
+/** \brief Refuses options that contradict each other, or that could not keep pairs together. */
 static mxr_status check(const void *state, mxr_error *error) {
     const mxr_csv_source *source = &((const csv_state *)state)->source;
     const mxr_input_split *data = source->split, *labels = source->label_split;
+    const char *fault = NULL;
     if (!data || mxr_input_split_type(data) != MXR_SPLIT_TEXT ||
         (labels && mxr_input_split_type(labels) != MXR_SPLIT_TEXT))
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "CSV needs a text split");
-    if ((unsigned)source->label_columns > MXR_CSV_LABELS_LAST ||
-        (unsigned)source->decimal_mark > MXR_DECIMAL_COMMA)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "unknown label columns or decimal mark");
-    if (!labels) return MXR_OK;
-
-    if (source->label_columns != MXR_CSV_LABELS_APART)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT,
-                        "labels come from columns or from a second split, not from both");
-    if (labels == data || !mxr_input_split_is_sequential(data) ||
-        !mxr_input_split_is_sequential(labels))
-        return mxr_fail(
-            error, MXR_INVALID_ARGUMENT,
-            "data and labels can be paired only from two splits that are read whole and "
-            "in order; to partition or shuffle, put the labels in the data's lines");
-    return MXR_OK;
+        fault = "CSV needs a text split";
+    else if ((unsigned)source->label_columns > MXR_CSV_LABELS_LAST ||
+             (unsigned)source->decimal_mark > MXR_DECIMAL_COMMA)
+        fault = "unknown label columns or decimal mark";
+    else if (!strchr("\t !#$%&'()*,/:;<=>?@[\\]^_`{|}~", source->delimiter))
+        fault = "the delimiter must be a TAB, a space, or a punctuation mark that no number has";
+    else if (source->header_lines && source->has_no_header)
+        fault = "header_lines and has_no_header contradict each other";
+    else if (labels && source->label_columns != MXR_CSV_LABELS_APART)
+        fault = "labels come from columns or from a second split, not from both";
+    else if (labels && (labels == data || !mxr_input_split_is_sequential(data) ||
+                        !mxr_input_split_is_sequential(labels)))
+        fault = "data and labels can be paired only from two splits that are read whole and in "
+                "order; to partition or shuffle, put the labels in the data's lines";
+    return fault ? mxr_fail(error, MXR_INVALID_ARGUMENT, "%s", fault) : MXR_OK;
 }
 
+/** The inputs get their pointers into the state later, in prepare(), once the loader has copied it.
+ */
 mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
                                             const mxr_csv_source *source, mxr_batch_loader **loader,
                                             mxr_error *error) {
-    static const mxr_source_kind kind = {
-        .state_size = sizeof(csv_state), .check = check, .next = next, .rewind = start_again};
+    static const mxr_source_kind kind = {.state_size = sizeof(csv_state),
+                                         .check = check,
+                                         .next = next,
+                                         .rewind = start_again,
+                                         .save = save,
+                                         .restore = restore,
+                                         .destroy = destroy};
     csv_state state = {
-        *source, .data = {.split = source->split, .header_lines = source->header_lines},
-        .labels = {.split = source->label_split, .header_lines = source->header_lines}};
+        *source, .data = {.split = source->split, .landmarks.allocator = config->allocator},
+        .labels = {.split = source->label_split, .landmarks.allocator = config->allocator}};
     return mxr_batch_loader_assemble(config, &source->format, &kind, &state, loader, error);
+}
+
+/** A file's own width serves in place of a loader's: where the two differ, the loader fails. */
+mxr_status mxr_csv_count_rows(const mxr_csv_source *source, uint64_t *rows, mxr_error *error) {
+    csv_state csv = {*source, .data = {source->split, &csv.source, .width = MXR_CSV_ANY_WIDTH}};
+    MXR_TRY(check(&csv, error));
+    csv.source.has_local_index = true;
+    mxr_span text;
+    mxr_status status;
+    while ((status = mxr_csv_next_row(&csv.data, &text, &(int64_t){0}, error)) == MXR_OK) {
+        mxr_csv_first_row looks = csv.data.dialect.looks;
+        if (looks == MXR_CSV_FIRST_COUNTS)
+            return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s: " ROW_OR_HEADER, csv.data.file->path);
+        if (looks != MXR_CSV_FIRST_NUMBERS)
+            return mxr_fail(error, MXR_SYNTAX, "%s: its first row is not all numbers",
+                            csv.data.file->path);
+    }
+    if (status == MXR_END) *rows = csv.data.next_row;
+    return status == MXR_END ? MXR_OK : status;
 }

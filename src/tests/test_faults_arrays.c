@@ -129,7 +129,7 @@ static void check_files(void) {
     const fake_node nodes[] = {buffer_node("a.rec", &images.content),
                                TEXT_NODE("a.csv", "A rather long title\nx,y\n1,2\n3,4\n5,6"),
                                TEXT_NODE("labels.csv", "class\n7\n8\n9\n"),
-                               TEXT_NODE("pandas.csv", "0,1\nx,y\n1,2\n"),
+                               TEXT_NODE("pandas.csv", "0,1\n1,2\n"),
                                TEXT_NODE("few.csv", "7\n8\n"),
                                TEXT_NODE("bad.csv", "1,2\n3,4\nx,y\n"),
                                {0}};

@@ -221,6 +221,8 @@ def _csv(draw: Choices) -> Scenario:
     args: Json = {"source": "csv", "uri": "f.csv", "data_shape": [width], "steps": [["read"]]}
     args |= {"batch_size": draw.number(1, 3), "tail": "pad"}
     args |= {"part_index": draw.number(0, parts - 1), "num_parts": parts}
+    if dialect and draw.sometimes(4):
+        args |= draw.one_of({"delimiter": between}, {"header_lines": 1}, {"decimal_mark": "comma"})
     return Scenario(args, _needs({"csv": True, "csv-dialects": dialect}), {"f.csv": {"text": text}})
 
 

@@ -1,10 +1,8 @@
-"""Chapter 6: from one line of text to its fields, and from a field to its number."""
+"""The CSV chapter: from one line of text to its fields, and from a field to its number."""
 
 import math
 import re
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 from .errors import Refusal
 from .ndarray import INTEGER_RANGES
@@ -13,16 +11,9 @@ MAX_FIELD_BYTES = 1024
 BOM = b"\xef\xbb\xbf"
 BLANKS = b" \t"
 
-_VALUE = re.compile(
-    rb"[^a-z\xc3-\xe1\xe3-\xee\xf0-\xff]*[0-9].*|-|#.*[!?]"
-    rb"|[+-]?(nan|nan\(ind\)|inf|infinity|na|<na>|n/a|#n/a|#nv|\\n|null|none|true|false|[.?])",
-    re.I | re.S,
-)
-_PIXEL = re.compile(rb"[1-9][0-9]*x[0-9]+")
-_NON_FINITE = re.compile(rb"[+-]?(nan|inf|infinity)", re.I)
-_NUMBER = re.compile(rb"([+-]?)(?=[.,]?[0-9])([0-9]*)(?:([.,])([0-9]*))?(?:[eE]([+-]?[0-9]+))?")
-_GROUPED = re.compile(rb"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_MARKS = {"point": b".", "comma": b","}
+NON_FINITE = re.compile(rb"[+-]?(nan|inf|infinity)", re.I)
+NUMBER = re.compile(rb"([+-]?)(?=[.,]?[0-9])([0-9]*)(?:([.,])([0-9]*))?(?:[eE]([+-]?[0-9]+))?")
+UNCLEAR = re.compile(rb"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 # Bits of precision, and the powers of two of the smallest subnormal and of infinity.
 _FORMATS = {"float32": (24, -149, 128), "float64": (53, -1074, 1024)}
@@ -31,15 +22,8 @@ _FORMATS = {"float32": (24, -149, 128), "float64": (53, -1074, 1024)}
 _EXPONENT_BOUND = 2 * MAX_FIELD_BYTES
 
 
-def separator_of(text: bytes, mark: str | None) -> bytes:
-    """The list in CSV-FIELDS. Either of BLANKS separates when nothing else does."""
-    applies = {
-        b";": True,
-        b"|": True,
-        b"\t": b"\t," not in text and b",\t" not in text,
-        b",": mark != "comma" or b'",' in text or b',"' in text,
-    }
-    return next((byte for byte in applies if byte in text and applies[byte]), BLANKS)
+def without_bom(line: bytes) -> bytes:
+    return line.removeprefix(BOM)
 
 
 def unquoted(field: bytes) -> bytes:
@@ -49,10 +33,11 @@ def unquoted(field: bytes) -> bytes:
 
 
 def fields_of(text: bytes, separator: bytes) -> list[bytes]:
-    """CSV-FIELDS, without the empty fields at the end that CSV-ROW drops."""
-    run = b"+" if separator == BLANKS else b""
+    """CSV-FIELDS."""
+    if separator == b" ":
+        text = text.strip(BLANKS)
     fields, start = [], 0
-    for gap in re.finditer(b"[" + separator + b"]" + run, text):
+    for gap in re.finditer(rb"[ \t]+" if separator == b" " else re.escape(separator), text):
         if text.count(b'"', start, gap.start()) % 2 == 0:
             fields.append(unquoted(text[start : gap.start()]))
             start = gap.end()
@@ -83,59 +68,32 @@ def whole(exact: Fraction, dtype: str) -> int:
     return exact.numerator
 
 
-@dataclass(frozen=True)
-class Line:
-    """A line's fields, and what decides how they are read. An empty line (CSV-EMPTY) has none."""
-
-    text: bytes
-    fields: list[bytes]
-    separator: bytes
-    mark: str | None
-
-    def is_caption(self, width: int | None) -> bool:
-        """CSV-CAPTION. With no width, a doubtful line is one too."""
-        prose = self.separator == BLANKS and len(self.fields) != width
-        examined = self.fields[:1] if prose else self.fields
-        if len(self.fields) > 1:
-            examined = [field for field in examined if not _PIXEL.fullmatch(field)]
-        wordy = self.text.startswith(b"# ") or not any(map(_VALUE.fullmatch, examined))
-        return wordy and bool(self.fields) and b"\0" not in self.text
-
-    @cached_property
-    def may_group(self) -> bool:
-        """Whether CSV-DECIMAL-MARK doubts the marks of this line."""
-        return self.separator == b";" or any(b"," in field for field in self.fields)
-
-    def exact(self, field: bytes) -> Fraction:
-        """The grammar of CSV-NUMBER, with CSV-DECIMAL-MARK."""
-        if not (match := _NUMBER.fullmatch(field)):
-            raise Refusal("syntax", f"{field!r} is not a number")
-        sign, digits, mark, decimals, exponent = match.groups(b"")
-        if self.mark and mark and mark != _MARKS[self.mark]:
-            raise Refusal("syntax", f"the decimal mark of {field!r} is not a {self.mark}")
-        if not self.mark and _GROUPED.fullmatch(field) and self.may_group:
-            raise Refusal("syntax", f"{field!r} is ambiguous: set the decimal mark")
-        power = max(-_EXPONENT_BOUND, min(int(exponent or 0), _EXPONENT_BOUND)) - len(decimals)
-        return int(sign + digits + decimals) * Fraction(10) ** power
-
-    def number(self, field: bytes, dtype: str) -> float:
-        """CSV-NUMBER."""
-        if len(field) > MAX_FIELD_BYTES:
-            raise Refusal("out_of_range", f"a field is longer than {MAX_FIELD_BYTES} bytes")
-        if dtype in INTEGER_RANGES:
-            return whole(self.exact(field), dtype)
-        return float(field) if _NON_FINITE.fullmatch(field) else nearest(self.exact(field), dtype)
-
-    def label(self, field: bytes, dtype: str) -> float:
-        """A number that CSV-LABELS will not let rounding merge with another."""
-        value = self.number(field, dtype)
-        wide = self.number(field, "float64") if dtype == "float32" else value
-        if abs(wide) > 2**24 and wide != value:
-            raise Refusal("out_of_range", f"float32 cannot hold the label {field!r}")
-        return value
+def exact(field: bytes, file_mark: bytes | None) -> Fraction:
+    """The grammar of CSV-NUMBER. A file with no mark takes either, but no unclear number."""
+    if not (match := NUMBER.fullmatch(field)):
+        raise Refusal("syntax", f"{field!r} is not a number")
+    sign, digits, mark, decimals, exponent = match.groups(b"")
+    if file_mark and mark and mark != file_mark:
+        raise Refusal("syntax", f"the decimal mark of {field!r} is not {file_mark!r}")
+    if not file_mark and UNCLEAR.fullmatch(field):
+        raise Refusal("syntax", f"{field!r} is unclear: set the decimal mark")
+    power = max(-_EXPONENT_BOUND, min(int(exponent or 0), _EXPONENT_BOUND)) - len(decimals)
+    return int(sign + digits + decimals) * Fraction(10) ** power
 
 
-def parse_line(record: bytes, mark: str | None, first_separator: bytes = b"") -> Line:
-    text = record.removeprefix(BOM).lstrip(b" ").rstrip(BLANKS)
-    separator = separator_of(text, None if first_separator == b"," else mark)
-    return Line(text, fields_of(text, separator), separator, mark)
+def number(field: bytes, dtype: str, mark: bytes | None) -> float:
+    """CSV-NUMBER."""
+    if len(field) > MAX_FIELD_BYTES:
+        raise Refusal("out_of_range", f"a field is longer than {MAX_FIELD_BYTES} bytes")
+    if dtype in INTEGER_RANGES:
+        return whole(exact(field, mark), dtype)
+    return float(field) if NON_FINITE.fullmatch(field) else nearest(exact(field, mark), dtype)
+
+
+def label(field: bytes, dtype: str, mark: bytes | None) -> float:
+    """A number that CSV-LABELS will not let rounding merge with another."""
+    value = number(field, dtype, mark)
+    wide = number(field, "float64", mark) if dtype == "float32" else value
+    if abs(wide) > 2**24 and wide != value:
+        raise Refusal("out_of_range", f"float32 cannot hold the label {field!r}")
+    return value

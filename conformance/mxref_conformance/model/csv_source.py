@@ -1,142 +1,119 @@
-"""Rows from CSV files."""
+"""The CSV chapter, rows: the lines of a split as values, and the labels that go with them."""
 
-import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import string
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from .csv_line import BLANKS, BOM, Line, parse_line
+from . import csv_line
+from .csv_dialect import MARKS, Table
 from .errors import Refusal
 from .loader import Field, Row, Source
-from .parts import File, Record, lines
 from .sources import fields, open_split, rewound
 from .wire import Json, one_of
 
-CAPTION_RECORDS = 64
+DELIMITERS = sorted(set(string.punctuation + " \t") - set('"+-.'))
+
+Columns = Sequence[tuple[Field, bool]]
+"""The runs of values in a line, each with whether they are labels."""
 
 
-def counted_lines(file: File) -> Iterator[tuple[int, bytes]]:
-    """CSV-HEADER: a file's records with their offsets, of which a lone byte-order mark is none."""
-    return (each for each in lines(file.data, 0, len(file.data)) if each[1] != BOM)
+class Values(NamedTuple):
+    """One row of one input."""
+
+    values: list[float]
+    number: int
+    file_number: int
 
 
-def first_row(file: File, width: int, mark: str | None, headers: int) -> tuple[int, bytes]:
-    """CSV-HEADER and CSV-CAPTION: the offset above which lines are skipped, and its separator."""
-    top = list(itertools.islice(counted_lines(file), headers, headers + CAPTION_RECORDS))
-    doubtful = None
-    for offset, record in top:
-        line = parse_line(record, mark)
-        if line.fields and not line.is_caption(None):
-            return doubtful if doubtful and line.separator == BLANKS else (offset, line.separator)
-        if line.fields and not line.is_caption(width):
-            doubtful = doubtful or (offset, BLANKS)
-    return doubtful or (top[0][0] if top else len(file.data), b"")
+class Input:
+    """A split, with the dialect of each file and the number of each row in the whole input."""
 
+    def __init__(self, args: Json, uri: str, columns: Columns) -> None:
+        self.split, self.columns = open_split(args, "text", uri), columns
+        width = sum(field.size for field, _ in columns)
+        files = self.split.files.files
+        self.tables = {file.start: Table(file.data, width, args) for file in files}
+        self.numbers: dict[int, int] = {}
+        """The number of the row at each global offset."""
+        self.gaps: Counter[int] = Counter()
+        """How many empty lines follow each number of rows."""
+        for start, table in self.tables.items():
+            for offset in filter(table.last_heading.__lt__, table.lines):
+                if table.is_empty(offset):
+                    self.gaps[len(self.numbers)] += 1
+                else:
+                    self.numbers[start + offset] = len(self.numbers)
 
-def last_heading(file: File, start: int, mark: str | None, headers: int) -> int:
-    """CSV-LABELS: the offset of the last declared header or skipped caption, or -1."""
-    above = enumerate(itertools.takewhile(lambda each: each[0] < start, counted_lines(file)))
-    found = (at for i, (at, record) in above if i < headers or parse_line(record, mark).fields)
-    return max(found, default=-1)
-
-
-def line_values(line: Line, columns: Sequence[tuple[Field, bool]]) -> list[float]:
-    """CSV-ROW. Each of `columns` is a run of values, and says whether they are labels."""
-    texts = iter(line.fields)
-    values = [
-        (line.label if is_label else line.number)(text, field.dtype)
-        for field, is_label in columns
-        for text in itertools.islice(texts, field.size)
-    ]
-    width = sum(field.size for field, _ in columns)
-    if len(line.fields) != width:
-        raise Refusal("syntax", f"{len(line.fields)} fields instead of {width}")
-    return values
-
-
-def csv_values(
-    records: Iterable[Record],
-    columns: Sequence[tuple[Field, bool]],
-    args: Json,
-    gaps: list[Record] | None = None,
-) -> Iterator[list[float]]:
-    """The values of each line that CSV-HEADER, CSV-EMPTY and CSV-CAPTION do not skip."""
-    mark, headers = args.get("decimal_mark"), args.get("header_lines", 0)
-    first_row_of, last_heading_of = functools.cache(first_row), functools.cache(last_heading)
-    width = sum(field.size for field, _ in columns)
-    for record in records:
-        start, separator = first_row_of(record.file, width, mark, headers)
-        line = parse_line(record.data, mark, separator if record.offset > start else b"")
-        shows_cells = not line.fields and record.data.removeprefix(BOM).strip(b" ")
-        if (
-            gaps is not None
-            and shows_cells
-            and record.offset > last_heading_of(record.file, start, mark, headers)
-        ):
-            gaps.append(record)
-        if line.fields and record.offset >= start:
+    def rows(self) -> Iterator[Values]:
+        """CSV-ROW."""
+        for record in self.split:
+            start = record.file.start
+            if (number := self.numbers.get(start + record.offset)) is None:
+                continue
             try:
-                both = {line.separator, separator}
-                if b"," in both and both & {b";", b"|", b"\t"}:
-                    raise Refusal("syntax", "the separator is not that of the first row")
-                yield line_values(line, columns)
+                values = self.values(self.tables[start], record.offset)
             except Refusal as fault:
                 place = f"{record.file.name}, line {record.line}"
-                hint = "; see header_lines" if record.offset == start or not separator else ""
-                raise Refusal(fault.code, f"{place}: {fault.message}{hint}") from fault
+                raise Refusal(fault.code, f"{place}: {fault.message}") from fault
+            yield Values(values, number, [*self.tables].index(start))
+
+    def values(self, table: Table, offset: int) -> list[float]:
+        if offset == table.doubtful:
+            raise Refusal("syntax", "this could be a header or a row; give header_lines")
+        texts = table.fields(offset)
+        remaining = iter(texts)
+        values = [
+            (csv_line.label if is_label else csv_line.number)(text, field.dtype, table.mark)
+            for field, is_label in self.columns
+            for text in itertools.islice(remaining, field.size)
+        ]
+        if len(texts) != table.width:
+            raise Refusal("syntax", f"{len(texts)} fields instead of {table.width}")
+        return values
+
+
+def paired(data: Input, labels: Input, names: Sequence[str]) -> Iterator[Row]:
+    """CSV-LABELS, for two inputs."""
+    both = " and ".join(names)
+    if data.gaps - labels.gaps and labels.gaps - data.gaps:
+        raise Refusal("corrupt", f"{both} have empty lines at different places")
+    for i, (row, label) in enumerate(itertools.zip_longest(data.rows(), labels.rows())):
+        if row is None or label is None:
+            raise Refusal("corrupt", f"{names[row is None]}: row {i} has no partner")
+        if len(data.tables) == len(labels.tables) and row.file_number != label.file_number:
+            raise Refusal("corrupt", f"the files of {both} differ in length at row {i}")
+        yield Row(row.values, label.values, row.number)
 
 
 def from_csv(args: Json) -> Source:
-    """CSV-ROW and CSV-LABELS."""
+    """CSV-LABELS: the labels are zeros, columns of the same line, or a second input."""
     data, label = fields(args)
-    mark, side = args.get("decimal_mark"), args.get("label_columns")
-    splits = [open_split(args, "text", args[key]) for key in ("uri", "label_uri") if key in args]
-    data_columns, label_columns = [(data, False)], [(label, True)]
+    side = args.get("label_columns")
+    of_data, of_label = [(data, False)], [(label, True)]
+    columns = {"first": of_label + of_data, "last": of_data + of_label}.get(side or "", of_data)
+    inputs = [Input(args, args["uri"], columns)]
+    if "label_uri" in args:
+        inputs.append(Input(args, args["label_uri"], of_label))
 
-    def from_two_inputs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
-        data_gaps: list[Record] = []
-        label_gaps: list[Record] = []
-        unequal = False
-
-        def check_gaps() -> None:
-            if unequal and data_gaps and label_gaps:
-                names = f"{data_gaps[-1].file.name} and {label_gaps[-1].file.name}"
-                raise Refusal("corrupt", f"{names} have empty rows at different places")
-
-        for pair in itertools.zip_longest(
-            csv_values(splits[0], data_columns, args, data_gaps),
-            csv_values(splits[1], label_columns, args, label_gaps),
-        ):
-            if None not in pair:
-                unequal = unequal or len(data_gaps) != len(label_gaps)
-                check_gaps()
-            yield pair
-        check_gaps()
-
-    def pairs() -> Iterator[tuple[list[float] | None, list[float] | None]]:
+    def row(values: list[float], number: int) -> Row:
         if side == "first":
-            both = csv_values(splits[0], label_columns + data_columns, args)
-            return ((values[label.size :], values[: label.size]) for values in both)
-        if side == "last":
-            both = csv_values(splits[0], data_columns + label_columns, args)
-            return ((values[: data.size], values[data.size :]) for values in both)
-        if "label_uri" in args:
-            return from_two_inputs()
-        alone = csv_values(splits[0], data_columns, args)
-        return ((values, [0.0] * label.size) for values in alone)
+            return Row(values[label.size :], values[: label.size], number)
+        return Row(values[: data.size], values[data.size :] if side else [0.0] * label.size, number)
 
     def rows() -> Iterator[Row]:
-        for i, (values, labels) in enumerate(pairs()):
-            if values is None or labels is None:
-                longer = args["label_uri" if values is None else "uri"]
-                raise Refusal("corrupt", f"{longer}: row {i} has no partner")
-            yield Row(values, labels, i)
+        if "label_uri" in args:
+            return paired(inputs[0], inputs[1], [args["uri"], args["label_uri"]])
+        return (row(values, number) for values, number, _ in inputs[0].rows())
 
     def passes() -> Iterator[Iterator[Row]]:
-        one_of(mark or "point", "point", "comma")
+        one_of(args.get("decimal_mark", "point"), *MARKS)
+        one_of(args.get("delimiter", ","), *DELIMITERS)
         one_of(side or "first", "first", "last")
         divided = args.get("num_parts", 1) > 1 or args.get("shuffle_parts", 1) > 1
         if "label_uri" in args and (side or divided):
             raise Refusal("invalid_argument", "a second input of labels cannot be paired")
-        yield from rewound(rows, *splits)
+        yield from rewound(rows, *(each.split for each in inputs))
 
     return Source(data, label, passes())

@@ -93,7 +93,7 @@ def empty_fields_are_dropped(patch):
 
 
 def byte_order_mark_is_data(patch):
-    """CSV-FIELDS: a spreadsheet's "CSV UTF-8" is read as plain UTF-8."""
+    """CSV-EMPTY: a spreadsheet's "CSV UTF-8" is read as plain UTF-8."""
     patch(csv_line, "BOM", b"")
 
 
@@ -110,7 +110,7 @@ def floats_are_rounded_twice(patch):
 
 def large_labels_merge(patch):
     """CSV-LABELS: the class 16,880,353 is rounded to float32 like any other number."""
-    patch(csv_line.Line, "label", csv_line.Line.number)
+    patch(csv_line, "label", csv_line.number)
 
 
 def ones_have_no_rank(patch):

@@ -1,5 +1,6 @@
 """cat and plan."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -115,3 +116,33 @@ def test_json_agrees_with_python_on_what_is_utf8(mxref, line):
     is_text = line.decode(errors="replace").encode() == line
     name, value = ("text", line.decode()) if is_text else ("hex", line.hex())
     assert json.loads(printed) == {"file": "a.txt", "offset": 0, "size": len(line), name: value}
+
+
+def test_plan_counts_the_rows_that_a_csv_loader_gets(mxref):
+    """Each part has 33 lines, but one of the first part's is the header."""
+    options = ["a.csv", "--parts", 2, "--batch-size", 32]
+    Path("a.csv").write_text("xx,yy,z\n" + "1,2,3\n" * 65)
+    parts = mxref.json("plan", *options)["parts"]
+    assert [(p["records"], p["rows"], p["steps"]) for p in parts] == [(33, 32, 1), (33, 33, 2)]
+    assert b"uneven: 1 to 2 steps" in mxref("plan", *options).stdout
+
+
+def test_plan_does_not_guess_at_a_header_of_numbers(mxref):
+    Path("a.csv").write_text("0,1,2\n3,4,5\n")
+    assert "--header-lines" in mxref.refusal("plan", "a.csv", "--parts", 1, status=2)
+    for lines in (0, 1):
+        result = mxref.json("plan", "a.csv", "--parts", 1, "--header-lines", lines)
+        assert result["max_steps"] == 2 - lines
+    write_pack(RECORDS)
+    assert "text" in mxref.refusal("plan", "a.rec", "--parts", 1, "--header-lines", 1, status=2)
+
+
+@pytest.mark.parametrize("text", ["one\ntwo\n", "a line\nand a longer line\n", "0\t1\ta.jpg\n" * 2])
+def test_plan_counts_every_line_of_other_text(mxref, text):
+    Path("a.txt").write_text(text)
+    assert mxref.json("plan", "a.txt", "--parts", 1)["max_steps"] == 2
+
+
+def test_plan_refuses_a_compressed_file(mxref):
+    Path("train.rec.gz").write_bytes(gzip.compress(framed(RECORDS)))
+    assert "gzip" in mxref.refusal("plan", "train.rec.gz", "--parts", 2, status=1)

@@ -1,7 +1,8 @@
 /**
  * \file
- * \brief CSV: the rows, and the line that stops them, depend neither on how the text was saved nor
- * on how many workers share it; and a number has the value that the C library gives it.
+ * \brief CSV: the rows, their numbers and the line that stops them depend neither on how the text
+ * was saved nor on how many workers share it; and a number has the value that the C library gives
+ * it.
  */
 #include "io/tests/fuzz.h"
 
@@ -18,11 +19,12 @@ static mxr_status note_rows(mxr_buffer *log, mxr_blob text, mxr_csv_source csv, 
     CHECK_OK(mxr_batch_loader_create_from_csv(&(mxr_batch_config){.batch_size = 1}, &csv, &loader,
                                               NULL));
     mxr_status status = MXR_END;
+    int64_t row = 0;
     for (uint32_t part = 0; part < num_parts && status == MXR_END; part++) {
         CHECK_OK(mxr_input_split_reset_partition(csv.split, part, num_parts, NULL));
         CHECK_OK(mxr_batch_loader_before_first(loader, NULL));
         const mxr_data_batch *batch;
-        for (int64_t row = 0; (status = mxr_batch_loader_next(loader, &batch, NULL)) == MXR_OK;) {
+        while ((status = mxr_batch_loader_next(loader, &batch, NULL)) == MXR_OK) {
             CHECK(batch->pad_num == 0 && batch->index[0] == row++);
             note(log, batch->data.data, batch->data.num_bytes);
             note(log, batch->label.data, batch->label.num_bytes);
@@ -62,7 +64,9 @@ static void check_laws(const uint8_t *dials, mxr_blob input) {
                                      .label_type = (mxr_dtype)(dials[2] % 5)},
                           .label_columns = (mxr_csv_label_columns)(dials[3] % 3),
                           .decimal_mark = (mxr_decimal_mark)(dials[4] % 3),
-                          .header_lines = dials[4] / 64U};
+                          .header_lines = dials[4] / 64U,
+                          .has_no_header = dials[4] / 32 == 1,
+                          .delimiter = "\0\0 :"[dials[3] / 64]};
     mxr_buffer rows = {0}, again = {0}, saved = saved_on_windows(input);
     mxr_status status = note_rows(&rows, input, csv, 1, 0);
     CHECK(status == MXR_END || status == MXR_SYNTAX || status == MXR_OUT_OF_RANGE);
