@@ -19,6 +19,7 @@
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>
 #include <mxref/input_split_shuffle.h>
+#include <mxref/mnist_source.h>
 #include <mxref/mt19937.h>
 #include <mxref/ndarray.h>
 #include <mxref/pack_layout.h>

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import struct
 import subprocess
 import sys
 import traceback
@@ -68,3 +69,11 @@ def run_python(code):
     done = run(sys.executable, "-c", code)
     assert done.stderr == ""
     return done.stdout
+
+
+def write_mnist(count):
+    """Writes images of 2 by 3 pixels under MNIST's names. Image i has the label i % 256."""
+    pixels = bytes(value % 256 for value in range(6 * count))
+    Path("train-images-idx3-ubyte").write_bytes(struct.pack(">4I", 0x803, count, 2, 3) + pixels)
+    labels = bytes(number % 256 for number in range(count))
+    Path("train-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, count) + labels)

@@ -2,10 +2,13 @@
 
 from ._arrays import NDArrayIter
 from ._base import DataBatch, DataDesc, DataIter
+from ._files import CSVIter, MNISTIter
 
 __all__ = [
+    "CSVIter",
     "DataBatch",
     "DataDesc",
     "DataIter",
+    "MNISTIter",
     "NDArrayIter",
 ]

@@ -1,10 +1,13 @@
 """The same calls on the iterators of mxref.io and of the real mxnet.io."""
 
 import inspect
+import re
+from pathlib import Path
 
 import mxnet
 import numpy as np
 import pytest
+from support import write_mnist
 
 import mxref
 
@@ -55,3 +58,63 @@ def test_arrays_are_named_and_typed_alike():
     assert_same(lambda mx: mx.io.NDArrayIter(mx.nd.array(a, dtype="uint8"), b, 2, label_name="y"))
     square = np.arange(32).reshape(4, 4, 2)
     assert_same(lambda mx: mx.io.NDArrayIter(square, batch_size=2, layout="TNC"))
+
+
+@pytest.mark.parametrize("name", ["CSVIter", "MNISTIter"])
+def test_the_iterators_over_files_take_every_parameter(name):
+    documented = re.findall(r"^(\w+) : ", getattr(mxnet.io, name).__doc__, re.MULTILINE)
+    assert len(documented) > 8
+    assert set(documented) <= set(inspect.signature(getattr(mxref.io, name)).parameters)
+
+
+def write_tables():
+    np.savetxt("x.csv", np.arange(40).reshape(10, 4) + 5, "%d", ",")
+    np.savetxt("y.csv", np.arange(10), "%d")
+    np.savetxt("yy.csv", np.arange(20).reshape(10, 2), "%d", ",")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"batch_size": 5, "label_csv": "NULL", "label_shape": (3,)},
+        {"batch_size": 4, "label_csv": "y.csv", "round_batch": True},
+        {"batch_size": "3", "label_csv": "yy.csv", "label_shape": 2, "round_batch": "true"},
+        {"batch_size": 2, "label_csv": "y.csv", "dtype": "int32", "round_batch": False},
+        {"batch_size": 2, "label_csv": "y.csv", "dtype": "int64", "data_name": "x", "ctx": "cpu"},
+    ],
+)
+def test_csv(options):
+    write_tables()
+    assert_same(lambda mx: mx.io.CSVIter(data_csv="x.csv", data_shape="(2, 2)", **options))
+
+
+def test_by_default_every_epoch_of_csv_is_mxnets_first():
+    write_tables()
+    options = {"data_csv": "x.csv", "data_shape": (4,), "label_csv": "y.csv", "batch_size": 4}
+    first = transcript(mxnet.io.CSVIter(**options), epochs=1)
+    assert transcript(mxref.io.CSVIter(**options), epochs=2) == [*first, first[-1]]
+    ours, theirs = ([b.index.tolist() for b in mx.io.CSVIter(**options)] for mx in (mxref, mxnet))
+    assert ours == theirs
+
+
+def test_mxnet_lets_labels_slip_past_blank_lines():
+    Path("x.csv").write_text("1\n\n3\n4\n")
+    Path("y.csv").write_text("10\n20\n\n40\n")
+    options = {"data_csv": "x.csv", "data_shape": (1,), "label_csv": "y.csv", "batch_size": 3}
+    assert mxnet.io.CSVIter(**options).next().label[0].asnumpy().tolist() == [10, 20, 40]
+    with pytest.raises(mxref.CorruptError):
+        mxref.io.CSVIter(**options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"batch_size": 7, "shuffle": False, "flat": True, "input_shape": (6,)},
+        {"batch_size": 10, "seed": 3},
+        {"batch_size": 10, "seed": -1, "num_parts": 3, "part_index": 1, "label_name": "y"},
+    ],
+)
+def test_mnist(options):
+    write_mnist(300)
+    assert_same(lambda mx: mx.io.MNISTIter(silent=True, **options), epochs=2)

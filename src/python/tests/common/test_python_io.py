@@ -1,10 +1,13 @@
 """What the iterators of mxref.io add to MXNet's: lengths, positions and refusals."""
 
+import gzip
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
+from support import write_mnist
 
 import mxref as mx
 
@@ -19,7 +22,23 @@ def arrays(**options):
     return mx.io.NDArrayIter(ROWS * 10, ROWS, 4, **options)
 
 
+def table(**options):
+    if not Path("x.csv").exists():
+        Path("x.csv").write_text("a;b\n" + "1,5;2\n" * 10)
+        np.savetxt("y.csv", ROWS)
+    return mx.io.CSVIter(data_csv="x.csv", data_shape=2, label_csv="y.csv", batch_size=4, **options)
+
+
+def mnist(**options):
+    write_mnist(10)
+    return mx.io.MNISTIter(batch_size=4, **options)
+
+
 MAKERS = {
+    "csv": table,
+    "rounded csv": lambda: table(round_batch=True),
+    "mnist": mnist,
+    "padded mnist": lambda: mnist(last_batch_handle="pad"),
     "arrays": lambda: arrays(shuffle=True),
     "rolling arrays": lambda: arrays(shuffle=True, last_batch_handle="roll_over"),
 }
@@ -109,3 +128,32 @@ def test_a_script_can_define_an_iterator_of_its_own():
     assert dict([described]) == {"x": (2, 3)} and described.layout == "TN"
     with pytest.raises(TypeError, match="list of arrays"):
         mx.io.DataBatch(mx.nd.array([1]))
+
+
+def test_by_default_no_epoch_of_csv_lacks_a_row():
+    iterator = table()
+    assert labels(iterator) == labels(iterator) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 0, 1]]
+    assert labels(table(round_batch=False))[-1] == [8, 9, 0, 0]
+
+
+def test_a_mistake_is_named_where_the_iterator_is_made():
+    with pytest.raises(TypeError, match="shufle"):
+        table(shufle=True)
+    with pytest.raises(mx.ParseError, match=r"x\.csv: line 2: 2 fields, where a row has 3"):
+        mx.io.CSVIter(data_csv="x.csv", data_shape=(3,), batch_size=1)
+    with pytest.raises(mx.InvalidArgumentError, match="6 pixels"):
+        mnist(input_shape=(1, 28, 28))
+    with pytest.raises(mx.InvalidArgumentError, match="roll_over"):
+        mnist(last_batch_handle="roll_over")
+    with pytest.raises(mx.InvalidArgumentError, match="other data"):
+        mnist(seed=1).load_state_dict(mnist(seed=2).state_dict())
+    Path("images.gz").write_bytes(gzip.compress(Path("train-images-idx3-ubyte").read_bytes()))
+    with pytest.raises(mx.CorruptError, match="gzip"):
+        mnist(image="images.gz")
+
+
+def test_the_parts_of_mnist_cover_it():
+    """Bounds in floating point, as MXNet's, would leave out the last of 15 images in 11 parts."""
+    write_mnist(15)
+    parts = [mx.io.MNISTIter(batch_size=1, num_parts=11, part_index=k) for k in range(11)]
+    assert sorted(batch.index[0] for part in parts for batch in part) == list(range(15))
