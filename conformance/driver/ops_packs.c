@@ -12,13 +12,13 @@
 #define INDEX_PATH "(index)"
 
 /** What an operation holds. serve() releases it, so the operations can return early. */
-typedef struct holdings {
+typedef struct held_files {
     mxr_buffer bytes;        /**< The file. */
     mxr_buffer index_text;   /**< Its index, as given. */
     mxr_record_index *index; /**< The same, parsed. */
-} holdings;
+} held_files;
 
-static const mxr_buffer *file_of(const holdings *held, bool is_index) {
+static const mxr_buffer *file_of(const held_files *held, bool is_index) {
     return is_index ? &held->index_text : &held->bytes;
 }
 
@@ -49,7 +49,7 @@ static void close_bytes(void *bytes, intptr_t handle) {
 
 typedef mxr_status operation(const mxr_pack *pack, json_t *result, mxr_error *error);
 
-static mxr_status load(holdings *held, const json_t *args, mxr_pack *pack, mxr_error *error) {
+static mxr_status load(held_files *held, const json_t *args, mxr_pack *pack, mxr_error *error) {
     MXR_TRY(read_join(args, &pack->config.join, error));
     MXR_TRY(read_hex(json_object_get(args, "bytes"), "bytes", &held->bytes, error));
     const json_t *index = json_object_get(args, "index");
@@ -61,8 +61,9 @@ static mxr_status load(holdings *held, const json_t *args, mxr_pack *pack, mxr_e
     return MXR_OK;
 }
 
+/** \brief Runs an operation on the request's bytes and index, and frees them whatever it gives. */
 static mxr_status serve(operation *run, const json_t *args, json_t *result, mxr_error *error) {
-    holdings held = {0};
+    held_files held = {0};
     const mxr_byte_source source = {.context = &held,
                                     .stat = stat_bytes,
                                     .open = open_bytes,
@@ -131,6 +132,7 @@ static mxr_status detect(const mxr_pack *pack, json_t *result, mxr_error *error)
     return MXR_OK;
 }
 
+/** \brief Answers with every figure of a survey; a vector compares those that it names. */
 static mxr_status survey(const mxr_pack *pack, json_t *result, mxr_error *error) {
     mxr_pack_summary summary;
     add_list(result, "findings");

@@ -72,6 +72,7 @@ static int append_to_buffer(void *buffer, const void *bytes, size_t size, size_t
     return mxr_buffer_append(buffer, bytes, size, NULL) == MXR_OK ? 0 : ENOMEM;
 }
 
+/** \brief Writes the records of a request, one after another. */
 static mxr_status write_all(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     const json_t *records = json_object_get(args, "records");
     MXR_TRY(expect_list(records, "records", error));
@@ -87,6 +88,7 @@ static mxr_status write_all(holdings *held, const json_t *args, json_t *result, 
     return MXR_OK;
 }
 
+/** \brief Reads the record of each key in turn, and stops at the first that fails. */
 static mxr_status look_up(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     const json_t *keys = json_object_get(args, "keys");
     MXR_TRY(expect_list(keys, "keys", error));
@@ -114,6 +116,7 @@ static mxr_status parse(holdings *held, const json_t *args, json_t *result, mxr_
     return add_entries(held->index, result);
 }
 
+/** \brief `index.format`: spells the entries as the text of an index. */
 static mxr_status format(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     const json_t *keys = json_object_get(args, "keys"), *offsets = json_object_get(args, "offsets");
     MXR_TRY(expect_list(keys, "keys", error));
@@ -143,6 +146,7 @@ static mxr_status build(holdings *held, const json_t *args, json_t *result, mxr_
     return add_entries(held->index, result);
 }
 
+/** \brief `image.pack`: puts a header before a payload. */
 static mxr_status pack(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     const json_t *label = json_object_get(args, "label");
     mxr_image_header header = {.num_labels = json_array_size(label)};
@@ -172,6 +176,7 @@ static json_t *labels_json(const mxr_image_record *image) {
     return labels;
 }
 
+/** \brief `image.unpack`: splits a record into its fields. */
 static mxr_status unpack(holdings *held, const json_t *args, json_t *result, mxr_error *error) {
     mxr_image_record image;
     MXR_TRY(read_hex(json_object_get(args, "bytes"), "bytes", &held->bytes, error));

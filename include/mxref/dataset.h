@@ -7,6 +7,7 @@
 #define MXREF_DATASET_H
 
 #include <mxref/api.h>
+#include <mxref/file_stamp.h>
 #include <mxref/image_record.h>
 #include <mxref/pack_layout.h>
 #include <mxref/recordio_reader.h>
@@ -50,6 +51,7 @@ typedef struct mxr_dataset_listing {
     const uint64_t *offsets;   /**< The offset of each. */
     mxr_pack_layout layout;    /**< The layout of the file, whatever the index lists. */
     mxr_key_origin key_origin; /**< Where the keys came from. */
+    mxr_file_stamp stamp;      /**< What the file was like. */
     uint64_t skipped;          /**< How many bad samples and damaged ranges were left out. */
     /**
      * The bytes after the last record that the file's own index lists, as when a writer was killed
@@ -162,6 +164,15 @@ MXR_API const mxr_dataset_listing *mxr_dataset_list(const mxr_dataset *dataset);
  */
 MXR_API MXR_MUST_USE mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position,
                                                  mxr_sample *sample, mxr_error *error);
+
+/**
+ * \brief Tells the byte source that a sample will be read soon, so that reads of several overlap.
+ *
+ * It is only a hint, and worth giving where each read waits for a network or a disk.
+ *
+ * \param position Which sample; one past the last is ignored.
+ */
+MXR_API void mxr_dataset_announce(const mxr_dataset *dataset, size_t position);
 
 /**
  * \brief Puts a sample's key, file and offset before a message, such as a decoder's.

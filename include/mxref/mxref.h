@@ -31,6 +31,7 @@
 #include <mxref/position.h>
 #include <mxref/record_index.h>
 #include <mxref/recordio_reader.h>
+#include <mxref/recordio_stream.h>
 #include <mxref/recordio_writer.h>
 #include <mxref/shape.h>
 #include <mxref/simd.h>

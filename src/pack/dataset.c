@@ -14,12 +14,18 @@
 #include "pack/dataset.h"
 
 #include "core/fail.h"
-#include "io/file.h"
+#include "core/minmax.h"
+#include "recordio/reader_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum {
+    /** Twice a typical photograph of ImageNet. */
+    LONGEST_ANNOUNCEMENT = 256 * 1024
+};
 
 /**
  * \brief Tells whether a name exists.
@@ -38,13 +44,14 @@ static mxr_status look_for(const char *path, const mxr_byte_source *source, bool
     return MXR_OK;
 }
 
+/** A dot in the name of a folder, as in `v1.0/train`, starts no extension. */
 mxr_status mxr_pack_own_index(const char *path, const mxr_byte_source *source, char *index_path,
                               size_t capacity, bool *exists, mxr_error *error) {
     const char *dot = strrchr(path, '.');
     size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
     if (capacity < stem + sizeof ".idx")
         return mxr_fail(error, MXR_OUT_OF_RANGE, "a path is too long: %.80s...", path);
-    memcpy(index_path, path, stem);
+    memcpy(index_path, path, stem + 1);
     memcpy(index_path + stem, ".idx", sizeof ".idx");
     if (!exists) return MXR_OK;
 
@@ -76,13 +83,25 @@ static mxr_status copy_listing(mxr_dataset *dataset, const mxr_dataset_listing *
     return MXR_OK;
 }
 
-/** \brief Opens the file, and lists the samples or takes over an earlier listing. */
+/**
+ * \brief Opens the file, and lists the samples or takes over an earlier listing.
+ *
+ * A new stamp is taken before the opening, and an old one is checked after it. In that order, a
+ * file that is replaced in between can never pass for the one that was listed.
+ */
 static mxr_status set_up(mxr_dataset *dataset, const char *path, const mxr_dataset_config *config,
                          mxr_error *error) {
     mxr_dataset_listing *listing = &dataset->listing;
-    MXR_TRY(mxr_recordio_reader_open(path, &config->file, &dataset->reader, error));
-    MXR_TRY(config->listing ? copy_listing(dataset, config->listing, error)
-                            : mxr_dataset_find_samples(dataset, config, error));
+    const mxr_byte_source *source = config->file.source;
+    if (config->listing) {
+        MXR_TRY(mxr_recordio_reader_open(path, &config->file, &dataset->reader, error));
+        MXR_TRY(mxr_file_stamp_check(path, source, &config->listing->stamp, error));
+        MXR_TRY(copy_listing(dataset, config->listing, error));
+    } else {
+        MXR_TRY(mxr_file_stamp_take(path, source, &listing->stamp, error));
+        MXR_TRY(mxr_recordio_reader_open(path, &config->file, &dataset->reader, error));
+        MXR_TRY(mxr_dataset_find_samples(dataset, config, error));
+    }
 
     listing->count = mxr_entries_count(&dataset->entries);
     listing->keys = mxr_entries_keys(&dataset->entries);
@@ -90,6 +109,7 @@ static mxr_status set_up(mxr_dataset *dataset, const char *path, const mxr_datas
     return MXR_OK;
 }
 
+/** The data set starts zeroed, so one clean-up serves wherever the setting up stops. */
 mxr_status mxr_dataset_open(const char *path, const mxr_dataset_config *config,
                             mxr_dataset **dataset, mxr_error *error) {
     static const mxr_dataset_config defaults = {0};
@@ -179,6 +199,7 @@ mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint6
     return MXR_OK;
 }
 
+/** A record that was read but failed its check is hidden again, so that no caller can use it. */
 mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
                             mxr_error *error) {
     const mxr_dataset_listing *listing = &dataset->listing;
@@ -194,6 +215,22 @@ mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sam
         sample->image = (mxr_image_record){0};
     }
     return status;
+}
+
+/**
+ * An index does not say where a record ends. In a full index the next entry does, but in a
+ * selection that may lie far ahead, so the announcement is bounded.
+ */
+void mxr_dataset_announce(const mxr_dataset *dataset, size_t position) {
+    const mxr_dataset_listing *listing = &dataset->listing;
+    const mxr_file *file = mxr_recordio_reader_file(dataset->reader);
+    if (!file->source->prefetch || position >= listing->count) return;
+    uint64_t offset = listing->offsets[position], end = file->size;
+    if (position + 1 < listing->count && listing->offsets[position + 1] > offset)
+        end = mxr_min(end, listing->offsets[position + 1]);
+    if (offset >= end) return;
+    file->source->prefetch(file->source->context, file->handle, offset,
+                           mxr_min(end - offset, LONGEST_ANNOUNCEMENT));
 }
 
 void mxr_sample_release(mxr_sample *sample) {

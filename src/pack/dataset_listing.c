@@ -294,7 +294,11 @@ static mxr_status sift(lister *job, const mxr_dataset *dataset, mxr_sample *samp
     return MXR_OK;
 }
 
-/** \meets{PACK-SAMPLES} */
+/**
+ * This holds the memory that the two steps borrow, so that each of them can return early.
+ *
+ * \meets{PACK-SAMPLES}
+ */
 mxr_status mxr_dataset_find_samples(mxr_dataset *dataset, const mxr_dataset_config *config,
                                     mxr_error *error) {
     const char *path = mxr_recordio_reader_path(dataset->reader);
@@ -317,6 +321,7 @@ mxr_status mxr_dataset_find_samples(mxr_dataset *dataset, const mxr_dataset_conf
     return status;
 }
 
+/** The pass is the one that a data set makes, so the two cannot disagree about the keys. */
 mxr_status mxr_pack_choose_keys(const mxr_pack *pack, mxr_index_keys *keys, mxr_error *error) {
     mxr_index_entries entries = mxr_entries_empty(pack->config.allocator);
     mxr_dataset_listing listing = {0};

@@ -60,7 +60,11 @@ static bool has_finite_label(const mxr_image_record *image) {
     return false;
 }
 
-/** \meets{PACK-CONTENT} */
+/**
+ * Each test needs what the one before it has found, so only the first fault is named.
+ *
+ * \meets{PACK-CONTENT}
+ */
 mxr_status mxr_pack_check_image(mxr_blob record, bool is_encoded, mxr_image_record *image,
                                 mxr_pack_cause *cause, mxr_error *error) {
     mxr_pack_cause fault;

@@ -28,6 +28,8 @@
 
 enum {
     VOTERS = 100,
+    /** The vote ends early at this many bytes, so that a pack of videos opens quickly too. */
+    ENOUGH_BYTES = 1 << 22,
     /** Read as an integer, every float32 from 1e-19 up is at least this large. */
     LEAST_ABSURD_ID = 1 << 29,
     /** The most range records that are read at once: 10 MiB. */
@@ -37,6 +39,7 @@ enum {
 /** The vote on image headers. */
 typedef struct ballot {
     int voters;      /**< The records seen. */
+    size_t bytes;    /**< Their sizes together. */
     int headed;      /**< Those that can be read as image records. */
     int payloads;    /**< The headed ones that have a payload. */
     int image_files; /**< Those whose payload is a JPEG, a PNG or the like. */
@@ -65,7 +68,8 @@ static mxr_status vote(void *context, const mxr_pack_place *place, mxr_blob reco
             votes->has_id |= image.id != 0;
         }
     }
-    return ++votes->voters < VOTERS ? MXR_OK : MXR_END;
+    votes->bytes += record.size;
+    return ++votes->voters < VOTERS && votes->bytes < ENOUGH_BYTES ? MXR_OK : MXR_END;
 }
 
 /**
@@ -175,6 +179,10 @@ static mxr_status note_last_records(const mxr_file *file, mxr_buffer *block, mxr
     return MXR_OK;
 }
 
+/**
+ * InsightFace's tools write the root before the identities or after them, and a copy made in the
+ * order of the keys has it first. Key 0 finds it in a face set to which images were added later.
+ */
 mxr_status mxr_faces_glance(const mxr_recordio_reader *reader, uint64_t key_zero,
                             const mxr_allocator *allocator, mxr_pack_layout *layout, uint64_t *run,
                             mxr_error *error) {
@@ -208,6 +216,7 @@ static mxr_status note_scanned(void *faces, const mxr_pack_place *place, mxr_blo
     return MXR_OK;
 }
 
+/** The vote comes first, since only a pack of image records can be a face set. */
 mxr_status mxr_pack_layout_detect(const mxr_pack *pack, mxr_pack_layout *layout, mxr_error *error) {
     mxr_pack_layout found;
     MXR_TRY(mxr_layout_vote(pack, &found, error));

@@ -42,6 +42,7 @@ def declarations(header: Path, seen: set[Path]) -> str:
 
 
 files = make_variable("libmxref_la_SOURCES") + make_variable("libmxref_image_la_SOURCES")
+files += map(str, Path("src/python").glob("hot*.[ch]"))
 make_flags = make_variable("AM_CPPFLAGS") + make_variable("AM_CFLAGS")
 # -O2 is configure's default. The warnings are meant for our code, not for what cffi generates.
 # Python's own flags ask for debugging data, which would be most of the wheel.
@@ -53,6 +54,13 @@ builder.cdef("".join(declarations(header, declared) for header in HEADERS))
 builder.cdef(
     'extern "Python" mxr_status on_finding(void *, const mxr_pack_finding *, mxr_error *);'
 )
+builder.cdef("""extern "Python" {
+    int on_file_read(void *, intptr_t, uint64_t, void *, size_t, size_t *);
+    int on_stream_read(void *, void *, size_t, size_t *);
+    int on_sink_write(void *, const void *, size_t, size_t *);
+    mxr_status on_dataset_progress(void *, double, mxr_error *);
+    void on_dataset_skipped(void *, const mxr_pack_place *, const char *);
+}""")
 builder.set_source(
     "mxref._native",
     "".join(f"#include <mxref/{header.name}>\n" for header in HEADERS),

@@ -102,6 +102,7 @@ mxr_status mxr_record_locate(mxr_window *window, mxr_recordio_join join, uint64_
     return mxr_record_locate_shifted(window, join, start, record, error);
 }
 
+/** It hops from header to header and reads no data, so a long record costs no more than a short. */
 mxr_status mxr_record_locate_shifted(mxr_window *window, mxr_recordio_join join, uint64_t start,
                                      mxr_record_extent *record, mxr_error *error) {
     fragment piece = {.end = start};
@@ -141,6 +142,10 @@ mxr_status mxr_record_copy(mxr_window *window, mxr_recordio_join join,
                  error);
 }
 
+/**
+ * A record of one fragment is lent where it lies in the window. The fragments of any other have
+ * headers between them, so they are joined in the window's spill buffer.
+ */
 mxr_status mxr_record_view(mxr_window *window, mxr_recordio_join join,
                            const mxr_record_extent *record, mxr_blob *data, mxr_error *error) {
     const uint8_t *bytes;

@@ -117,6 +117,7 @@ static mxr_status fill_slots(mxr_record_index *index, mxr_error *error) {
     return MXR_OK;
 }
 
+/** Taking the status too lets each way of gathering entries end with this one call. */
 mxr_status mxr_index_create(mxr_index_entries entries, mxr_status status, mxr_record_index **index,
                             mxr_error *error) {
     mxr_record_index *created =

@@ -89,7 +89,7 @@ static mxr_status add_line(mxr_index_entries *entries, const mxr_line_reader *li
                            mxr_error *error) {
     const uint8_t *column = line.at;
     bool is_tabbed = true;
-    int64_t pair[2];
+    int64_t pair[2] = {0};
     size_t count = 0;
     for (; count < 2 && find_token(&line); count++) {
         is_tabbed &= line.at == column;

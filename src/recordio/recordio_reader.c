@@ -31,6 +31,7 @@ static mxr_status set_up(mxr_recordio_reader *reader, const char *path, mxr_blob
     return mxr_window_open(&reader->window, reader->path, config->source, config->allocator, error);
 }
 
+/** \brief Makes a reader of a file or of memory, and leaves nothing behind if that fails. */
 static mxr_status create(const char *path, mxr_blob bytes, const mxr_recordio_config *config,
                          mxr_recordio_reader **created, mxr_error *error) {
     static const mxr_recordio_config defaults = {0};
@@ -65,6 +66,10 @@ void mxr_recordio_reader_destroy(mxr_recordio_reader *reader) {
     mxr_release(allocator, reader);
 }
 
+/**
+ * Nearly every record lies whole in the buffer, and is lent from there after one comparison. Any
+ * other is first located, which checks its framing, and only then loaded.
+ */
 mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *record,
                                     mxr_error *error) {
     mxr_window *window = &reader->window;
@@ -113,6 +118,10 @@ mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64
     return MXR_OK;
 }
 
+/**
+ * A caller that jumps may want only one record, so the window is told not to read far ahead. It
+ * reads further ahead again as reading goes on from there.
+ */
 mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *reader, uint64_t offset,
                                     mxr_error *error) {
     const mxr_file *file = &reader->window.file;
@@ -121,7 +130,6 @@ mxr_status mxr_recordio_reader_seek(mxr_recordio_reader *reader, uint64_t offset
                         "%s: cannot seek to offset %" PRIu64 ": the file has only %" PRIu64
                         " bytes",
                         file->path, offset, file->size);
-    /* Whoever jumps may want one record only. Reading ahead grows again as reading goes on. */
     if (offset != reader->position) reader->window.horizon = offset;
     reader->position = offset;
     return MXR_OK;

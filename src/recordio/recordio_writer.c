@@ -30,6 +30,10 @@ struct mxr_recordio_writer {
     char name[];                    /**< For messages. */
 };
 
+/**
+ * The writer, its buffer and its name are one block. Only the fields before the buffer are zeroed,
+ * so that a writer of a few records touches a few pages.
+ */
 mxr_status mxr_recordio_writer_create(const mxr_byte_sink *sink, const char *name,
                                       const mxr_allocator *allocator, mxr_recordio_writer **writer,
                                       mxr_error *error) {
@@ -93,6 +97,7 @@ static void drain_buffer(mxr_recordio_writer *writer) {
     writer->buffered = 0;
 }
 
+/** \brief Adds bytes to the buffer, or sends them past it if they would not fit an empty one. */
 static void put(mxr_recordio_writer *writer, const uint8_t *bytes, size_t size) {
     writer->position += size;
     if (size > BUFFER_SIZE - writer->buffered) drain_buffer(writer);

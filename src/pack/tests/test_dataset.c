@@ -163,7 +163,7 @@ static void opening_reads_little_and_a_pass_can_be_stopped(void) {
 
     two.count = 2, two.keys = keys, two.offsets = offsets;
     config.listing = &two;
-    file.bytes_read = 0;
+    file.bytes_read = file.bytes_awaited = 0;
     CHECK_OK(mxr_dataset_open("a.rec", &config, &dataset, NULL));
     mxr_sample sample = {0};
     mxr_error error;
@@ -171,6 +171,9 @@ static void opening_reads_little_and_a_pass_can_be_stopped(void) {
     CHECK_OK(mxr_dataset_read(dataset, 1, &sample, NULL));
     CHECK(blobs_equal(sample.record, (mxr_blob){large, sizeof large}) && file.bytes_read < 100000);
     CHECK_STATUS(mxr_dataset_read(dataset, 2, &sample, &error), MXR_OUT_OF_RANGE);
+    for (size_t i = 0; i < 3; i++)
+        mxr_dataset_announce(dataset, i);
+    CHECK(file.bytes_awaited == 256 * 1024 + 8 + sizeof large);
     mxr_dataset_blame(dataset, 0, NULL);
     mxr_dataset_blame(dataset, 0, &error);
     CHECK(strstr(error.message, "key 1: a.rec: record at offset 0: ") == error.message);

@@ -8,6 +8,7 @@ import importlib.metadata
 
 from . import io, nd, recordio
 from ._batch_loader import ArrayLoader, BatchLoader, DataBatch, RecordLoader
+from ._contact_sheet import contact_sheet
 from ._csv_loader import CSVLoader
 from ._input_split import InputSplit, SplitOptions
 from ._packs import Finding, Survey, survey
@@ -56,6 +57,7 @@ __all__ = [
     "SplitOptions",
     "Survey",
     "TruncatedError",
+    "contact_sheet",
     "io",
     "nd",
     "pool2d",

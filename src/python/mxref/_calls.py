@@ -1,11 +1,14 @@
 """Carries arguments into the C library, and statuses and objects out of it."""
 
 import ctypes
+import importlib.machinery
+import importlib.util
 import operator
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, NoReturn, SupportsIndex, TypeAlias
 
+from . import _native
 from ._native import ffi, lib
 from .errors import Error, InvalidArgumentError, OutOfRangeError
 
@@ -20,6 +23,21 @@ _EXCEPTIONS = {kind.code: kind for kind in Error.__subclasses__()}
 _untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 
 
+def _load_hot() -> Any:
+    """Loads `mxref._hot`, the second module in the shared object of `mxref._native`."""
+    loader = importlib.machinery.ExtensionFileLoader("mxref._hot", _native.__file__)
+    spec = importlib.machinery.ModuleSpec(loader.name, loader, origin=loader.path)
+    return importlib.util.module_from_spec(spec)
+
+
+hot = _load_hot()
+
+
+def handle_of(pointer: CData) -> tuple[int, CData]:
+    """Gives what the functions of `hot` take for a C object: its address, and its owner."""
+    return int(ffi.cast("uintptr_t", pointer)), pointer
+
+
 def text(string: CData) -> str:
     """Decodes a C string, which may quote a path or data in any encoding."""
     raw: bytes = ffi.string(string)
@@ -29,6 +47,11 @@ def text(string: CData) -> str:
 def failure(error: CData, context: str = "") -> Error:
     """Turns a filled `mxr_error` into its exception."""
     return _EXCEPTIONS[text(lib.mxr_status_name(error.status))](context + text(error.message))
+
+
+def raise_failure(status: int, message: bytes) -> NoReturn:
+    """Raises a failure for the functions of `hot`."""
+    raise failure(ffi.new("mxr_error *", (status, message)))
 
 
 def call(function: Callable[..., int], *arguments: object) -> bool:
@@ -68,6 +91,14 @@ def c_string(value: StrPath) -> CData:
     if b"\0" in encoded:
         raise InvalidArgumentError(f"{value!r} holds a NUL")
     return ffi.new("char[]", encoded)
+
+
+def absolute(path: StrPath | bytes) -> str:
+    """Fixes which file is meant, for a reset or a copy made after the working directory changed."""
+    name = os.fsdecode(path).removeprefix("file://")
+    if "://" in name and not os.path.exists(name):
+        raise InvalidArgumentError(f"{name}: remote schemes are not read; copy or mount the data")
+    return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
 
 
 def copy_of(blob: CData) -> bytes:

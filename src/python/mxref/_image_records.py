@@ -1,13 +1,11 @@
-"""The image header of `mxnet.recordio`, and its image functions with Pillow in place of OpenCV.
+"""The image header of `mxnet.recordio`, and its image functions without OpenCV.
 
-Arrays follow OpenCV's conventions, because the callers were written for them: channels are in the
-order blue, green, red, alpha, and a grey image has no channel axis.
+JPEG and PNG go through the library's own codecs, and other formats through Pillow. Arrays follow
+OpenCV's conventions, because the callers were written for them: channels are in the order blue,
+green, red, alpha, and a grey image has no channel axis.
 """
 
-import io
 import numbers
-import operator
-import struct
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -15,31 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from ._calls import Bytes, call, copy_of
+from . import _codec, _other_formats
+from ._calls import Bytes, call, hot
 from ._native import ffi, lib
-from .errors import CorruptError, InvalidArgumentError, OutOfRangeError
+from ._other_formats import ANY_COLOR, ANY_DEPTH, COLOR, IGNORE_ORIENTATION, UNCHANGED
+from .errors import CorruptError, Error, InvalidArgumentError, TruncatedError
 
-# Pillow knows more formats, but would hand some of them to other programs.
-_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "JPEG2000", "GIF")
+_OWN_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".jpe": "JPEG", ".jfif": "JPEG", ".png": "PNG"}
 
 # The formats in which OpenCV keeps 16 bits, and the grey images whose depth Pillow keeps too.
-_DEEP_FORMATS = ("PNG", "TIFF", "PPM", "JPEG2000")
-_DEEP_GREYS = (("PNG", "uint16"), ("TIFF", "uint16"), ("TIFF", "float32"))
-
-# What sets an image upright, for each value of its EXIF orientation.
-_ORIENTATION_TAG = 0x0112
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
-# The values of OpenCV's IMREAD_ flags.
-_UNCHANGED, _COLOR, _ANY_DEPTH, _ANY_COLOR, _IGNORE_ORIENTATION = -1, 1, 2, 4, 128
+_DEEP_FORMATS = ("TIFF", "PPM", "JPEG2000")
+_DEEP_GREYS = (("TIFF", "uint16"), ("TIFF", "float32"))
 
 
 class IRHeader(NamedTuple):
@@ -51,50 +35,38 @@ class IRHeader(NamedTuple):
     id2: int
 
 
+_new_tuple = tuple.__new__  # Three times as fast as a named tuple's own constructor.
+
+
 def pack(header: Iterable[Any], s: Bytes) -> bytes:
     """Puts a header before a payload. The flag is derived from the label, whatever was given.
 
     Raises OutOfRangeError for a label above 2^24 that float32 would turn into another.
     """
     _, label, first_id, second_id = header
-    fields = ffi.new("mxr_image_header *")
-    fields.id, fields.id2 = operator.index(first_id), operator.index(second_id)
-    if isinstance(label, numbers.Number):
-        fields.label = label
-    else:
-        labels = ffi.from_buffer("double[]", np.array(label, np.float64).ravel())
-        fields.labels, fields.num_labels = labels, len(labels)
-    payload, size = ffi.from_buffer(s), ffi.new("size_t *")
-    call(lib.mxr_image_record_size, fields, len(payload), size)
-    record = ffi.new("char[]", size[0])
-    call(lib.mxr_image_record_pack, fields, (payload, len(payload)), record, len(record))
-    packed: bytes = ffi.unpack(record, len(record))
-    return packed
+    if type(label) not in (int, float) and not isinstance(label, numbers.Number):
+        label = bytearray(np.asarray(label, np.float64).tobytes())
+    record: bytes = hot.pack(label, first_id, second_id, s)
+    return record
 
 
 def unpack(s: Bytes) -> tuple[IRHeader, bytes]:
     """Splits a record into its header and its payload, or raises CorruptError."""
-    record, image = ffi.from_buffer(s), ffi.new("mxr_image_record *")
-    call(lib.mxr_image_record_unpack, (record, len(record)), image)
-    if image.flag:
-        stored = ffi.buffer(image.label_bytes, 4 * image.num_labels)
-        label = np.frombuffer(stored, "<f4").astype(np.float32)
-    else:
-        label = lib.mxr_image_record_label(image, 0)
-    return IRHeader(image.flag, label, image.id, image.id2), copy_of(image.payload)
-
-
-def _swap_red_and_blue(pixels: NDArray[Any]) -> NDArray[Any]:
-    return pixels if pixels.ndim == 2 else pixels.take([2, 1, 0, 3][: pixels.shape[2]], axis=2)
+    fields, payload = hot.unpack(s)
+    if fields[0]:
+        fields = fields[0], np.frombuffer(fields[1], np.float32), fields[2], fields[3]
+    return _new_tuple(IRHeader, fields), payload
 
 
 def _fit_depth(pixels: NDArray[Any], kind: str) -> NDArray[Any]:
+    if kind == "PNG" and pixels.dtype == np.uint16:
+        return pixels
     if pixels.ndim == 2 and (kind, pixels.dtype.name) in _DEEP_GREYS:
         return pixels
     if kind == "TIFF" or (kind in _DEEP_FORMATS and pixels.dtype == np.uint16):
         raise InvalidArgumentError(
             f"{kind} would lose the depth of this {pixels.dtype} image; besides uint8, there is "
-            "grey uint16 in PNG and TIFF, and grey float32 in TIFF"
+            "uint16 in PNG, and grey uint16 and float32 in TIFF"
         )
     rounded: NDArray[Any] = np.rint(pixels)
     return rounded.clip(0, 255).astype(np.uint8)
@@ -109,8 +81,11 @@ def pack_img(
     rounded and clipped to 8 bits where OpenCV does that. Where it keeps their depth, so does this
     function, or it raises InvalidArgumentError.
     """
-    kind = Image.registered_extensions().get(img_fmt.lower())
-    if kind not in _FORMATS:
+    if isinstance(img, Image.Image):
+        raise TypeError("pack_img takes a BGR array; pass numpy.asarray(image)[..., ::-1] for RGB")
+    extension = img_fmt.lower()
+    kind = _OWN_FORMATS.get(extension) or Image.registered_extensions().get(extension)
+    if kind not in ("JPEG", "PNG", *_other_formats.FORMATS):
         raise InvalidArgumentError(f"cannot encode an image as {img_fmt!r}")
     pixels = np.asarray(img)
     if pixels.shape[2:] == (1,):
@@ -120,64 +95,52 @@ def pack_img(
     if pixels.dtype != np.uint8:
         pixels = _fit_depth(pixels, kind)
 
-    options: dict[str, Any] = {}
     if kind == "JPEG":
-        options["quality"] = min(max(int(quality), 0), 100)
-        pixels = pixels[:, :, :3] if pixels.ndim == 3 else pixels
+        encoded = _codec.encode(pixels, "jpeg", min(max(int(quality), 1), 100), bgr=True)
     elif kind == "PNG":
-        options["compress_level"] = min(max(int(quality), 0), 9)
-    elif kind == "WEBP":
-        options["lossless"] = True
-    encoded = io.BytesIO()
-    Image.fromarray(_swap_red_and_blue(pixels)).save(encoded, kind, **options)
-    return pack(header, encoded.getvalue())
+        level = min(max(int(quality), 0), 9)
+        encoded = _codec.encode(pixels, "png", level or -1, bgr=True)  # -1 only stores.
+    else:
+        encoded = _other_formats.encode(pixels, kind)
+    return pack(header, encoded)
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    """Cameras and editors often damage EXIF data. As in OpenCV, that does not cost the pixels."""
-    try:
-        turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
-    except (SyntaxError, ValueError, struct.error):
-        return image
-    return image if turn is None else image.transpose(turn)
+def _decode_any(payload: bytes, flags: int, *, orient: bool) -> NDArray[Any]:
+    """Decodes a JPEG or PNG for the flags that keep its own depth or its own number of colours."""
+    info = ffi.new("mxr_image_info *")
+    call(lib.mxr_image_probe, ffi.from_buffer(payload), len(payload), ffi.NULL, info)
+    has_colour = bool(flags & COLOR or (flags & ANY_COLOR and info.channels > 1))
+    if not (info.wide and flags & ANY_DEPTH):
+        return _codec.decode(payload, int(has_colour), bgr=True, orient=orient)
+    deep = _codec.decode(payload, UNCHANGED, bgr=True, orient=False)
+    if deep.ndim == 2:
+        return np.dstack([deep] * 3) if has_colour else deep
+    if has_colour:
+        return np.ascontiguousarray(deep[..., :3])
+    grey: NDArray[Any] = np.rint(deep[..., :3] @ (0.114, 0.587, 0.299))
+    return grey.astype(np.uint16)
 
 
-def decode(header: IRHeader, payload: bytes, iscolor: int) -> NDArray[Any]:
-    """Decodes as `cv2.imdecode` would, but leaves the channels in the order red, green, blue."""
-    unchanged = iscolor == _UNCHANGED
-    if not unchanged and iscolor & ~(_COLOR | _ANY_DEPTH | _ANY_COLOR | _IGNORE_ORIENTATION):
-        raise InvalidArgumentError(f"iscolor={iscolor} is not supported")
-    try:
-        image: Image.Image = Image.open(io.BytesIO(payload), formats=_FORMATS)
-        grey = Image.getmodebase(image.mode) == "L" and image.mode != "LA"
-        if unchanged and (image.mode.endswith("A") or ("transparency" in image.info and not grey)):
-            mode = "RGBA"
-        elif iscolor & _ANY_COLOR:  # -1 has every bit set.
-            mode = "L" if grey and (unchanged or not iscolor & _COLOR) else "RGB"
-        else:
-            mode = "RGB" if iscolor & _COLOR else "L"
-        image.draft(mode, image.size)  # A JPEG has its grey version ready.
-        image.load()
-    except (OSError, SyntaxError, ValueError) as error:
-        raise CorruptError(f"the image with id {header.id} cannot be decoded: {error}") from error
-    except Image.DecompressionBombError as error:
-        raise OutOfRangeError(f"the image with id {header.id} is too large: {error}") from error
-    has_wide_integers = image.mode == "I" and image.format == "TIFF"
-    if has_wide_integers or (image.mode == "F" and not iscolor & _ANY_DEPTH):
-        raise InvalidArgumentError(
-            f"the image with id {header.id} has float, signed or 32-bit pixels; "
-            "only floats can be read, and only with their depth (iscolor=-1)"
-        )
-    if not iscolor & _IGNORE_ORIENTATION:
-        image = _upright(image)
-    if mode != "RGBA":
-        image.info.pop("transparency", None)  # Pillow would warn that it is about to be lost.
-    if not image.mode.startswith(("I", "F")):
-        return np.array(image if image.mode == mode else image.convert(mode))
-    # Pillow would clip 16 bits where OpenCV scales them.
-    deep: NDArray[Any] = np.array(image, np.float32 if image.mode == "F" else np.uint16)
-    pixels = deep if iscolor & _ANY_DEPTH else (deep >> 8).astype(np.uint8)
-    return pixels if mode == "L" else np.dstack([pixels] * 3)
+def _decode(payload: bytes, flags: int) -> NDArray[Any]:
+    """Decodes as `cv2.imdecode` would."""
+    if flags != UNCHANGED and flags & ~(COLOR | ANY_DEPTH | ANY_COLOR | IGNORE_ORIENTATION):
+        raise InvalidArgumentError(f"iscolor={flags} is not supported")
+    if not _codec.handles(payload):
+        return _other_formats.decode(payload, flags, bgr=True)
+    if flags == UNCHANGED:
+        return _codec.decode(payload, flags, bgr=True, orient=False)
+    orient = not flags & IGNORE_ORIENTATION
+    if flags & (ANY_DEPTH | ANY_COLOR):
+        return _decode_any(payload, flags, orient=orient)
+    return _codec.decode(payload, flags & COLOR, bgr=True, orient=orient)
+
+
+def decode_as_stored(payload: bytes, *, grey: bool) -> NDArray[Any]:
+    """Decodes to 8-bit RGB or grey, and ignores any orientation, so that boxes still match."""
+    flags = 0 if grey else COLOR
+    if _codec.handles(payload):
+        return _codec.decode(payload, flags, bgr=False, orient=False)
+    return _other_formats.decode(payload, flags, bgr=False)
 
 
 def unpack_img(s: Bytes, iscolor: int = -1) -> tuple[IRHeader, NDArray[Any]]:
@@ -186,4 +149,8 @@ def unpack_img(s: Bytes, iscolor: int = -1) -> tuple[IRHeader, NDArray[Any]]:
     `iscolor` is OpenCV's flag: -1 for the image as stored, 0 for grey and 1 for BGR.
     """
     header, payload = unpack(s)
-    return header, _swap_red_and_blue(decode(header, payload, iscolor))
+    try:
+        return header, _decode(payload, iscolor)
+    except Error as error:
+        kind = CorruptError if isinstance(error, TruncatedError) else type(error)
+        raise kind(f"the record with id {header.id}: {error}") from error

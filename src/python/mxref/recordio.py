@@ -5,14 +5,18 @@ inherited by forked processes and pickled, and damage is an exception that names
 """
 
 import io
+import operator
 import os
+import stat
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
-from ._calls import Bytes, Join, StrPath
+from ._calls import Bytes, Join, StrPath, absolute
 from ._image_records import IRHeader, pack, pack_img, unpack, unpack_img
-from ._record_files import Index, Reader, Writer, read_named_entries
+from ._record_files import Index, Reader, Stream, read_named_entries
+from ._record_writer import Writer
 from .errors import InvalidArgumentError
 
 __all__ = [
@@ -28,31 +32,37 @@ __all__ = [
 _Self = TypeVar("_Self", bound="MXRecordIO")
 
 
-def _absolute(path: StrPath) -> str:
-    """Fixes which file is meant, for a reset or a copy made after the working directory changed."""
-    name = os.fsdecode(path).removeprefix("file://")
-    if "://" in name and not os.path.exists(name):
-        raise InvalidArgumentError(f"{name}: remote schemes are not read; copy or mount the data")
-    return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+def _is_pipe(path: str) -> bool:
+    try:
+        return stat.S_ISFIFO(os.stat(path).st_mode)
+    except (OSError, ValueError):
+        return False
 
 
 class MXRecordIO:
     """Reads (`flag="r"`) or writes (`flag="w"`) a RecordIO file in sequence.
 
+    `uri` is a path, which may name a pipe, or a binary file object, which is left open.
     `join="aws"` reads Amazon's dialect of multi-part records. A writer belongs to the process that
     made it: a forked or unpickled copy can neither write to the file nor empty it.
     """
 
-    def __init__(self, uri: StrPath, flag: str, *, join: Join = "dmlc") -> None:
-        if flag not in ("r", "w"):
-            raise ValueError(f"Invalid flag {flag}")
+    def __init__(self, uri: StrPath | IO[bytes], flag: str, *, join: Join = "dmlc") -> None:
         self.uri = uri
         self.flag = flag
-        self.writable = flag == "w"
-        self._path = _absolute(uri)
+        self._object: IO[bytes] | None = None
+        if isinstance(uri, str | bytes | os.PathLike):
+            self._path = absolute(uri)
+        elif isinstance(uri, io.TextIOBase) or not (hasattr(uri, "read") or hasattr(uri, "write")):
+            raise TypeError(f"uri must be a path or a binary file object, not {uri!r}")
+        else:
+            self._object, self._path = uri, str(getattr(uri, "name", "(stream)"))
+        self._object_start: int | None = None
+        self._was_opened = False
         self._join = join
         self._owner: int | None = os.getpid()
-        self._file: Reader | Writer | None = None
+        self._file: Reader | Stream | Writer | None = None
+        self._ahead: deque[bytes] = deque()
         self.open()
 
     @property
@@ -61,14 +71,41 @@ class MXRecordIO:
         return self._file is not None
 
     def open(self) -> None:
-        """Opens the file at its start, as the constructor does. A writer empties it."""
-        if self.writable:
+        """Opens the file at its start, as `flag` now says. A writer empties it."""
+        if self.flag not in ("r", "w"):
+            raise ValueError(f"Invalid flag {self.flag}")
+        if self.flag == "w":
             self._check_owner()
+        if self.flag == "w" or not isinstance(self._file, Reader):
             self.close()
-        self._file = self._open_file()
+        self.writable = self.flag == "w"
+        self._file = file = self._open_file()
+        self._ahead = file.ahead if isinstance(file, Reader) else deque()
 
-    def _open_file(self) -> Reader | Writer:
-        return Writer(self._path, None) if self.writable else Reader(self._path, self._join)
+    def _open_file(self) -> Reader | Stream | Writer:
+        file = self._object
+        if file is not None:
+            self._rewind(file)
+        if self.writable:
+            return Writer(self._path if file is None else file, self._path, None)
+        if file is not None:
+            return Stream(file, self._path, self._join, owns_file=False)
+        if _is_pipe(self._path):
+            return Stream(io.FileIO(self._path), self._path, self._join, owns_file=True)
+        return Reader(self._path, self._join)
+
+    def _rewind(self, file: IO[bytes]) -> None:
+        """Takes a file object back to where it stood when it was given."""
+        if not self._was_opened:
+            self._was_opened = True
+            if hasattr(file, "seekable") and file.seekable():
+                self._object_start = file.tell()
+        elif self._object_start is None:
+            raise io.UnsupportedOperation(f"{self._path} cannot go back to its start")
+        else:
+            file.seek(self._object_start)
+            if self.writable:
+                file.truncate()
 
     def reset(self) -> None:
         """Goes back to the first record by opening the file again. A writer empties it."""
@@ -82,7 +119,13 @@ class MXRecordIO:
 
     def read(self) -> bytes | None:
         """Gives the next record, or None at the end of the file."""
-        return self._reader().read()
+        if self._ahead:
+            try:
+                return self._ahead.popleft()
+            except IndexError:  # Another thread took the last one.
+                pass
+        file = self._file
+        return (file if isinstance(file, Stream) else self._reader()).read()
 
     def write(self, buf: Bytes) -> None:
         """Appends a record."""
@@ -90,7 +133,7 @@ class MXRecordIO:
 
     def tell(self) -> int:
         """Gives the offset of the next record to be written or read."""
-        return self._writer().tell() if self.writable else self._reader().position
+        return (self._writer() if self.writable else self._file or self._reader()).tell()
 
     def _reader(self) -> Reader:
         file = self._file
@@ -99,9 +142,11 @@ class MXRecordIO:
         return file
 
     def _writer(self) -> Writer:
+        file = self._file
+        if isinstance(file, Writer) and file._handle:
+            return file
         if self.writable:
             self._check_owner()
-        file = self._file
         if not isinstance(file, Writer):
             raise io.UnsupportedOperation(f"{self._path} is not open for writing")
         return file
@@ -117,20 +162,26 @@ class MXRecordIO:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        reopen = self.is_open and not self.writable
-        return {**vars(self), "_file": None, "_owner": None, "_reopen": reopen}
+        if self._object is not None or isinstance(self._file, Stream):
+            raise TypeError(f"cannot pickle or copy the stream {self._path}")
+        stamp = self._file.stamp if isinstance(self._file, Reader) else None
+        return {**vars(self), "_file": None, "_ahead": deque(), "_owner": None, "_stamp": stamp}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if vars(self).pop("_reopen"):
+        if stamp := vars(self).pop("_stamp"):
+            flag, self.flag = self.flag, "r"
             self.open()
+            self.flag = flag
+            self._reader().check_stamp(stamp)
 
 
 class MXIndexedRecordIO(MXRecordIO):
     """Reads or writes a RecordIO file by key, through the index at `idx_path`.
 
     Integer keys stay in flat arrays until `keys` or `idx` is asked for. With any other `key_type`
-    the index is read into those two at once.
+    the index is read into those two at once. As in MXNet, a subclass that overrides `read` or
+    `write`, say to compress, has `read_idx` and `write_idx` go through its own.
     """
 
     def __init__(
@@ -144,16 +195,19 @@ class MXIndexedRecordIO(MXRecordIO):
     ) -> None:
         self.idx_path = idx_path
         self.key_type = key_type
-        self._index_path = _absolute(idx_path)
+        self._index_path = absolute(idx_path)
         self._index: Index | None = None
         self._offsets: Any = None  # Where lookups go: the flat index, until `idx` replaces it.
-        super().__init__(uri, flag, join=join)
+        self._spellings: set[bytes] = set()
+        super().__init__(os.fspath(uri), flag, join=join)
 
     def _open_file(self) -> Reader | Writer:
+        self._is_plain = all(getattr(type(self), name) is own for name, own in _PLAIN.items())
         if self.writable:
-            self.keys, self.idx = [], {}
-            return Writer(self._path, self._index_path)
-        reader = super()._open_file()
+            writer = Writer(self._path, self._path, self._index_path)
+            self.keys, self.idx, self._spellings = [], {}, set()
+            return writer
+        reader = Reader(self._path, self._join)
         if self.key_type is int:
             self._offsets = self._index = Index(self._index_path)
             vars(self).pop("keys", None)
@@ -186,18 +240,51 @@ class MXIndexedRecordIO(MXRecordIO):
 
     def seek(self, idx: Any) -> None:
         """Makes the record with this key the next that `read` gives."""
-        reader = self._reader()
-        reader.position = self._offsets[idx]
+        self._reader().seek(operator.index(self._offsets[idx]))
 
     def read_idx(self, idx: Any) -> bytes:
         """Gives the record with this key, or raises KeyError. `read` then goes on after it."""
-        return self._reader().read_at(self._offsets[idx], idx)
+        file = self._file
+        if self._is_plain and type(file) is Reader:
+            return file.read_at(self._offsets[idx], idx)
+        with self._reader()._lock:
+            self.seek(idx)
+            record = self.read()
+        if record is None:  # The index points at the end of the file; this raises what is wrong.
+            self._reader().read_at(self._offsets[idx], idx)
+        return cast("bytes", record)
 
     def write_idx(self, idx: Any, buf: Bytes) -> None:
-        """Appends a record, and its key to the index."""
-        key = self.key_type(idx)
-        self.idx[key] = self._writer().write(buf, key)
-        self.keys.append(key)
+        """Appends a record, and its key to the index. A key that was written before is refused."""
+        key, writer = self.key_type(idx), self._writer()
+        text = b"%d" % key if type(key) is int and -(2**63) <= key < 2**63 else self._spell(key)
+        with writer._lock:
+            if key in self._offsets or text in self._spellings:
+                raise InvalidArgumentError(
+                    f"{self._index_path} has the key {key!r} already, "
+                    f"so writing {idx!r} would hide the earlier record"
+                )
+            if self._is_plain:
+                offset = writer.write(buf, text)
+            else:
+                offset = self.tell()
+                self.write(buf)
+                writer.add_entry(text, offset)
+            if self.key_type is not int:
+                self._spellings.add(text)
+            self._offsets[key] = offset
+            self.keys.append(key)
+
+    def _spell(self, key: object) -> bytes:
+        """Gives the text of a key that is no 64-bit integer, if a reader would get it back."""
+        if type(key) is int:
+            raise OverflowError(f"the key {key} does not fit 64 bits; use key_type=str")
+        text = str(key)
+        if set(text) & set("\t\r\n") or not text[:1].strip().strip("\ufeff"):
+            raise InvalidArgumentError(
+                f"the key {key!r} is empty, starts with a space, or holds a tab or a line break"
+            )
+        return text.encode()
 
     def __getstate__(self) -> dict[str, Any]:
         state = {**super().__getstate__(), "_index": None}
@@ -205,3 +292,7 @@ class MXIndexedRecordIO(MXRecordIO):
             state.pop("keys", None)
             state["_offsets"] = None
         return state
+
+
+# The methods through which MXNet's `read_idx` and `write_idx` go.
+_PLAIN = {name: getattr(MXIndexedRecordIO, name) for name in ("read", "seek", "tell", "write")}

@@ -1,155 +1,234 @@
-"""Map-style PyTorch datasets over a RecordIO file.
+"""Map-style PyTorch datasets over RecordIO files.
 
 They only number the samples. Shuffling, equal steps on every rank and loading in parallel are the
 work of PyTorch's own DistributedSampler and DataLoader, whose workers may be forked or spawned.
 """
 
+import bisect
+import functools
+import importlib
+import itertools
+import operator
 import os
-import warnings
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
 from torch.utils.data import Dataset
 
+from ._boxes import objects
 from ._calls import Join, StrPath
-from ._image_records import decode, unpack
-from ._packs import Finding, Pack
-from ._record_files import Index, RebuiltIndex
-from .errors import CorruptError, Error, InvalidArgumentError, TruncatedError
-from .recordio import MXRecordIO
+from ._image_records import decode_as_stored, unpack
+from ._samples import BadRecords, Samples
+from .errors import Error, InvalidArgumentError
 
-__all__ = ["ImageRecordDataset", "RecordDataset"]
+__all__ = ["DetectionRecordDataset", "ImageRecordDataset", "RecordDataset", "collate_detections"]
 
-BadRecords = Literal["raise", "skip", "unchecked"]
-
-_MOST_LISTED = 20
-_RANGE_RECORD_SIZE = 32  # A header and two labels.
+Paths = StrPath | Iterable[StrPath]
+IndexPaths = StrPath | Iterable[StrPath | None] | None
+Transform = Callable[[Any], Any] | None
 
 
-def _listing(path: StrPath, findings: list[Finding]) -> str:
-    lines = [f"{path}: {len(findings)} of the samples are affected:"]
-    lines += [f"key {f.key}, offset {f.offset}: {f.message}" for f in findings[:_MOST_LISTED]]
-    return "\n  ".join(lines)
-
-
-def _index_of(path: StrPath, idx_path: StrPath | None, join: Join) -> Index:
-    beside = filter(os.path.lexists, map(Path(path).with_suffix, (".idx", ".IDX")))
-    if found := idx_path or next(beside, None):
-        return Index(os.fspath(found))
-    layout, _ = Pack(path, None, join).layout()
-    return RebuiltIndex(os.fspath(path), join, by_id=layout == "insightface")
+def _as_list(paths: Any) -> list[Any]:
+    return [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
 
 
 class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
-    """The samples of a `.rec` file as bytes, in the order of its index, without metadata records.
+    """The samples of a `.rec` file as bytes: those that its index lists, less any metadata.
 
-    The index is by default the `.idx` beside the file. If there is none, one is built in memory,
-    for which the file must be undamaged. `transform` is applied to each item.
+    `path` may be several shards, which follow one another, and `idx_path` then has an index for
+    each. The index is by default the `.idx` beside the file; with none, the file is read through.
 
-    So that a run cannot fail hours in, the file is read through once. Damaged samples are listed in
-    a CorruptError, or left out if `bad_records` is `skip`. For a file that is known to be sound,
-    `unchecked` saves that pass.
+    Opening reads the index and a few records, and a damaged sample raises when it is reached. With
+    `bad_records="skip"` opening reads every listed record, and leaves out and names the damaged.
 
     `keys` holds the key of each item, and `layout` is `plain`, `image` or `insightface`.
     """
 
-    # Findings that leave a usable record at the key, and so only warn. Those about images are among
-    # them, since the layout is a guess: rows of numbers that start with 0 look like headers too.
-    _warn_only = frozenset(
-        {"in_doubt", "large_label", "no_header", "no_image", "repeated_key", "repeated_offset"}
-    )
+    _holds_images = False
 
     def __init__(
         self,
-        path: StrPath,
-        idx_path: StrPath | None = None,
+        path: Paths,
+        idx_path: IndexPaths = None,
         *,
-        transform: Callable[[Any], Any] | None = None,
+        transform: Transform = None,
         bad_records: BadRecords = "raise",
         join: Join = "dmlc",
     ) -> None:
-        if bad_records not in ("raise", "skip", "unchecked"):
-            raise InvalidArgumentError(f"bad_records is {bad_records!r}: raise, skip or unchecked?")
+        paths = _as_list(path)
+        indexes = [None] * len(paths) if idx_path is None else _as_list(idx_path)
+        if not paths or len(indexes) != len(paths):
+            raise InvalidArgumentError(
+                f"got {len(paths)} files and {len(indexes)} indexes; "
+                "give at least one file, and an index or None for each"
+            )
         self.transform = transform
-        self._records = MXRecordIO(path, "r", join=join)
-        index = _index_of(path, idx_path, join)
-        pack, keys, offsets = Pack(path, index, join), index.keys(), index.offsets()
-        self.layout, identities = pack.layout()
-        wanted = np.ones(len(keys), bool)
-        if self.layout == "insightface":
-            aside = (keys == 0) | ((keys >= identities.start) & (keys < identities.stop))
-            wanted[aside] = [self._holds_image(int(offset)) for offset in offsets[aside]]
+        self._shards = []
+        for shard, index in zip(paths, indexes, strict=True):
+            self._shards.append(
+                Samples(shard, index, images=self._holds_images, bad_records=bad_records, join=join)
+            )
+        self._starts = [0, *itertools.accumulate(map(len, self._shards))]
+        # Only one shard of a face set has the root that makes it one.
+        layouts = [shard.layout for shard in self._shards]
+        self.layout = max(layouts, key=("plain", "image", "insightface").index)
+        self._joined_keys: NDArray[np.int64] | None = None
 
-        if bad_records != "unchecked":
-            findings = [f for f in pack.survey().findings if f.cause != "stray_magic"]
-            # An index that was asked for may be a selection; the file's own should be complete.
-            if not idx_path and (missed := sum(f.cause == "unindexed" for f in findings)):
-                warnings.warn(f"{path}: its index leaves out {missed} of the records", stacklevel=2)
-            of_samples = np.isin(np.array([f.offset for f in findings], np.uint64), offsets[wanted])
-            findings = [f for f, counts in zip(findings, of_samples, strict=True) if counts]
-            bad = [f for f in findings if f.cause not in self._warn_only]
-            if bad and bad_records == "raise":
-                raise CorruptError(f"{_listing(path, bad)}\nbad_records='skip' leaves them out.")
-            wanted &= ~np.isin(offsets, np.array([f.offset for f in bad], np.uint64))
-            if suspect := [f for f in findings if f.cause in self._warn_only]:
-                warnings.warn(_listing(path, suspect), stacklevel=2)
-        # Arrays, not lists: reference counts would make each forked worker copy a list's pages.
-        self.keys, self._offsets = keys[wanted], offsets[wanted]
-
-    def _holds_image(self, offset: int) -> bool:
-        """A face set that was added to may have images under the keys that its root sets aside."""
-        try:
-            return len(self._records._reader().read_at(offset)) > _RANGE_RECORD_SIZE
-        except (CorruptError, TruncatedError):
-            return False
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        """The key of each item in its own shard."""
+        if len(self._shards) == 1:
+            return self._shards[0].keys
+        if self._joined_keys is None:
+            self._joined_keys = np.concatenate([shard.keys for shard in self._shards])
+        return self._joined_keys
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return self._starts[-1]
 
-    def _record(self, position: int) -> bytes:
-        return self._records._reader().read_at(int(self._offsets[position]), self.keys[position])
+    def _locate(self, position: int) -> tuple[Samples, int]:
+        """Finds an item's shard, and its position there."""
+        count, position = self._starts[-1], operator.index(position)
+        if not -count <= position < count:
+            raise IndexError(f"there is no item {position} among {count}")
+        position %= count
+        number = bisect.bisect_right(self._starts, position) - 1
+        return self._shards[number], position - self._starts[number]
 
     def __getitem__(self, position: int) -> Any:
-        record = self._record(position)
+        shard, position = self._locate(position)
+        record = shard.record(position)
         return record if self.transform is None else self.transform(record)
 
+    def __getitems__(self, positions: Sequence[int]) -> list[Any]:
+        """Gives DataLoader a batch. All its reads are announced first, so that they overlap."""
+        for position in positions:
+            if isinstance(position, int | np.integer) and 0 <= position < self._starts[-1]:
+                Samples.announce(*self._locate(position))
+        return [self[position] for position in positions]
 
-class ImageRecordDataset(RecordDataset):
-    """The same samples as (image, label), with `transform` applied to the image.
 
-    The image is a uint8 array of shape (H, W, 3) in RGB order, or (H, W) with `grey`. The label is
-    a float32, or an array of them if the record has a list; in InsightFace's layout it is always
-    the identity alone. A record with no header or no image counts as damaged.
+class _Images(RecordDataset):
+    """Samples that are labelled images."""
+
+    _holds_images = True
+    _grey = False
+
+    def _read(self, position: int, convert: Callable[[Any, NDArray[Any]], Any]) -> tuple[Any, Any]:
+        """Gives the pixels, and what `convert` makes of the label and them."""
+        shard, position = self._locate(position)
+        header, payload = unpack(shard.record(position))
+        try:
+            pixels = decode_as_stored(payload, grey=self._grey)
+            return pixels, convert(header.label, pixels)
+        except Error as error:
+            raise shard.blame(position, error) from None
+
+
+class ImageRecordDataset(_Images):
+    """The same samples as (image, label). One that is no image, or has a NaN label, is damaged.
+
+    `transform` is given a PIL image, as in torchvision's datasets. With no transform the image is a
+    uint8 array of shape (H, W, 3) in RGB order, or (H, W) with `grey`. It is never turned by EXIF.
+
+    The label is a number, or an array if the record has a list; in InsightFace's layout it is the
+    identity alone. `label_dtype=torch.int64` gives the classes that `cross_entropy` takes, and
+    refuses a fraction. `target_transform` is applied to the label.
     """
-
-    _warn_only = RecordDataset._warn_only - {"no_header", "no_image"}
 
     def __init__(
         self,
-        path: StrPath,
-        idx_path: StrPath | None = None,
+        path: Paths,
+        idx_path: IndexPaths = None,
         *,
-        transform: Callable[[Any], Any] | None = None,
+        transform: Transform = None,
+        target_transform: Transform = None,
+        label_dtype: Any = np.float32,
         grey: bool = False,
         bad_records: BadRecords = "raise",
         join: Join = "dmlc",
     ) -> None:
+        if isinstance(label_dtype, torch.dtype):
+            label_dtype = torch.empty(0, dtype=label_dtype).numpy().dtype
+        self._label_dtype = np.dtype(label_dtype)
+        if self._label_dtype not in (np.float32, np.float64, np.int32, np.int64):
+            raise InvalidArgumentError(
+                f"label_dtype is {self._label_dtype}, but must be float32, float64, int32 or int64"
+            )
         super().__init__(path, idx_path, transform=transform, bad_records=bad_records, join=join)
-        if self.layout == "plain" and len(self):
-            raise InvalidArgumentError(f"{path} has no image headers; use RecordDataset")
-        self._iscolor = 0 if grey else 1
+        self.target_transform, self._grey = target_transform, grey
+
+    def _label(self, label: Any, _pixels: object) -> Any:
+        is_list, dtype = isinstance(label, np.ndarray), self._label_dtype
+        # A list of one class is that class: `cross_entropy` takes no column.
+        if is_list and (self.layout == "insightface" or (len(label) == 1 and dtype.kind == "i")):
+            label, is_list = float(label[0]), False
+        if dtype.kind == "i":
+            limit = 2 ** (8 * dtype.itemsize - 1)
+            for value in label.tolist() if is_list else [label]:
+                if not (value.is_integer() and -limit <= value < limit):
+                    raise InvalidArgumentError(f"the label {value:g} is no {dtype} (label_dtype)")
+        return label.astype(dtype) if is_list else dtype.type(label)
 
     def __getitem__(self, position: int) -> tuple[Any, Any]:
-        record = self._record(position)
-        try:
-            header, payload = unpack(record)
-            image = decode(header, payload, self._iscolor)
-        except Error as error:
-            key, offset = self.keys[position], self._offsets[position]
-            raise type(error)(
-                f"key {key}: {self._records.uri}: offset {offset}: {error}"
-            ) from error
-        label = header.label[0] if header.flag and self.layout == "insightface" else header.label
-        return image if self.transform is None else self.transform(image), np.float32(label)
+        image, label = self._read(position, self._label)
+        if self.transform is not None:
+            image = self.transform(Image.fromarray(image))
+        return image, label if self.target_transform is None else self.target_transform(label)
+
+
+@functools.cache
+def _box_type() -> Any:
+    """torchvision, which is optional, moves boxes with their image only if they have its type."""
+    try:
+        return importlib.import_module("torchvision.tv_tensors").BoundingBoxes
+    except ImportError:
+        return None
+
+
+def _as_boxes(corners: NDArray[np.float32], height: int, width: int) -> Any:
+    boxes, kind = torch.from_numpy(corners), _box_type()
+    return boxes if kind is None else kind(boxes, format="XYXY", canvas_size=(height, width))
+
+
+class DetectionRecordDataset(_Images):
+    """The samples of an object detection pack as (image, target), in torchvision's form.
+
+    The target has `boxes`, float32 of shape (N, 4) with xmin, ymin, xmax and ymax in pixels, and
+    `labels`, int64 of shape (N,). The pack holds corners as shares of the image's size, or with
+    `normalized=False` as pixels. `transforms` takes and gives the pair, with a PIL image; without
+    it the image is a uint8 array of shape (H, W, 3). Batch with `collate_detections`.
+    """
+
+    def __init__(
+        self,
+        path: Paths,
+        idx_path: IndexPaths = None,
+        *,
+        transforms: Callable[[Any, Any], Any] | None = None,
+        normalized: bool = True,
+        bad_records: BadRecords = "raise",
+        join: Join = "dmlc",
+    ) -> None:
+        super().__init__(path, idx_path, bad_records=bad_records, join=join)
+        self.transforms, self._normalized = transforms, normalized
+
+    def _target(self, label: Any, pixels: NDArray[Any]) -> dict[str, Any]:
+        height, width = pixels.shape[:2]
+        corners, classes = objects(label, (width, height), normalized=self._normalized)
+        return {"boxes": _as_boxes(corners, height, width), "labels": torch.from_numpy(classes)}
+
+    def __getitem__(self, position: int) -> Any:
+        image, target = self._read(position, self._target)
+        if self.transforms is None:
+            return image, target
+        return self.transforms(Image.fromarray(image), target)
+
+
+def collate_detections(batch: Sequence[tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
+    """Gives a list of images and a list of targets, since neither need have one size in a batch."""
+    return [image for image, _ in batch], [target for _, target in batch]

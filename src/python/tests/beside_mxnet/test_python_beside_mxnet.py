@@ -70,7 +70,7 @@ def test_sequential_files():
 
 @pytest.mark.parametrize("key_type", [int, str, float, np.int64])
 def test_indexed_files(key_type):
-    keys = [9, -4, np.int64(2**40), 0, 9, "7", 3]
+    keys = [9, -4, np.int64(2**40), 0, 8, "7", 3]
 
     def scenario(module):
         writer = module.MXIndexedRecordIO("a.idx", "a.rec", "w", key_type)
@@ -115,7 +115,16 @@ def test_headers(label):
 
 @pytest.mark.parametrize(
     "image",
-    [BGR, GREY, BGRA, GREY[..., None], BGR[::2, ::-1], BGR * 1.3 - 20, GREY * np.uint16(99)],
+    [
+        BGR,
+        GREY,
+        BGRA,
+        GREY[..., None],
+        BGR[::2, ::-1],
+        BGR * 1.3 - 20,
+        GREY * np.uint16(99),
+        BGR * np.uint16(99),
+    ],
 )
 @pytest.mark.parametrize(
     "options",
@@ -156,6 +165,7 @@ STORED = {
     "png-keyed": saved("RGB", "PNG", transparency=(0, 0, 255)),
     **{f"jpeg-turned-{orientation}": oriented(orientation) for orientation in range(1, 10)},
     "jpeg-bad-exif": saved("RGB", "JPEG", dpi=(72, 72), exif=b"Exif\0\0garbage garbage"),
+    "png-deep-colour": theirs.pack_img(HEADER, BGRA * np.uint16(251), img_fmt=".png"),
     "bmp": saved("RGB", "BMP"),
 }
 

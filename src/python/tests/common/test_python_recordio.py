@@ -2,7 +2,10 @@
 
 import io
 import os
+import pickle
 import struct
+import threading
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -116,7 +119,9 @@ def test_keys_are_found_as_in_a_dict(with_dict):
             reader.read_idx(key)
 
 
-@pytest.mark.parametrize("key_type, key", [(int, 2**63), (str, "a\tb"), (str, "a\n")])
+@pytest.mark.parametrize(
+    "key_type, key", [(int, 2**63), (str, "a\tb"), (str, "a\n"), (str, " a"), (str, "")]
+)
 def test_a_key_that_could_not_be_read_back_writes_nothing(key_type, key):
     with indexed("w", key_type=key_type) as writer, pytest.raises((OverflowError, ValueError)):
         writer.write_idx(key, b"record")
@@ -195,7 +200,7 @@ except FileError as error:
 @pytest.mark.parametrize("label", [16880353, [1, 16880353], np.int64(16880353)])
 def test_a_label_that_float32_would_change_is_refused(label):
     with pytest.raises(mxref.OutOfRangeError, match="16880353"):
-        pack(IRHeader(0, label, 0, 0), b"")
+        pack(IRHeader(0, label, 0, 0), b"image")
 
 
 def test_headers_unpack_to_a_float_or_an_array():
@@ -238,7 +243,7 @@ def test_an_image_past_pillows_limit_is_named():
 
 @pytest.mark.parametrize(
     ("dtype", "channels", "suffix"),
-    [("u2", 3, ".png"), ("u2", 1, ".pgm"), ("u2", 1, ".jp2"), ("i2", 1, ".tif"), ("f4", 3, ".tif")],
+    [("u2", 1, ".pgm"), ("u2", 1, ".jp2"), ("i2", 1, ".tif"), ("f4", 3, ".tif")],
 )
 def test_a_depth_that_cannot_be_written_is_refused(dtype, channels, suffix):
     with pytest.raises(mxref.InvalidArgumentError, match="depth"):
@@ -316,3 +321,212 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
     os.remove("a.rec")
     assert float(seconds) < 2
     assert int(kibibytes) * 1024 < 300e6
+
+
+@pytest.mark.parametrize("key_type, first, second", [(int, 1, 1), (int, 1.2, 1.7), (str, 1, "1")])
+def test_a_key_that_would_hide_an_earlier_record_is_refused(key_type, first, second):
+    with indexed("w", key_type=key_type) as writer:
+        writer.write_idx(first, b"first")
+        with pytest.raises(mxref.InvalidArgumentError, match="hide the earlier"):
+            writer.write_idx(second, b"second")
+    assert (read_all(), indexed().read_idx(1)) == ([b"first"], b"first")
+
+
+def test_two_keys_with_one_spelling_are_refused():
+    with indexed("w", key_type=lambda key: key) as writer:
+        writer.write_idx(1, b"first")
+        with pytest.raises(mxref.InvalidArgumentError, match="hide the earlier"):
+            writer.write_idx("1", b"second")
+
+
+@pytest.mark.parametrize("key_type", [int, str])
+@pytest.mark.parametrize("more", ["\t1", "\t1\t0", "\tcat 1.jpg"])
+def test_only_the_first_two_columns_of_an_index_count(key_type, more):
+    write_pack([b"a", b"b"])
+    Path("a.idx").write_text(f"0\t0{more}\n1\t12{more}\n")
+    reader = indexed(key_type=key_type)
+    assert [reader.read_idx(key) for key in reader.keys] == [b"a", b"b"]
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [("typo/a.idx", "a.rec"), ("a.idx", "typo/a.rec"), ("b.idx", "typo/b.rec"), ("a.rec", "a.rec")],
+)
+def test_a_writer_that_cannot_open_changes_nothing(paths):
+    write_pack([b"precious"])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with pytest.raises((OSError, mxref.InvalidArgumentError)):
+        MXIndexedRecordIO(*paths, "w")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_writer_is_turned_into_a_reader_by_its_flag():
+    file = indexed("w")
+    file.write_idx(4, b"kept")
+    file.close()
+    file.flag = "r"
+    file.open()
+    assert (file.writable, file.keys, file.read_idx(4)) == (False, [4], b"kept")
+
+
+class Compressed(MXIndexedRecordIO):
+    def read(self):
+        return zlib.decompress(super().read())
+
+    def write(self, buf):
+        super().write(zlib.compress(buf))
+
+
+def test_access_by_key_goes_through_a_subclass():
+    with Compressed("a.idx", "a.rec", "w") as writer:
+        writer.write_idx(5, bytes(1000))
+        writer.write_idx(3, b"three")
+    assert read_all() == [zlib.compress(bytes(1000)), zlib.compress(b"three")]
+    reader = Compressed("a.idx", "a.rec", "r")
+    assert [reader.read_idx(3), reader.read_idx(5)] == [b"three", bytes(1000)]
+
+
+def test_a_rewritten_file_gives_no_other_record():
+    write_pack([b"a", b"b"])
+    reader = indexed()
+    pickled = pickle.dumps(reader)
+    write_pack({1: b"B", 0: b"A", 2: b"C"})
+    with pytest.raises(mxref.NotFoundError, match=r"a\.rec"):
+        reader.read_idx(0)
+    with pytest.raises(mxref.NotFoundError, match=r"a\.rec"):
+        pickle.loads(pickled)
+
+
+def test_the_position_is_right_whatever_was_fetched_ahead():
+    records = [bytes([key]) * 4 for key in range(200)]
+    write_pack(records)
+    reader = indexed()
+    assert [(reader.read(), reader.tell()) for _ in range(99)] == [
+        (records[key], 12 * key + 12) for key in range(99)
+    ]
+    assert (reader.read_idx(7), reader.tell(), reader.read()) == (records[7], 96, records[8])
+    reader.read(), reader.read(), reader.seek(190)
+    assert list(iter(reader.read, None)) == records[190:]
+
+
+def test_the_root_of_a_large_face_set_can_be_written_and_is_sound():
+    root = pack(IRHeader(0, [17_091_658, 17_451_891], 0, 0), b"")
+    write_pack({1: image_record(0, 1, b"jpeg"), 0: root})
+    found = mxref.survey("a.rec", "a.idx")
+    assert (found.layout, found.findings) == ("insightface", [])
+
+
+def test_a_pil_image_is_not_taken_for_bgr():
+    with pytest.raises(TypeError, match="BGR"):
+        mxref.recordio.pack_img((0, 0, 0, 0), Image.new("RGB", (2, 2), "red"))
+
+
+def test_half_a_jpeg_is_an_error_whatever_pillow_is_told(monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
+    record = stored(Image.effect_noise((64, 64), 50), "JPEG")
+    with pytest.raises(mxref.CorruptError, match="id 7"):
+        unpack_img(record[: len(record) // 2])
+
+
+def test_only_exif_turns_an_image():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image = Image.new("RGB", (3, 2))
+    assert unpack_img(stored(image, "JPEG", exif=exif), 1)[1].shape == (3, 2, 3)
+    xmp = b'http://ns.adobe.com/xap/1.0/\0<x:xmpmeta tiff:Orientation="6"/>'
+    segment = b"\xff\xe1" + struct.pack(">H", len(xmp) + 2) + xmp
+    record = stored(image, "JPEG").replace(b"\xff\xd8", b"\xff\xd8" + segment, 1)
+    assert unpack_img(record, 1)[1].shape == (2, 3, 3)
+
+
+def test_a_file_object_is_written_and_read_from_where_it_stands():
+    file, records = io.BytesIO(b"head"), [b"a", MAGIC * 2, bytes(300_000)]
+    file.seek(4)
+    with MXRecordIO(file, "w") as writer:
+        for record in records:
+            writer.write(record)
+    write_pack(records)
+    assert file.getvalue() == b"head" + Path("a.rec").read_bytes()
+    file.seek(4)
+    reader = MXRecordIO(file, "r")
+    for _ in range(2):
+        assert (reader.read(), reader.tell()) == (b"a", 12)
+        assert list(iter(reader.read, None)) == records[1:]
+        reader.reset()
+    with pytest.raises(TypeError, match="stream"):
+        pickle.dumps(reader)
+    with pytest.raises(TypeError, match="binary"):
+        MXRecordIO(io.StringIO(), "r")
+
+
+def test_a_named_pipe_is_read_once_for_each_epoch():
+    os.mkfifo("pipe")
+
+    def send():
+        with MXRecordIO("pipe", "w") as writer:
+            writer.write(bytes(200_000))
+
+    reader = None
+    for _ in range(2):
+        sender = threading.Thread(target=send)
+        sender.start()
+        if reader:
+            reader.reset()
+        reader = reader or MXRecordIO("pipe", "r")
+        assert list(iter(reader.read, None)) == [bytes(200_000)]
+        sender.join()
+
+
+def test_a_pipe_gives_each_record_as_it_arrives_and_never_ends_early_in_silence():
+    source, sink = os.pipe()
+    with open(source, "rb") as file:
+        reader = MXRecordIO(file, "r")
+        os.write(sink, fragment(WHOLE, b"one") + fragment(WHOLE, b"two")[:9])
+        assert reader.read() == b"one"
+        os.close(sink)
+        with pytest.raises(mxref.TruncatedError, match="offset 12"):
+            reader.read()
+        with pytest.raises(io.UnsupportedOperation, match="cannot go back"):
+            reader.reset()
+
+
+def test_the_exception_of_a_file_object_reaches_the_caller():
+    class Broken:
+        def read(self, _):
+            raise ConnectionResetError("gone")
+
+        write = read
+
+    with pytest.raises(ConnectionResetError, match="gone"):
+        MXRecordIO(Broken(), "r").read()
+    writer = MXRecordIO(Broken(), "w")
+    with pytest.raises(ConnectionResetError, match="gone"):
+        writer.write(bytes(1 << 20))
+    with pytest.raises(mxref.FileError):
+        writer.close()
+
+
+@pytest.mark.parametrize(
+    "work", ["mxref.survey('a.rec')", "Samples('a.rec', 'a.idx', images=False, bad_records='skip')"]
+)
+def test_a_long_pass_heeds_ctrl_c(work):
+    write_pack([bytes(1 << 24)])
+    with open("a.rec", "r+b") as file:  # 64 GiB, nearly all of it holes.
+        header = file.read(8)
+        for offset in range(0, 1 << 36, (1 << 24) + 8):
+            file.seek(offset)
+            file.write(header)
+    Path("a.idx").write_text("0\t0\n" * 4000)
+    seconds = run_python(f"""
+import signal, time, mxref
+from mxref._samples import Samples
+signal.signal(signal.SIGPROF, signal.default_int_handler)
+start = time.process_time()
+signal.setitimer(signal.ITIMER_PROF, 0.8)
+try:
+    {work}
+except KeyboardInterrupt:
+    print(time.process_time() - start)
+""")
+    os.remove("a.rec")
+    assert float(seconds) < 2

@@ -2,9 +2,11 @@
 
 import io
 import os
+import pickle
 import re
 import socket
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +14,15 @@ import torch
 from PIL import Image
 from support import ROOT, face_set, image_record, run, write_pack, zero_magic
 from torch.utils.data import DataLoader, DistributedSampler
+from torchvision.transforms import v2
 
 import mxref
-from mxref.torch import ImageRecordDataset, RecordDataset
+from mxref.torch import (
+    DetectionRecordDataset,
+    ImageRecordDataset,
+    RecordDataset,
+    collate_detections,
+)
 
 
 def png(colour):
@@ -26,7 +34,7 @@ def png(colour):
 RED = png("red")
 
 
-@pytest.mark.parametrize("bad_records", ["raise", "skip", "unchecked"])
+@pytest.mark.parametrize("bad_records", ["raise", "skip"])
 def test_a_face_set_gives_its_images_and_their_identities(bad_records):
     write_pack(face_set(RED))
     dataset = ImageRecordDataset("a.rec", bad_records=bad_records)
@@ -46,38 +54,64 @@ def test_plain_records_get_no_labels():
     write_pack(records)
     assert list(RecordDataset("a.rec")) == records
     assert RecordDataset("a.rec", transform=len)[-1] == 34
-    with pytest.raises(mxref.InvalidArgumentError, match="no image headers"):
+    with pytest.raises(mxref.InvalidArgumentError, match="no records with image headers"):
         ImageRecordDataset("a.rec")
 
 
-@pytest.mark.parametrize("fault", ["no image", "no magic"])
-def test_bad_records_are_listed_before_training(fault):
-    write_pack([image_record(1, key, b"" if key == 1 else b"jpeg") for key in range(3)])
-    if fault == "no magic":
-        zero_magic(36)
-    with pytest.raises(mxref.CorruptError, match=r"(?s)a\.rec.*key 1, offset 36"):
-        ImageRecordDataset("a.rec")
-    assert ImageRecordDataset("a.rec", bad_records="skip").keys.tolist() == [0, 2]
-    assert len(ImageRecordDataset("a.rec", bad_records="unchecked")) == 3
+@pytest.mark.parametrize(
+    "bad", [image_record(1, 1), image_record(1, 1, b"<html>"), image_record(np.nan, 1, RED), None]
+)
+def test_a_bad_sample_is_named_when_it_is_reached_or_skipped(bad):
+    good = image_record(1, 0, RED)
+    write_pack([good, bad or good, good])
+    offset = int(Path("a.idx").read_text().split()[3])
+    if not bad:
+        zero_magic(offset)
+    place = rf"key 1: .*a\.rec: record at offset {offset}: "
+    dataset = ImageRecordDataset("a.rec")
+    assert (len(dataset), dataset[0][1], dataset[2][1]) == (3, 1, 1)
+    with pytest.raises(mxref.CorruptError, match=place):
+        dataset[1]
+    with pytest.warns(UserWarning, match=place) as caught:
+        dataset = ImageRecordDataset("a.rec", bad_records="skip")
+    assert caught[0].filename == __file__
+    assert dataset.keys.tolist() == pickle.loads(pickle.dumps(dataset)).keys.tolist() == [0, 2]
+
+
+def test_bad_records_has_two_values():
+    write_pack([b"a"])
+    with pytest.raises(mxref.InvalidArgumentError, match="raise, skip"):
+        RecordDataset("a.rec", bad_records="unchecked")
 
 
 @pytest.mark.parametrize("bad_records", ["raise", "skip"])
 def test_rows_that_only_look_like_headers_are_all_kept(bad_records):
     rows = [np.float32([first, *range(1, 8)]).tobytes() for first in (0, 0, 0.5, 0)] + [bytes(24)]
     write_pack(rows)
-    with pytest.warns(UserWarning, match=r"(?s)key 2, .*key 4, "):
-        assert list(RecordDataset("a.rec", bad_records=bad_records)) == rows
+    dataset = RecordDataset("a.rec", bad_records=bad_records)
+    assert (dataset.layout, list(dataset)) == ("plain", rows)
 
 
 def test_a_damaged_record_is_bad_whatever_it_holds():
     write_pack([b"a", b"b", b"c"])
     zero_magic(12)
-    with pytest.raises(mxref.CorruptError, match="key 1, offset 12"):
-        RecordDataset("a.rec")
-    assert list(RecordDataset("a.rec", bad_records="skip")) == [b"a", b"c"]
+    with pytest.raises(mxref.CorruptError, match=r"key 1: .*offset 12"):
+        list(RecordDataset("a.rec"))
+    with pytest.warns(UserWarning, match="skipped 1 bad record:"):
+        assert list(RecordDataset("a.rec", bad_records="skip")) == [b"a", b"c"]
 
 
-@pytest.mark.parametrize("bad_records", ["raise", "unchecked"])
+@pytest.mark.parametrize("order", [(1, 2, 3, 0), (1, 2, 0, 3), (0, 1, 2, 3)])
+@pytest.mark.parametrize("selected", [(2,), (0, 2), (2, 3)])
+def test_a_few_keys_of_a_face_set_give_what_the_full_index_gives(order, selected):
+    write_pack({key: face_set(RED)[key] for key in order})
+    lines = Path("a.idx").read_text().splitlines(keepends=True)
+    Path("val.idx").write_text("".join(line for line in lines if int(line[0]) in selected))
+    dataset = ImageRecordDataset("a.rec", "val.idx")
+    assert (dataset.keys.tolist(), [label.tolist() for _, label in dataset]) == ([2], [0])
+
+
+@pytest.mark.parametrize("bad_records", ["raise", "skip"])
 def test_an_image_under_a_key_that_the_root_sets_aside_is_a_sample(bad_records):
     write_pack(face_set(RED) | {0: image_record([3, 360], 0), 10: image_record(0, 10, RED)})
     dataset = ImageRecordDataset("a.rec", bad_records=bad_records)
@@ -93,15 +127,6 @@ def test_damaged_metadata_costs_no_sample():
     assert ImageRecordDataset("a.rec").keys.tolist() == [1]
 
 
-@pytest.mark.parametrize("index", ["0\t0\n0\t12\n", "0\t0\n1\t12\n2\t12\n"])
-def test_an_index_that_repeats_itself_is_reported(index):
-    write_pack([b"a", b"b"])
-    with open("a.idx", "w") as file:
-        file.write(index)
-    with pytest.warns(UserWarning, match="1 of the samples"):
-        RecordDataset("a.rec")
-
-
 def test_an_index_may_be_named_in_capitals():
     write_pack({7: b"a", 3: b"b"})
     os.rename("a.idx", "a.IDX")
@@ -111,7 +136,8 @@ def test_an_index_may_be_named_in_capitals():
 def test_samples_lost_with_the_end_of_the_file_are_found():
     write_pack([image_record(1, key, b"jpeg") for key in range(4)])
     os.truncate("a.rec", 50)
-    assert RecordDataset("a.rec", bad_records="skip").keys.tolist() == [0]
+    with pytest.warns(UserWarning, match="skipped 3"):
+        assert RecordDataset("a.rec", bad_records="skip").keys.tolist() == [0]
 
 
 def test_an_index_may_select_some_records():
@@ -121,11 +147,12 @@ def test_an_index_may_select_some_records():
     assert list(RecordDataset("a.rec", "some.idx")) == [b"c", b"a"]
 
 
-def test_an_index_that_was_cut_short_is_reported():
+@pytest.mark.parametrize("index", [None, "a.idx", "./a.idx"])
+def test_an_index_that_was_cut_short_is_reported(index):
     write_pack([b"a", b"b", b"c"])
     os.truncate("a.idx", 4)
-    with pytest.warns(UserWarning, match="leaves out 2 of the records"):
-        assert list(RecordDataset("a.rec")) == [b"a"]
+    with pytest.warns(UserWarning, match="leaves out the last 24 bytes"):
+        assert list(RecordDataset("a.rec", index)) == [b"a"]
 
 
 def test_a_file_needs_no_index():
@@ -140,22 +167,104 @@ def test_a_file_needs_no_index():
     assert ImageRecordDataset("a.rec").keys.tolist() == [1, 2]
 
 
+def test_a_pack_that_lost_its_index_is_keyed_by_its_ids():
+    write_pack([image_record(key, key, RED) for key in (2, 0, 1)])
+    os.remove("a.idx")
+    assert ImageRecordDataset("a.rec").keys.tolist() == [2, 0, 1]
+
+
 def test_an_image_that_cannot_be_decoded_is_named_by_file_key_and_offset():
-    write_pack({5: image_record(1, 0, b"jpeg"), 6: image_record(1, 0, b"jpeg")})
-    with pytest.raises(mxref.CorruptError, match=r"key 6: a\.rec: offset 36: "):
+    write_pack({5: image_record(1, 0, b"\x89PNG"), 6: image_record(1, 0, b"\x89PNG")})
+    with pytest.raises(mxref.Error, match=r"key 6: .*a\.rec: record at offset 36: "):
         ImageRecordDataset("a.rec")[1]
 
 
-def test_a_label_that_may_have_been_rounded_is_reported():
-    write_pack([image_record(16880352, 0, RED)])
-    with pytest.warns(UserWarning, match="key 0"):
-        assert len(ImageRecordDataset("a.rec")) == 1
+def test_a_rewritten_file_gives_no_other_sample():
+    write_pack([b"a", b"b"])
+    dataset = RecordDataset("a.rec")
+    pickled = pickle.dumps(dataset)
+    write_pack({1: b"B", 0: b"A", 2: b"C"})
+    for stale in (lambda: dataset, lambda: pickle.loads(pickled)):
+        with pytest.raises(mxref.NotFoundError, match=r"a\.rec"):
+            stale()[0]
+
+
+def test_keys_outlive_their_dataset():
+    write_pack(dict.fromkeys(range(50_000), b""))
+    assert RecordDataset("a.rec").keys.sum() == sum(range(50_000))
+
+
+def test_an_image_is_not_turned():
+    exif, encoded = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    Image.new("RGB", (3, 2)).save(encoded, "JPEG", exif=exif)
+    write_pack([image_record(0, 0, encoded.getvalue())])
+    assert ImageRecordDataset("a.rec")[0][0].shape == (2, 3, 3)
+
+
+def test_torchvision_transforms_take_effect():
+    write_pack([image_record(3, 0, RED)])
+    transform = v2.Compose([v2.Resize(64), v2.ToImage()])
+    image, label = ImageRecordDataset("a.rec", transform=transform, target_transform=str)[0]
+    assert (image.shape, label) == ((3, 64, 96), "3.0")
+
+
+@pytest.mark.parametrize("dtype", [torch.long, np.int64, int, "int64"])
+def test_whole_labels_suit_cross_entropy_and_a_fraction_is_refused(dtype):
+    write_pack([image_record(label, 0, RED) for label in (2, [1], 0.5)])
+    dataset = ImageRecordDataset("a.rec", label_dtype=dtype)
+    _, labels = next(iter(DataLoader(dataset, 2)))
+    assert labels.tolist() == [2, 1]
+    assert torch.nn.functional.cross_entropy(torch.zeros(2, 3), labels) == pytest.approx(np.log(3))
+    with pytest.raises(mxref.InvalidArgumentError, match=r"key 2: .*0\.5"):
+        dataset[2]
+
+
+def test_shards_follow_one_another():
+    for name, records in [("x", {5: b"a", 6: b"b"}), ("y", {}), ("z", {5: b"c"})]:
+        write_pack(records)
+        os.rename("a.rec", f"{name}.rec")
+        os.rename("a.idx", f"{name}.idx")
+    dataset = RecordDataset(sorted(Path().glob("*.rec")))
+    assert (list(dataset), dataset.keys.tolist(), dataset[-1]) == (
+        [b"a", b"b", b"c"],
+        [5, 6, 5],
+        b"c",
+    )
+    Path("some.idx").write_text("6\t12\n")
+    assert list(RecordDataset(["z.rec", "x.rec"], [None, "some.idx"])) == [b"c", b"b"]
+    for paths, indexes in [([], None), (["x.rec", "z.rec"], "x.idx")]:
+        with pytest.raises(mxref.InvalidArgumentError, match="indexes"):
+            RecordDataset(paths, indexes)
+
+
+def test_boxes_are_in_pixels_and_follow_their_image():
+    one = [4, 6, 3, 2, 7, 0, 0.5, 1 / 3, 1, 0, *[-1] * 6]
+    write_pack([image_record(label, 0, RED) for label in (one, [2, 5], [2, 5, 1, 0, 0, 3, 2], 1)])
+    dataset = DetectionRecordDataset("a.rec")
+    images, targets = next(iter(DataLoader(dataset, 2, collate_fn=collate_detections)))
+    assert [image.shape for image in images] == [(2, 3, 3)] * 2
+    assert (targets[0]["boxes"].tolist(), targets[0]["labels"].tolist()) == ([[0, 1, 1, 2]], [7])
+    assert (targets[1]["boxes"].shape, targets[1]["labels"].dtype) == ((0, 4), torch.int64)
+    flipped = DetectionRecordDataset("a.rec", transforms=v2.RandomHorizontalFlip(1))
+    assert flipped[0][1]["boxes"].tolist() == [[2, 1, 3, 2]]
+    with pytest.raises(mxref.InvalidArgumentError, match=r"key 2: .*normalized=False"):
+        dataset[2]
+    assert DetectionRecordDataset("a.rec", normalized=False)[2][1]["boxes"].tolist() == [
+        [0, 0, 3, 2]
+    ]
+    with pytest.raises(mxref.CorruptError, match="key 3: "):
+        dataset[3]
+
+
+def transposed(image):
+    return np.array(image).T
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_workers_deliver_every_sample(method):
     write_pack([image_record(key, key, png((key, key, key))) for key in range(20)])
-    dataset = ImageRecordDataset("a.rec", grey=True, transform=np.transpose)
+    dataset = ImageRecordDataset("a.rec", grey=True, transform=transposed)
     assert isinstance(dataset, torch.utils.data.Dataset)
     batches = list(DataLoader(dataset, 4, num_workers=2, multiprocessing_context=method))
     images, labels = map(torch.cat, zip(*batches, strict=True))

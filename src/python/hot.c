@@ -1,0 +1,52 @@
+/**
+ * \file
+ * \brief `mxref._hot`: the few calls that a program makes once for each record.
+ *
+ * The package reaches the library through cffi, which needs no C of ours but spends a microsecond
+ * or two on converting each call's arguments and results. That is many times what a small record
+ * takes to read. So these calls have functions of their own, written against Python's C interface.
+ * They only translate; every rule stays in the library.
+ *
+ * The module lives in the same shared object as `mxref._native`, so that there is one copy of the
+ * library. cffi still makes and frees every C object. A function here is given a *handle*, a tuple
+ * of the object's address and its owner, and the caller's reference to that tuple keeps the object
+ * alive until the call returns, even if another thread closes it meanwhile.
+ *
+ * The module has no state, and so needs no lock where Python has none.
+ */
+#include "hot.h"
+
+bool hot_has_arguments(Py_ssize_t count, Py_ssize_t needed) {
+    if (count != needed) PyErr_Format(PyExc_TypeError, "%zd arguments, not %zd", count, needed);
+    return count == needed;
+}
+
+void *hot_pointer(PyObject *handle) {
+    PyObject *address = PyTuple_GetItem(handle, 0);
+    return address ? PyLong_AsVoidPtr(address) : NULL;
+}
+
+PyObject *hot_raise(const mxr_error *error) {
+    PyObject *calls = PyImport_ImportModule("mxref._calls");
+    if (!calls) return NULL;
+    Py_XDECREF(PyObject_CallMethod(calls, "raise_failure", "iy", error->status, error->message));
+    Py_DECREF(calls);
+    return NULL;
+}
+
+PyObject *hot_bytes(mxr_blob blob) {
+    return PyBytes_FromStringAndSize(blob.data, (Py_ssize_t)blob.size);
+}
+
+/** \brief Gathers the functions of all the files into one module. */
+PyMODINIT_FUNC PyInit__hot(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "mxref._hot"};
+    PyMethodDef *const tables[] = {hot_recordio_methods};
+    PyObject *module = PyModule_Create(&definition);
+    for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, tables[i]) != 0) Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module) PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
+    return module;
+}

@@ -1,0 +1,36 @@
+/**
+ * \file
+ * \brief What the files of the module `mxref._hot` share.
+ */
+#ifndef MXREF_PYTHON_HOT_H
+#define MXREF_PYTHON_HOT_H
+
+/* One wheel serves Python 3.10 and all later ones, but a free-threaded one has no stable ABI. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
+#define Py_LIMITED_API 0x030A0000
+#endif
+#include <Python.h>
+
+#include <mxref/mxref.h>
+
+/** The row of a method table for a function that takes its arguments as an array. */
+#define HOT_METHOD(name)                                                                           \
+    { #name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL, NULL }
+
+/** \brief Tells whether a call has as many arguments as it needs, and raises if not. */
+bool hot_has_arguments(Py_ssize_t count, Py_ssize_t needed);
+
+/** \brief Gives the C object of a handle from `_calls.handle_of`; NULL means an exception. */
+void *hot_pointer(PyObject *handle);
+
+/** \brief Raises the package's exception for a failure, and gives NULL. */
+PyObject *hot_raise(const mxr_error *error);
+
+/** \brief Copies a blob into `bytes`. */
+PyObject *hot_bytes(mxr_blob blob);
+
+/** The functions of each file, ended by a row of zeros. */
+extern PyMethodDef hot_recordio_methods[];
+
+#endif

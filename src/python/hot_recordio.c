@@ -1,0 +1,235 @@
+/**
+ * \file
+ * \brief Reading, writing, packing and unpacking one record, for `mxref.recordio`.
+ *
+ * A call that may wait for a disk lets other Python threads run meanwhile. Packing and unpacking
+ * only copy memory, and keep the interpreter's lock, which costs less than handing it over.
+ */
+#include "hot.h"
+
+enum {
+    /** A record up to this size is read onto the stack, and so needs no measuring first. */
+    SMALL_RECORD = 32 * 1024
+};
+
+/** \brief Makes a pair of two new references, either of which may be NULL after a failure. */
+static PyObject *pair_of(PyObject *first, PyObject *second) {
+    PyObject *pair = first && second ? PyTuple_Pack(2, first, second) : NULL;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return pair;
+}
+
+/**
+ * \brief Gives any buffer as `bytes`, and points `view` at them.
+ *
+ * The stable ABI of Python 3.10 cannot borrow a buffer, so anything but `bytes` is copied.
+ */
+static PyObject *as_bytes(PyObject *object, mxr_blob *view) {
+    PyObject *bytes;
+    if (PyBytes_CheckExact(object)) {
+        bytes = Py_NewRef(object);
+    } else {
+        PyObject *buffer = PyMemoryView_FromObject(object);
+        bytes = buffer ? PyBytes_FromObject(buffer) : NULL;
+        Py_XDECREF(buffer);
+    }
+    if (bytes) *view = (mxr_blob){PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes)};
+    return bytes;
+}
+
+/**
+ * \brief Gives the record at an offset, and the offset of the next.
+ *
+ * A large record is only measured by the first read, and the second puts it straight into its
+ * `bytes`. A third is needed only if the file changed between the two.
+ */
+static PyObject *record_at(const mxr_recordio_reader *reader, uint64_t offset) {
+    char small[SMALL_RECORD], *room = small;
+    PyObject *record = NULL;
+    for (size_t capacity = sizeof small, size;; capacity = size) {
+        uint64_t end;
+        mxr_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        mxr_status status =
+            mxr_recordio_reader_read_at(reader, offset, room, capacity, &size, &end, &error);
+        PyEval_RestoreThread(thread);
+        if (status == MXR_OK && !record && size <= capacity)
+            return pair_of(hot_bytes((mxr_blob){small, size}), PyLong_FromUnsignedLongLong(end));
+        if (status == MXR_OK && size == capacity)
+            return pair_of(record, PyLong_FromUnsignedLongLong(end));
+        Py_XDECREF(record);
+        if (status != MXR_OK) return hot_raise(&error);
+        record = hot_bytes((mxr_blob){NULL, size});
+        if (!record) return NULL;
+        room = PyBytes_AsString(record);
+    }
+}
+
+/** `read_at(reader, offset) -> (record, end)` */
+static PyObject *read_at(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    const mxr_recordio_reader *reader =
+        hot_has_arguments(count, 2) ? hot_pointer(arguments[0]) : NULL;
+    PyObject *number = reader ? PyNumber_Index(arguments[1]) : NULL;
+    if (!number) return NULL;
+    uint64_t offset = PyLong_AsUnsignedLongLong(number);
+    Py_DECREF(number);
+    return PyErr_Occurred() ? NULL : record_at(reader, offset);
+}
+
+/** `find(index, key) -> offset`, or None if there is no such key. The key is an `int`. */
+static PyObject *find(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    const mxr_record_index *index = hot_has_arguments(count, 2) ? hot_pointer(arguments[0]) : NULL;
+    if (!index) return NULL;
+    int overflow;
+    long long key = PyLong_AsLongLongAndOverflow(arguments[1], &overflow);
+    if (key == -1 && PyErr_Occurred()) return NULL;
+    uint64_t offset;
+    if (overflow || mxr_record_index_find(index, key, &offset, NULL) != MXR_OK) Py_RETURN_NONE;
+    return PyLong_FromUnsignedLongLong(offset);
+}
+
+/** \brief Appends a new reference, which may be NULL after a failure, to a list. */
+static bool append(PyObject *list, PyObject *item) {
+    bool is_appended = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return is_appended;
+}
+
+/**
+ * \brief Reads records in sequence until one ends at or past `goal`.
+ *
+ * A failure only ends the run early. The caller meets it again when it asks for that record alone.
+ * Other threads run during the first read, which is the one that fills the reader's buffer.
+ */
+static bool fill_run(mxr_recordio_reader *reader, uint64_t goal, PyObject *records,
+                     PyObject *ends) {
+    mxr_blob record;
+    PyThreadState *thread = PyEval_SaveThread();
+    mxr_status status = mxr_recordio_reader_next(reader, &record, NULL);
+    PyEval_RestoreThread(thread);
+    while (status == MXR_OK) {
+        uint64_t end = mxr_recordio_reader_tell(reader);
+        if (!append(records, hot_bytes(record)) || !append(ends, PyLong_FromUnsignedLongLong(end)))
+            return false;
+        status = end < goal ? mxr_recordio_reader_next(reader, &record, NULL) : MXR_END;
+    }
+    return true;
+}
+
+/** `read_run(reader, offset, size) -> (records, ends)`. One thread at a time for each reader. */
+static PyObject *read_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    mxr_recordio_reader *reader = hot_has_arguments(count, 3) ? hot_pointer(arguments[0]) : NULL;
+    if (!reader) return NULL;
+    uint64_t offset = PyLong_AsUnsignedLongLong(arguments[1]);
+    uint64_t size = PyLong_AsUnsignedLongLong(arguments[2]);
+    if (PyErr_Occurred()) return NULL;
+    PyObject *records = PyList_New(0), *ends = PyList_New(0);
+    if (records && ends && mxr_recordio_reader_seek(reader, offset, NULL) == MXR_OK &&
+        !fill_run(reader, offset + size, records, ends))
+        Py_CLEAR(records);
+    return pair_of(records, ends);
+}
+
+/** `write_record(writer, record) -> offset`. One thread at a time for each writer. */
+static PyObject *write_record(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    mxr_recordio_writer *writer = hot_has_arguments(count, 2) ? hot_pointer(arguments[0]) : NULL;
+    mxr_blob record;
+    PyObject *bytes = writer ? as_bytes(arguments[1], &record) : NULL;
+    if (!bytes) return NULL;
+    uint64_t offset = mxr_recordio_writer_tell(writer);
+    mxr_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    mxr_status status = mxr_recordio_writer_write(writer, record.data, record.size, &error);
+    PyEval_RestoreThread(thread);
+    Py_DECREF(bytes);
+    return status == MXR_OK ? PyLong_FromUnsignedLongLong(offset) : hot_raise(&error);
+}
+
+/** \brief Reads an id, which may be any kind of integer. A failure leaves an exception set. */
+static uint64_t id_of(PyObject *object) {
+    PyObject *number = PyErr_Occurred() ? NULL : PyNumber_Index(object);
+    uint64_t id = number ? PyLong_AsUnsignedLongLong(number) : 0;
+    Py_XDECREF(number);
+    return id;
+}
+
+/** \brief Packs a header and a payload straight into a new `bytes`. */
+static PyObject *packed(const mxr_image_header *header, mxr_blob payload) {
+    size_t size;
+    mxr_error error;
+    if (mxr_image_record_size(header, payload.size, &size, &error) != MXR_OK)
+        return hot_raise(&error);
+    PyObject *record = hot_bytes((mxr_blob){NULL, size});
+    if (!record ||
+        mxr_image_record_pack(header, payload, PyBytes_AsString(record), size, &error) == MXR_OK)
+        return record;
+    Py_DECREF(record);
+    return hot_raise(&error);
+}
+
+/**
+ * `pack(label, id, id2, payload) -> record`. The label is a number, or a list of labels as a
+ * `bytearray` of doubles, whose memory is aligned as `malloc`'s is.
+ */
+static PyObject *pack(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!hot_has_arguments(count, 4)) return NULL;
+    mxr_image_header header = {0};
+    if (PyByteArray_CheckExact(arguments[0])) {
+        header.labels = (const void *)PyByteArray_AsString(arguments[0]);
+        header.num_labels = (size_t)PyByteArray_Size(arguments[0]) / sizeof(double);
+    } else {
+        header.label = PyFloat_AsDouble(arguments[0]);
+    }
+    header.id = id_of(arguments[1]);
+    header.id2 = id_of(arguments[2]);
+    mxr_blob payload;
+    PyObject *bytes = PyErr_Occurred() ? NULL : as_bytes(arguments[3], &payload);
+    PyObject *record = bytes ? packed(&header, payload) : NULL;
+    Py_XDECREF(bytes);
+    return record;
+}
+
+/** \brief Gives a scalar label as a `float`, and a list as a `bytearray` of the host's floats. */
+static PyObject *label_of(const mxr_image_record *image) {
+    if (!image->flag) return PyFloat_FromDouble(mxr_image_record_label(image, 0));
+    PyObject *list = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(image->flag * sizeof(float)));
+    if (!list) return NULL;
+    float *labels = (void *)PyByteArray_AsString(list);
+    for (size_t i = 0; i < image->flag; i++)
+        labels[i] = mxr_image_record_label(image, i);
+    return list;
+}
+
+/** `unpack(record) -> ((flag, label, id, id2), payload)` */
+static PyObject *unpack(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    mxr_blob record;
+    PyObject *bytes = hot_has_arguments(count, 1) ? as_bytes(arguments[0], &record) : NULL;
+    if (!bytes) return NULL;
+    mxr_image_record image;
+    mxr_error error;
+    PyObject *parts =
+        mxr_image_record_unpack(record, &image, &error) != MXR_OK
+            ? hot_raise(&error)
+            : pair_of(Py_BuildValue("INKK", (unsigned)image.flag, label_of(&image),
+                                    (unsigned long long)image.id, (unsigned long long)image.id2),
+                      hot_bytes(image.payload));
+    Py_DECREF(bytes);
+    return parts;
+}
+
+PyMethodDef hot_recordio_methods[] = {
+    HOT_METHOD(read_at),
+    HOT_METHOD(find),
+    HOT_METHOD(read_run),
+    HOT_METHOD(write_record),
+    HOT_METHOD(pack),
+    HOT_METHOD(unpack),
+    {0},
+};

@@ -1,0 +1,48 @@
+"""The label of an object detection pack, as MXNet's SSD, GluonCV and SageMaker write it.
+
+    A  B  (more header)  class xmin ymin xmax ymax (more)  class xmin ...
+
+A is the length of the header, and B that of each object. A negative class marks padding.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import CorruptError, InvalidArgumentError
+
+# Annotators draw a little past the edge, but never as far as the image is wide.
+_LARGEST_SHARE = 2
+
+
+def has_boxes(label: Any) -> bool:
+    """Tells whether a label has the form of a header and whole objects."""
+    if np.ndim(label) != 1 or len(label) < 2:
+        return False
+    header, width = map(float, label[:2])
+    is_whole = header.is_integer() and width.is_integer()
+    return (
+        is_whole and 2 <= header <= len(label) and width >= 5 and not (len(label) - header) % width
+    )
+
+
+def objects(
+    label: Any, size: tuple[int, int], *, normalized: bool
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """Gives the corners, in pixels of an image of this width and height, and the classes."""
+    if not has_boxes(label):
+        raise CorruptError(
+            "the label is not the length of a header, the length of an object, and whole objects"
+        )
+    rows = label[int(label[0]) :].reshape(-1, int(label[1]))[:, :5]
+    rows = rows[~(rows[:, 0] < 0)]
+    classes, corners = rows[:, 0], rows[:, 1:]
+    if not np.isfinite(rows).all() or (classes % 1).any() or (classes >= 2**63).any():
+        raise CorruptError("an object's class is no whole number, or a corner is not finite")
+    if normalized and (corners > _LARGEST_SHARE).any():
+        raise InvalidArgumentError(
+            f"a corner is at {corners.max():g}, which is no share of the image's size; "
+            "if the boxes are in pixels, pass normalized=False"
+        )
+    return corners * np.array(size * 2 if normalized else 1, np.float32), classes.astype(np.int64)
