@@ -10,6 +10,7 @@ from typing import Any
 
 import mxnet
 import mxnet_batches
+import mxnet_pixels
 from layers import Floats, Layer, pooling_ops
 from mxnet import recordio
 from serving import Peer
@@ -123,9 +124,12 @@ with tempfile.TemporaryDirectory(prefix="mxref-mxnet-") as scratch:
             "image.read": read_images,
             "batch.run": mxnet_batches.run,
             "batch.load": mxnet_batches.load,
+            "image.transform": mxnet_pixels.transform,
+            "image.draws": mxnet_pixels.draws,
             **pooling_ops(pool, measure),
         },
         features=[
+            "jpeg",
             *("csv", "images", "avg", "l2", "nhwc", "global", "ceil", "wide-pad", "wide-stride"),
             *("unit-window", "count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),
         ],

@@ -42,6 +42,7 @@ typedef struct driver_area {
 /* One for each ops_*.c file; main.c lists them. */
 extern const driver_area batch_area;
 extern const driver_area packs_area;
+extern const driver_area pixels_area;
 extern const driver_area pooling_area;
 extern const driver_area recordio_area;
 extern const driver_area shape_area;

@@ -68,7 +68,10 @@ static void change_saturation(float factor, const mxr_patch *patch) {
     }
 }
 
-/** \brief Makes the three changes above, each time drawing one of those that are left. */
+/**
+ * \brief Makes the three changes above, each time drawing one of those that are left.
+ * \meets{PIXEL-JITTER}
+ */
 static void change_in_random_order(const mxr_image_transform_config *config, mxr_draws *draws,
                                    const mxr_patch *patch) {
     struct {
@@ -140,7 +143,10 @@ static int32_t draw_shift(mxr_draws *draws, int32_t reach) {
     return (int32_t)((minor + 4 * major) / 5 * (float)reach);
 }
 
-/** \brief Shifts hue, lightness and saturation. Each stops at the ends of its range, hue too. */
+/**
+ * \brief Shifts hue, lightness and saturation. Each stops at the ends of its range, hue too.
+ * \meets{PIXEL-HLS}
+ */
 static void shift_hls(const mxr_image_transform_config *config, mxr_draws *draws,
                       const mxr_patch *patch) {
     int32_t hue = draw_shift(draws, config->random_h);
@@ -169,6 +175,8 @@ static float draw_normal(mxr_draws *draws) {
  *
  * This is AlexNet's noise. The directions are the principal components of ImageNet's pixels, and
  * each is weighted by its eigenvalue. The first, and much the strongest, is plain brightness.
+ *
+ * \meets{PIXEL-PCA}
  */
 static void add_pca_noise(float deviation, mxr_draws *draws, const mxr_patch *patch) {
     static const float strengths[3] = {55.46f, 4.794f, 1.148f};

@@ -33,6 +33,7 @@ static mxr_status refuse_format(const uint8_t *data, size_t size, mxr_error *err
                     start);
 }
 
+/** \meets{PIXEL-LIMIT} */
 mxr_status mxr_decoder_open(mxr_decoder *decoder, const void *data, size_t size,
                             const mxr_allocator *allocator, mxr_error *error) {
     *decoder = (mxr_decoder){.info = {.format = mxr_image_format_of(data, size), .orientation = 1},
@@ -74,6 +75,7 @@ static mxr_status read_turned(mxr_decoder *decoder, mxr_pixel_format format, mxr
     return status;
 }
 
+/** \meets{PIXEL-DECODE} */
 mxr_status mxr_decoder_read(mxr_decoder *decoder, mxr_pixel_format format, mxr_rect window,
                             mxr_buffer *store, mxr_patch *patch) {
     if (format.alpha && decoder->info.channels != 4)

@@ -192,6 +192,8 @@ static void read_rows(j_decompress_ptr jpeg, const mxr_patch *patch, uint8_t *sp
  * Only the common kind of file, with one scan of Huffman codes, is decoded by the window. A file of
  * several scans is unpacked whole before its first row, so little would be saved. Arithmetic codes
  * may rightly stop early, and in such a file only the end marker shows that nothing is lost.
+ *
+ * \meets{PIXEL-WHOLE}
  */
 mxr_status mxr_jpeg_read(mxr_decoder *decoder, mxr_pixel_format format, mxr_rect window,
                          mxr_buffer *store, mxr_patch *patch) {

@@ -52,7 +52,10 @@ mxr_sides mxr_oriented_sides(mxr_sides stored, uint32_t orientation) {
     return is_transposed(orientation) ? (mxr_sides){stored.height, stored.width} : stored;
 }
 
-/** The eight orientations are all the ways to exchange the axes and to run each backwards. */
+/**
+ * The eight orientations are all the ways to exchange the axes and to run each backwards.
+ * \meets{PIXEL-ORIENT}
+ */
 void mxr_orient(const mxr_patch *stored, uint32_t orientation, const mxr_patch *upright) {
     static const bool from_right[9] = {[2] = true, [3] = true, [7] = true, [8] = true};
     static const bool from_bottom[9] = {[3] = true, [4] = true, [6] = true, [7] = true};

@@ -73,7 +73,10 @@ static int32_t locate(const axis *self, int32_t i, float *fraction) {
     return before + 1 - self->taps / 2;
 }
 
-/** \brief Gives the first tap of result pixel `i`, and the weights of all its taps. */
+/**
+ * \brief Gives the first tap of result pixel `i`, and the weights of all its taps.
+ * \meets{PIXEL-RESAMPLE}
+ */
 static int32_t weigh(const axis *self, int32_t i, float *weights) {
     float fraction;
     int32_t first = locate(self, i, &fraction);

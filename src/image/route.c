@@ -62,7 +62,10 @@ static void add_frame(planner *self, mxr_rect frame) {
         add_step(self, (mxr_step){MXR_STEP_FRAME, .frame = frame}, to);
 }
 
-/** \brief Gives the shorter side its new length, and the longer one its share, rounded down. */
+/**
+ * \brief Gives the shorter side its new length, and the longer one its share, rounded down.
+ * \meets{PIXEL-RESIZE}
+ */
 static mxr_status resize_shorter_side(planner *self) {
     mxr_sides from = self->route->sides, to;
     int64_t length = self->config->resize;
@@ -87,6 +90,8 @@ static bool wants_warp(const mxr_image_transform_config *config) {
  * The two axes are stretched by factors whose mean is the scale and whose quotient is the aspect
  * ratio. The canvas grows with the scale alone, so a rotation loses its corners. The last column
  * of the matrix moves the middle of the image to the middle of the canvas.
+ *
+ * \meets{PIXEL-WARP}
  */
 static mxr_status add_warp(planner *self) {
     const mxr_image_transform_config *config = self->config;
@@ -137,6 +142,8 @@ static mxr_status crop_and_resize(planner *self, mxr_sides crop, bool anywhere) 
  *
  * The ratio is uniform, which favours wide crops, so the sides are exchanged half of the time.
  * Bounds that are all 1 mean that no such crop was asked for.
+ *
+ * \meets{PIXEL-RESIZED-CROP}
  */
 static bool draw_resized_crop(planner *self, mxr_sides *crop) {
     const mxr_image_transform_config *config = self->config;
@@ -160,7 +167,10 @@ static bool draw_resized_crop(planner *self, mxr_sides *crop) {
     return false;
 }
 
-/** \brief Crops a square of a random side. An image must have room for the greatest one. */
+/**
+ * \brief Crops a square of a random side. An image must have room for the greatest one.
+ * \meets{PIXEL-CROP-SIZE}
+ */
 static mxr_status crop_random_square(planner *self) {
     int32_t most = self->config->max_crop_size;
     mxr_sides now = self->route->sides;
@@ -173,7 +183,10 @@ static mxr_status crop_random_square(planner *self) {
     return crop_and_resize(self, (mxr_sides){side, side}, self->config->rand_crop);
 }
 
-/** \brief Crops a sample at the image's own scale, after enlarging an image that is too small. */
+/**
+ * \brief Crops a sample at the image's own scale, after enlarging an image that is too small.
+ * \meets{PIXEL-CROP}
+ */
 static mxr_status crop_sample(planner *self) {
     const mxr_sides *now = &self->route->sides;
     float width = (float)self->sample.width, height = (float)self->sample.height;

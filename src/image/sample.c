@@ -40,7 +40,10 @@ static void write_signed_bytes(run from, int8_t *elements) {
     }
 }
 
-/** \brief Folds the scale, the deviations and the two random terms into a factor and a bias. */
+/**
+ * \brief Folds the scale, the deviations and the two random terms into a factor and a bias.
+ * \meets{PIXEL-NORMALISE}
+ */
 static mxr_levels draw_levels(const mxr_image_transform_config *config, mxr_draws *draws) {
     float contrast = config->max_random_contrast, illumination = config->max_random_illumination;
     float factor = (1 + mxr_draw_real(draws, -contrast, contrast)) * config->scale;
@@ -54,7 +57,10 @@ static mxr_levels draw_levels(const mxr_image_transform_config *config, mxr_draw
     return levels;
 }
 
-/** \brief Writes row `y` of every channel, from column `first` of the sample on. */
+/**
+ * \brief Writes row `y` of every channel, from column `first` of the sample on.
+ * \meets{PIXEL-MIRROR} \meets{PIXEL-LAYOUT}
+ */
 static void write_row(const mxr_image_transform_config *config, const mxr_levels *levels,
                       const mxr_patch *patch, bool mirror, size_t y, size_t first, void *sample) {
     size_t width = config->width, channels = config->channels;

@@ -144,6 +144,7 @@ static mxr_status check_levels(const mxr_image_transform_config *config, mxr_err
     return MXR_OK;
 }
 
+/** \meets{PIXEL-PARAMETERS} */
 mxr_status mxr_transform_settle(mxr_image_transform_config *config, mxr_error *error) {
     if (isnan(config->min_aspect_ratio)) {
         config->min_aspect_ratio = 1 - config->max_aspect_ratio;

@@ -97,7 +97,10 @@ static bool is_in(mxr_rect rect, int32_t x, int32_t y) {
     return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
 }
 
-/** \brief Fills `target`, and lays `source` over it. That lies wholly inside or wholly outside. */
+/**
+ * \brief Fills `target`, and lays `source` over it. That lies wholly inside or wholly outside.
+ * \meets{PIXEL-PAD}
+ */
 static void pad(const mxr_patch *source, const uint8_t *fill, const mxr_patch *target) {
     size_t size = target->pixel_size;
     for (size_t x = 0; x < (size_t)target->rect.width; x++)
