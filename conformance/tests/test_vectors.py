@@ -19,14 +19,17 @@ DRIVER = programs.line("mxref-driver")
 HAS_VALGRIND = bool(os.environ["VALGRIND"])
 
 reference = Target(shlex.join(DRIVER), valgrind=HAS_VALGRIND, require_all=True)
-model = Target(shlex.join([sys.executable, "-m", "mxref_conformance.model"]), require_all=True)
+model = Target(shlex.join([sys.executable, "-m", "mxref_conformance.model"]))
 
 
-def test_the_reference_claims_everything():
-    """`require_all` asks nobody for our own tools, so a claim that was lost would pass unseen."""
-    with Driver(DRIVER) as driver:
+@pytest.mark.parametrize(
+    ("target", "lacks"), [(reference, set()), (model, {"jpeg"})], ids=["reference", "model"]
+)
+def test_no_claim_is_lost(target, lacks):
+    """A vector that is not covered does not fail. The model alone has no JPEG decoder."""
+    with Driver(shlex.split(target.command)) as driver:
         claims = driver.start()
-    assert (claims.ops, claims.features) == (set(OPS), set(FEATURES))
+    assert (claims.ops, claims.features) == (set(OPS), set(FEATURES) - lacks)
 
 
 @pytest.mark.parametrize("level", ["plain", "avx2", "avx512", "neon"])

@@ -14,6 +14,7 @@ from . import (
     list_file,
     ndarray,
     packs,
+    pixels,
     pool_generated,
     pooling,
     recordio,
@@ -29,13 +30,20 @@ from .wire import Handler, Json
 _CHAPTERS = (
     *(shape, static_array),
     *(recordio, index, image, split, shuffle),
-    *(ndarray, batch),
+    *(ndarray, batch, pixels),
     *(tensor, pooling, pool_generated, datasets),
     *(packs, list_file),
 )
 
 OPS: dict[str, Handler] = {op: run for chapter in _CHAPTERS for op, run in chapter.OPS.items()}
-_HELLO = {"protocol": 1, "name": "mxref-model", "version": "1", "ops": [*OPS], "features": FEATURES}
+_FEATURES = [feature for feature in FEATURES if feature != "jpeg"]
+_HELLO = {
+    "protocol": 1,
+    "name": "mxref-model",
+    "version": "1",
+    "ops": [*OPS],
+    "features": _FEATURES,
+}
 
 
 def answer(request: Json) -> Json:
