@@ -6,7 +6,7 @@ from typing import Any
 import mxnet
 from mxnet import recordio
 
-from mxref_conformance.model.wire import Json
+from mxref_conformance.model.wire import Json, float_to_json
 
 
 def samples(args: Json, count: int) -> Any:
@@ -26,7 +26,7 @@ def samples(args: Json, count: int) -> Any:
 
 
 def transform(args: Json, result: Json) -> None:
-    result["sample"] = samples(args, 1)[0].tolist()
+    result["sample"] = [*map(float_to_json, samples(args, 1)[0].tolist())]
 
 
 def draws(args: Json, result: Json) -> None:

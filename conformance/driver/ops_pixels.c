@@ -16,14 +16,15 @@ static mxr_status read_wholes(const json_t *options, mxr_image_transform_config 
     const struct {
         const char *name;
         int32_t *field;
-    } wholes[] = {FIELD(resize),        FIELD(rotate),           FIELD(max_rotate_angle),
-                  FIELD(pad),           FIELD(fill_value),       FIELD(min_crop_size),
-                  FIELD(max_crop_size), FIELD(random_h),         FIELD(random_s),
-                  FIELD(random_l),      {"inter_method", &method}};
+    } wholes[] = {
+        FIELD(resize),     FIELD(rotate),        FIELD(max_rotate_angle),  FIELD(pad),
+        FIELD(fill_value), FIELD(min_crop_size), FIELD(max_crop_size),     FIELD(random_h),
+        FIELD(random_s),   FIELD(random_l),      {"inter_method", &method}};
     for (size_t i = 0; i < sizeof wholes / sizeof *wholes; i++) {
         const json_t *value = json_object_get(options, wholes[i].name);
         int64_t number = *wholes[i].field;
-        if (value) MXR_TRY(read_integer(value, wholes[i].name, INT32_MIN, INT32_MAX, &number, error));
+        if (value)
+            MXR_TRY(read_integer(value, wholes[i].name, INT32_MIN, INT32_MAX, &number, error));
         *wholes[i].field = (int32_t)number;
     }
     config->inter_method = (mxr_interpolation)method;
@@ -45,14 +46,30 @@ static mxr_status read_reals(const json_t *options, mxr_image_transform_config *
     const struct {
         const char *name;
         float *field;
-    } reals[] = {FIELD(max_shear_ratio), FIELD(min_random_scale), FIELD(max_random_scale),
-                 FIELD(min_img_size), FIELD(max_img_size), FIELD(min_aspect_ratio),
-                 FIELD(max_aspect_ratio), FIELD(min_random_area), FIELD(max_random_area),
-                 FIELD(brightness), FIELD(contrast), FIELD(saturation), FIELD(pca_noise),
-                 FIELD(scale), FIELD(max_random_contrast), FIELD(max_random_illumination),
-                 {"mean_r", config->mean}, {"mean_g", config->mean + 1}, {"mean_b", config->mean + 2},
-                 {"mean_a", config->mean + 3}, {"std_r", config->std}, {"std_g", config->std + 1},
-                 {"std_b", config->std + 2}, {"std_a", config->std + 3}};
+    } reals[] = {FIELD(max_shear_ratio),
+                 FIELD(min_random_scale),
+                 FIELD(max_random_scale),
+                 FIELD(min_img_size),
+                 FIELD(max_img_size),
+                 FIELD(min_aspect_ratio),
+                 FIELD(max_aspect_ratio),
+                 FIELD(min_random_area),
+                 FIELD(max_random_area),
+                 FIELD(brightness),
+                 FIELD(contrast),
+                 FIELD(saturation),
+                 FIELD(pca_noise),
+                 FIELD(scale),
+                 FIELD(max_random_contrast),
+                 FIELD(max_random_illumination),
+                 {"mean_r", config->mean},
+                 {"mean_g", config->mean + 1},
+                 {"mean_b", config->mean + 2},
+                 {"mean_a", config->mean + 3},
+                 {"std_r", config->std},
+                 {"std_g", config->std + 1},
+                 {"std_b", config->std + 2},
+                 {"std_a", config->std + 3}};
 #undef FIELD
     for (size_t i = 0; i < sizeof reals / sizeof *reals; i++) {
         const json_t *value = json_object_get(options, reals[i].name);
@@ -181,7 +198,8 @@ static mxr_status report_draws(pixel_scene *scene, const json_t *args, json_t *r
         double mean = tallies[i].sum / (double)count;
         double variance = fmax(tallies[i].squares / (double)count - mean * mean, 0);
         double figures[] = {mean, sqrt(variance), tallies[i].least, tallies[i].greatest};
-        for (int k = 0; k < 4; k++) MXR_TRY(append(lists[k], real_json(figures[k]), error));
+        for (int k = 0; k < 4; k++)
+            MXR_TRY(append(lists[k], real_json(figures[k]), error));
     }
     return MXR_OK;
 }

@@ -18,7 +18,7 @@ _BESIDE = {
     "InputSplit": ("SPLIT-", "URI-", "TEXT-", "INDEXED-"),
     "CSVIter": ("CSV-",),
     "MNISTIter": ("MNIST-",),
-    "ImageRecordIter": ("BATCH-IMAGES",),
+    "ImageRecordIter": ("BATCH-IMAGES", "PIXEL-"),
     "PoolingLayer": ("POOL-",),
 }
 TOOLS = "tools"
