@@ -117,7 +117,9 @@ static mxr_status scan(const mxr_pack *pack, json_t *result, mxr_error *error) {
     add_list(result, "offsets");
     add_list(result, "keys");
     add_list(result, "findings");
-    return mxr_pack_scan(pack, &(mxr_pack_visitor){result, add_record, add_finding}, error);
+    return mxr_pack_scan(
+        pack, &(mxr_pack_visitor){.context = result, .record = add_record, .finding = add_finding},
+        error);
 }
 
 static mxr_status detect(const mxr_pack *pack, json_t *result, mxr_error *error) {

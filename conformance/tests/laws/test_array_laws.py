@@ -211,7 +211,7 @@ def damaged_packs(draw):
 def test_a_scan_accounts_for_every_byte(ask, pack):
     data, _ = pack
     _, scan = ask("pack.scan", bytes=data.hex())
-    lost = [each for each in scan["findings"] if each["cause"] not in ("stray_magic", "in_doubt")]
+    lost = [each for each in scan["findings"] if each["cause"] != "stray_magic"]
     ends = {int(finding["offset"]): int(finding["end"]) for finding in lost}
     starts = sorted([*ends, *map(int, scan["offsets"])])
     records = iter(scan["records"])

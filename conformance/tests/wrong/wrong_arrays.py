@@ -203,7 +203,7 @@ def dst_is_not_checked(patch):
 
 def salvage_stops_at_the_first_fault(patch):
     """PACK-SCAN: as in a sequential reader, one zeroed magic loses the rest of the file."""
-    patch(pack_scan, "heads_after", lambda data, offset: [])
+    patch(pack_scan, "next_head", lambda data, offset: len(data))
 
 
 def every_flag_two_is_metadata(patch):
