@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LIST "example-pack.lst"
+#define MENDED "example-mended.rec"
 #define RECORDS "example-pack.rec"
 
 static mxr_error error;
@@ -94,17 +95,39 @@ static mxr_status print_finding(void *count, const mxr_pack_finding *finding, mx
 static void salvage(const mxr_pack *pack) {
     write_text(RECORDS, "r+", 40, "oops"); /* over the second record's magic */
     int saved = 0;
-    mxr_pack_visitor visitor = {&saved, count_record, print_finding};
+    mxr_pack_visitor visitor = {
+        .context = &saved, .record = count_record, .finding = print_finding};
     expect(mxr_pack_scan(pack, &visitor, &error) == MXR_OK);
-    expect(saved == 3);
+    expect(saved == 2); /* with no index, nothing confirms where the first one ends */
 }
 //! [salvage]
+
+//! [repair]
+static mxr_status print_entry(void *index, int64_t key, uint64_t offset, mxr_error *failure) {
+    (void)failure;
+    char line[MXR_INDEX_LINE_CAPACITY];
+    mxr_record_index_format_entry(key, offset, line);
+    return fputs(line, index) >= 0 ? MXR_OK : MXR_IO;
+}
+
+static void repair(const mxr_pack *pack) {
+    mxr_recordio_writer *writer;
+    expect(mxr_recordio_writer_open(MENDED, NULL, &writer, &error) == MXR_OK);
+    mxr_salvage_config config = {.context = stdout, .entry = print_entry};
+    mxr_salvage_summary saved;
+    expect(mxr_pack_salvage(pack, &config, writer, &saved, &error) == MXR_OK);
+    expect(mxr_recordio_writer_close(writer, &error) == MXR_OK);
+    expect(saved.records == 2 && saved.ids_are_keys);
+}
+//! [repair]
 
 int main(void) {
     make_pack();
     mxr_pack pack = {.path = RECORDS};
     look_inside(&pack);
     salvage(&pack);
+    repair(&pack);
+    expect(remove(MENDED) == 0);
     expect(remove(LIST) == 0 && remove(RECORDS) == 0);
     return EXIT_SUCCESS;
 }

@@ -15,6 +15,7 @@
 #include <mxref/data_batch.h>
 #include <mxref/dataset.h>
 #include <mxref/file_stamp.h>
+#include <mxref/image_folder.h>
 #include <mxref/image_list.h>
 #include <mxref/image_record.h>
 #include <mxref/input_split.h>
@@ -23,6 +24,7 @@
 #include <mxref/mt19937.h>
 #include <mxref/ndarray.h>
 #include <mxref/pack_layout.h>
+#include <mxref/pack_salvage.h>
 #include <mxref/pack_scan.h>
 #include <mxref/pack_survey.h>
 #include <mxref/pooling.h>

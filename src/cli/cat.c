@@ -29,6 +29,7 @@ static void print_json(const cli_job *job, mxr_record_location location, mxr_blo
     end_item();
 }
 
+/** \brief Prints one record in the format asked for, and fails if standard output has. */
 static mxr_status print_record(cli_job *job, const printer *out, mxr_record_location location,
                                mxr_blob record, bool is_text) {
     if (out->writer)
@@ -47,6 +48,8 @@ static mxr_status print_record(cli_job *job, const printer *out, mxr_record_loca
     return ferror(stdout) ? fail_system(&job->error, "write", "standard output") : MXR_OK;
 }
 
+/** \brief Prints a split. An epoch's order follows from those before it, so each is drawn in turn.
+ */
 static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *split) {
     for (int64_t epoch = 0; epoch < job->value[OPTION_EPOCH]; epoch++)
         mxr_input_split_before_first(split);
@@ -61,6 +64,7 @@ static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *
     return status == MXR_END ? MXR_OK : status;
 }
 
+/** \brief Prints the record that `--key` names in an index. */
 static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record_index *index) {
     int64_t key = job->value[OPTION_KEY];
     uint64_t offset;
@@ -81,13 +85,20 @@ static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record
     return status;
 }
 
-static mxr_status print_key(cli_job *job, const printer *out) {
+/** \brief Tells whether an option of a split is given. Those are listed together. */
+static bool asks_for_split(const cli_job *job) {
     for (int option = OPTION_TYPE; option < OPTION_KEY; option++)
-        if (job->text[option])
-            return fail(&job->error, MXR_INVALID_ARGUMENT,
-                        "--key reads one record of one file, and takes no option of a split");
+        if (job->text[option]) return true;
+    return false;
+}
+
+/** \brief Loads the named index or the file's own, for the sake of one record. */
+static mxr_status print_key(cli_job *job, const printer *out) {
+    if (asks_for_split(job))
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "--key reads one record of one file, and takes no option of a split");
     char beside[PATH_MAX];
-    TRY(find_index_beside(job->input, beside, &job->error));
+    TRY(name_own_index(job->input, beside, &job->error));
     mxr_record_index *index;
     TRY(mxr_record_index_load(job->text[OPTION_INDEX] ? job->text[OPTION_INDEX] : beside, NULL,
                               NULL, &index, &job->error));
@@ -96,6 +107,7 @@ static mxr_status print_key(cli_job *job, const printer *out) {
     return status;
 }
 
+/** The options settle how to print, and then whether to read a split or one key. */
 mxr_status run_cat(cli_job *job) {
     const char *const *given = job->text;
     if (!given[OPTION_PART] != !given[OPTION_PARTS])

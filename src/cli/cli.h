@@ -15,6 +15,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 /** \brief Returns from the calling function unless `call` gives #MXR_OK. */
 #define TRY(call)                                                                                  \
@@ -37,12 +38,26 @@
 /** The most shuffle parts in all the workers or epochs of a job. Even an empty one takes time. */
 #define CLI_MAX_PIECES 0x10000000
 
+/** The most threads that can be asked for. */
+#define CLI_MAX_THREADS 1024
+
+/** The value of an option that takes a share is that share of this number. */
+#define CLI_WHOLE 1000000000
+
 /** The options, in the order of the help text. */
 typedef enum cli_option {
     OPTION_OUTPUT,
     OPTION_FORCE,
     OPTION_ROOT,
     OPTION_KEYS,
+    OPTION_KEEP_DOUBTFUL,
+    OPTION_BY_CLASS,
+    OPTION_DECODE,
+    OPTION_VAL_SHARE,
+    OPTION_RESIZE,
+    OPTION_QUALITY,
+    OPTION_LAYOUT,
+    OPTION_THREADS,
     OPTION_TYPE,
     OPTION_RECURSE,
     OPTION_PARTS,
@@ -65,7 +80,7 @@ typedef enum cli_option {
 } cli_option;
 
 /** \brief The bit that stands for `OPTION_name` in a set of options. */
-#define TAKES(name) (1u << OPTION_##name)
+#define TAKES(name) (UINT64_C(1) << OPTION_##name)
 
 /** The choices of `--format`. */
 typedef enum cli_format {
@@ -74,6 +89,12 @@ typedef enum cli_format {
     FORMAT_HEX,
     FORMAT_RECORDIO
 } cli_format;
+
+/** The choices of `--layout`. */
+typedef enum cli_layout {
+    LAYOUT_IMAGE,
+    LAYOUT_INSIGHTFACE
+} cli_layout;
 
 /** One run of a command: what was asked, and what came of it. */
 typedef struct cli_job {
@@ -90,8 +111,8 @@ typedef struct cli_command {
     const char *name;             /**< As it is typed. */
     const char *operands;         /**< What it cannot do without, for the usage line. */
     const char *summary;          /**< What it does, in one line. */
-    unsigned options;             /**< The options that it takes, besides `--json` and `--help`. */
-    unsigned required;            /**< Those of them that it needs. */
+    uint64_t options;             /**< The options that it takes, besides `--json` and `--help`. */
+    uint64_t required;            /**< Those of them that it needs. */
     mxr_status (*run)(cli_job *); /**< Does the job. #MXR_INVALID_ARGUMENT is an error of usage. */
 } cli_command;
 
@@ -204,11 +225,11 @@ int folder_length(const char *path);
 /** \brief Tells whether a name is taken, if only by a link that leads nowhere. */
 bool exists(const char *path);
 
-/** \brief Names the index that goes with a RecordIO file: `train.idx` for `train.rec`. */
-mxr_status index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error);
+/** \brief Tells whether two names lead to one file, which exists. */
+bool is_same_file(const char *one, const char *other);
 
-/** \brief The same for reading: `train.IDX` will do, if only that exists. */
-mxr_status find_index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error);
+/** \brief Names a pack's own index, `train.idx` or `train.IDX`, whether that exists or not. */
+mxr_status name_own_index(const char *path, char index_path[PATH_MAX], mxr_error *error);
 
 /** The pack that a job reads. */
 typedef struct cli_input {
@@ -220,6 +241,9 @@ typedef struct cli_input {
 
 /** \brief How the job's options say that RecordIO is to be read. */
 mxr_recordio_config reader_config(const cli_job *job);
+
+/** \brief Fails unless the job's input may be RecordIO, and measures it. */
+mxr_status check_input(cli_job *job, uint64_t *size);
 
 /** \brief Finds the job's pack and its index, runs `work` on them and releases them. */
 mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_input *));
@@ -235,9 +259,57 @@ mxr_status open_split(cli_job *job, mxr_input_split **split);
 /** \brief Reads the next record of that split, and fails if it shows that the guess was wrong. */
 mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record);
 
+/* crew.c */
+
+/** Threads that work on tasks, which the main thread then finishes in the order of their coming. */
+typedef struct cli_crew cli_crew;
+
+/** What a crew does. A task is `task_size` bytes that only these functions understand. */
+typedef struct cli_crew_plan {
+    void *context;    /**< Passed to `work`, which may only read it, and to `finish`. */
+    size_t task_size; /**< The size of a task. */
+    void (*work)(void *context, void *task);                           /**< In any thread. */
+    mxr_status (*finish)(void *context, void *task, mxr_error *error); /**< In the main thread. */
+    void (*release)(void *task); /**< Frees what a submitted task holds, finished or not. */
+} cli_crew_plan;
+
+/** \brief Starts as many threads as `--threads` says. End the crew even if this fails. */
+mxr_status crew_start(const cli_job *job, cli_crew_plan plan, cli_crew **started, mxr_error *error);
+
+/** \brief Gives room for a task that will hold `weight` bytes, by finishing older ones if need be.
+ */
+mxr_status crew_next(cli_crew *crew, size_t weight, void **task, mxr_error *error);
+
+/** \brief Hands over the task that crew_next() gave, once it is filled. */
+void crew_submit(cli_crew *crew);
+
+/** \brief Finishes every task that has been submitted. */
+mxr_status crew_drain(cli_crew *crew, mxr_error *error);
+
+/** \brief Stops the threads, and drops the tasks that are left. NULL is allowed. */
+void crew_end(cli_crew *crew);
+
+/* decode.c */
+
+/** What became of the payloads of a pack. */
+typedef struct cli_decoded {
+    uint64_t sound;   /**< The images that decode. */
+    uint64_t bad;     /**< Those that do not. */
+    uint64_t untried; /**< The payloads that are neither JPEG nor PNG. */
+} cli_decoded;
+
+/** \brief Surveys a pack, and reports each finding and each image that does not decode. */
+mxr_status survey_and_decode(cli_job *job, const mxr_pack *pack, mxr_pack_summary *summary,
+                             cli_decoded *decoded);
+
 /* keys.c */
 
-/** The keys that a job gives out, each with its place in the input. Start from zeros. */
+/** \brief Makes room for one more element after `count` in the array whose pointer is at `array`.
+ */
+mxr_status make_room(void *array, size_t element_size, size_t count, size_t *capacity,
+                     mxr_error *error);
+
+/** The keys that a job gives out, each with its line in a list. Start from zeros. */
 typedef struct cli_keys {
     struct cli_key *at; /**< For `free`. */
     size_t count;       /**< How many there are. */
@@ -247,10 +319,10 @@ typedef struct cli_keys {
 /** \brief Remembers a key. */
 mxr_status keys_add(cli_keys *keys, int64_t key, uint64_t place, mxr_error *error);
 
-/** \brief Fails if a key was added twice. `places` is what they are in `input`, such as "lines". */
-mxr_status keys_check(cli_keys *keys, const char *input, const char *places, mxr_error *error);
+/** \brief Fails if a key was added twice, and names both lines of `list`. */
+mxr_status keys_check(cli_keys *keys, const char *list, mxr_error *error);
 
-/* output.c */
+/* output.c and targets.c */
 
 /** What a job makes. */
 typedef enum cli_output_kind {
@@ -259,41 +331,54 @@ typedef enum cli_output_kind {
     OUTPUT_FOLDER /**< A folder of extracted files. */
 } cli_output_kind;
 
-/** The list in a folder of extracted files. Every other name there is a number and an extension. */
+/** The list in a folder of extracted files. */
 #define EXTRACTED_LIST "list.lst"
+
+/** The image headers there that the list cannot spell. Every other name in the folder is a number.
+ */
+#define EXTRACTED_HEADERS "headers.txt"
 
 /** The fewest digits in such a number. */
 #define EXTRACTED_DIGITS 8
 
+/** One name that is to appear, and the draft that will get it. */
+typedef struct cli_file {
+    cli_output_kind kind;         /**< For a pack, this is the `.rec` and the next is its index. */
+    char target[PATH_MAX];        /**< The name. */
+    char draft[PATH_MAX];         /**< Where it is written until then. */
+    FILE *stream;                 /**< The open draft; for a folder, the list in it. */
+    mxr_recordio_writer *records; /**< For a pack, the writer on that stream. */
+    bool replaces;                /**< Whether the name led to a file when the job began. */
+    struct stat replaced;         /**< If so, which. */
+} cli_file;
+
+/** The most names that one job makes: two packs, each with an index and a list, and the classes. */
+#define CLI_MAX_OUTPUTS 7
+
 /** Outputs in the making. Start from zeros, and end with output_finish() whatever happens. */
 typedef struct cli_output {
-    cli_output_kind kind;         /**< What is made. */
-    bool force;                   /**< Whether what exists may be replaced. */
-    int count;                    /**< How many names will appear: 2 for a pack, else 1. */
-    char target[2][PATH_MAX];     /**< Those names. */
-    char draft[2][PATH_MAX];      /**< Where each is written until then. */
-    char replaced[2][PATH_MAX];   /**< Where the former owner of each name is put. */
-    char stage[PATH_MAX];         /**< The hidden folder that holds the drafts; empty if none. */
-    FILE *text;                   /**< The open index or list. */
-    mxr_recordio_writer *records; /**< The open RecordIO file of a pack. */
-    FILE *framed;                 /**< The stream under `records`. */
+    bool force;                      /**< Whether what exists may be replaced. */
+    int count;                       /**< How many names will appear. */
+    cli_file files[CLI_MAX_OUTPUTS]; /**< Those names, with `--output` first. */
+    char stage[PATH_MAX];            /**< The hidden folder that holds the drafts; empty if none. */
 } cli_output;
 
 /** \brief Checks that `--output` may be written, and opens its drafts. `inputs` ends with NULL. */
 mxr_status output_begin(cli_output *output, cli_output_kind kind, cli_job *job,
                         const char *const *inputs);
 
-/** \brief Fails if an output is this input, under any name. */
-mxr_status output_spare(const cli_output *output, const char *input, mxr_error *error);
+/** \brief The same for a further output in the same folder. All appear together, or none. */
+mxr_status output_add(cli_output *output, cli_output_kind kind, const char *path,
+                      const char *const *inputs, cli_file **added, mxr_error *error);
 
-/** \brief Appends an entry to the index. */
-mxr_status output_entry(cli_output *output, int64_t key, uint64_t offset, mxr_error *error);
+/** \brief Appends an entry to an index. */
+mxr_status output_entry(cli_file *index, int64_t key, uint64_t offset, mxr_error *error);
 
-/** \brief Appends a record to a pack, and its entry to the index. */
-mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_error *error);
+/** \brief Appends a record to a pack, and its entry to the pack's index. */
+mxr_status output_record(cli_file *pack, int64_t key, mxr_blob record, mxr_error *error);
 
-/** \brief Makes a file in a folder. `name` is one component. */
-mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error);
+/** \brief Makes a file in a folder, or appends to it. `name` is one or two components. */
+mxr_status output_file(const cli_file *folder, const char *name, mxr_blob bytes, mxr_error *error);
 
 /** \brief Publishes the drafts if `status` is #MXR_OK, and leaves no trace of them otherwise. */
 mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error);
@@ -302,8 +387,16 @@ mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error
 mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **writer,
                         mxr_error *error);
 
-/** \brief Tells what has been published. In report.c. */
-void report_written(cli_job *job, const cli_output *output, uint64_t records);
+/** \brief Fails unless an output may take its name. `inputs` ends with NULL. */
+mxr_status check_target(const cli_file *file, bool force, const char *const *inputs,
+                        mxr_error *error);
+
+/** \brief Fails if an output would replace the input `path`, which `stat` has described. */
+mxr_status check_spared(const cli_output *output, const char *path, const struct stat *input,
+                        mxr_error *error);
+
+/** \brief Tells that a file, pack or folder has been published. In report.c. */
+void report_written(const cli_job *job, const cli_file *file, uint64_t records);
 
 /* The commands, in inspect.c, rebuild.c, cat.c, plan.c, pack.c and extract.c. See main.c. */
 mxr_status run_info(cli_job *job);

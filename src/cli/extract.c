@@ -2,27 +2,37 @@
  * \file
  * \brief `extract`: a RecordIO file becomes a folder of files, and a list that packs them again.
  *
- * A file is named by the position of its record and by one of three fixed extensions. No byte of
+ * A file is named by the position of its record and by one of a few fixed extensions. No byte of
  * the data becomes part of a path, so none can lead out of the folder or onto another record.
  *
- * Labels are written with as many digits as bring back the same float32, not with `im2rec`'s six
- * decimals. That is why packing the folder again gives the same bytes.
+ * No byte is lost either. A record is parted into a file and a row of the list, whose labels have
+ * as many digits as bring back the same float32. Where the row cannot say all that the header
+ * holds, the header is also written out as it is. That matters most when it was no header at all,
+ * but the start of plain data that happened to look like one.
  */
 #include "cli.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/** The largest class whose folder sorts by name as it does by number: it has eight digits. */
+#define MAX_CLASS_FOLDER 99999999
+
 /** An extraction under way. */
 typedef struct extractor {
-    cli_job *job;      /**< The options. */
-    cli_output output; /**< The new folder. */
-    cli_keys ids;      /**< Those of the rows, by which `pack` will tell them apart. */
-    bool has_headers;  /**< Whether records are split into a row and a payload. */
-    uint64_t records;  /**< How many have been written. */
-    uint64_t inexact;  /**< How many of their headers hold more than a row can say. */
-    uint64_t unlisted; /**< How many lacked the header that the others have, and so got no row. */
+    cli_job *job;           /**< The options. */
+    bool has_index;         /**< Whether an index selects the records. */
+    mxr_pack_layout layout; /**< What they are. It tells metadata only under `--by-class`. */
+    cli_output output;      /**< The new folder. */
+    cli_keys ids;           /**< Those of the rows, by which `pack` will tell them apart. */
+    uint64_t records;       /**< How many have been written. */
+    uint64_t inexact;       /**< How many of their headers hold more than a row can say. */
+    uint64_t headless;      /**< How many lacked the header that the others have, and got no row. */
+    uint64_t unindexed;     /**< How many the pack's own index leaves out. */
+    uint64_t unopened;      /**< How many are in a format that ImageFolder passes over. */
+    uint32_t max_class;     /**< The largest class that has a folder. */
 } extractor;
 
 /** Above 2^24 a list must spell a label exactly; below, the shortest faithful form reads best. */
@@ -34,84 +44,178 @@ static void write_label(FILE *list, float label) {
     fprintf(list, "\t%s", text);
 }
 
+/** \brief Tells whether packing a row with this `id` would give the record's header again. */
 static bool row_says_all(const mxr_image_record *image, mxr_blob record, uint64_t id) {
     static const char zeros[sizeof(float)];
     const char *scalar = (const char *)record.data + sizeof image->flag;
+    for (size_t i = 0; i < image->num_labels; i++)
+        if (isnan(mxr_image_record_label(image, i))) return false; /* There are many NaNs. */
     return image->id == id && image->id2 == 0 &&
            (image->flag == 0 || (image->flag > 1 && memcmp(scalar, zeros, sizeof zeros) == 0));
 }
 
+/** \brief Appends a file's name, and in hexadecimal the bytes that came before it in its record. */
+static mxr_status write_header(extractor *state, const char *name, mxr_blob header,
+                               mxr_error *error) {
+    char *line = malloc(strlen(name) + 2 * header.size + 3);
+    if (!line) return fail(error, MXR_NO_MEMORY, "no memory for a header");
+    size_t length = (size_t)sprintf(line, "%s\t", name);
+    for (size_t i = 0; i < header.size; i++)
+        length += (size_t)sprintf(line + length, "%02x", ((const unsigned char *)header.data)[i]);
+    line[length++] = '\n';
+    state->inexact++;
+    mxr_status status =
+        output_file(state->output.files, EXTRACTED_HEADERS, (mxr_blob){line, length}, error);
+    free(line);
+    return status;
+}
+
+/** \brief Starts a row with its id and labels, and saves the header if those do not say it all. */
+static mxr_status begin_row(extractor *state, const mxr_pack_place *place, mxr_blob record,
+                            const mxr_image_record *image, const char *name, mxr_error *error) {
+    /* `pack` makes the id the key, and it is by key that training finds a record. */
+    uint64_t id = place->has_key && place->key >= 0 ? (uint64_t)place->key : image->id;
+    TRY(keys_add(&state->ids, (int64_t)id, state->ids.count + 1, error));
+    FILE *list = state->output.files->stream;
+    fprintf(list, "%" PRIu64, id);
+    for (size_t i = 0; i < image->num_labels; i++)
+        write_label(list, mxr_image_record_label(image, i));
+    fputc('\t', list);
+    if (row_says_all(image, record, id)) return MXR_OK;
+    return write_header(state, name, (mxr_blob){record.data, record.size - image->payload.size},
+                        error);
+}
+
+/**
+ * \brief Names the folder of a record's class, with its slash.
+ *
+ * ImageFolder numbers the folders in the order of their names, so the numbers are padded with
+ * zeros. A face set may have further labels after the identity; in any other pack they mean no one
+ * class.
+ */
+static mxr_status name_class(extractor *state, const mxr_pack_place *place, mxr_blob record,
+                             char *name, mxr_error *error) {
+    mxr_image_record image;
+    mxr_error why;
+    if (mxr_pack_check_image(record, true, &image, NULL, &why) == MXR_OK) {
+        double label = mxr_image_record_label(&image, 0);
+        if ((image.num_labels == 1 || state->layout.kind == MXR_LAYOUT_INSIGHTFACE) && label >= 0 &&
+            label <= MAX_CLASS_FOLDER && label == floor(label)) {
+            sprintf(name, "%0*" PRIu32 "/", EXTRACTED_DIGITS, (uint32_t)label);
+            if (label > state->max_class) state->max_class = (uint32_t)label;
+            state->unopened +=
+                !strstr("jpg png bmp tif webp", mxr_pack_image_extension(image.payload));
+            return MXR_OK;
+        }
+        describe(&why, "its label is not one class number");
+    }
+    return fail(error, MXR_CORRUPT, "%s: offset %" PRIu64 ": %.500s, so --by-class cannot place it",
+                state->job->input, place->offset, why.message);
+}
+
+/** \brief Writes a record's file and its row, if the index lists the record. */
 static mxr_status write_record(void *context, const mxr_pack_place *place, mxr_blob record,
                                mxr_error *error) {
     extractor *state = context;
+    if (state->has_index && !place->has_key) return MXR_OK;
+    char name[64] = "";
+    if (state->job->text[OPTION_BY_CLASS]) {
+        if (mxr_pack_record_is_metadata(&state->layout, record)) return MXR_OK;
+        TRY(name_class(state, place, record, name, error));
+    }
     mxr_image_record image = {.payload = record};
-    bool lacks_header =
-        state->has_headers && mxr_image_record_unpack(record, &image, NULL) != MXR_OK;
-
-    char name[32];
+    bool has_headers = state->layout.kind != MXR_LAYOUT_PLAIN;
+    bool is_headless = has_headers && mxr_image_record_unpack(record, &image, NULL) != MXR_OK;
     const char *extension = mxr_pack_image_extension(image.payload);
-    snprintf(name, sizeof name, "%0*" PRIu64 ".%s", EXTRACTED_DIGITS, state->records++,
-             extension ? extension : "bin");
-    TRY(output_file(&state->output, name, image.payload, error));
+    sprintf(name + strlen(name), "%0*" PRIu64 ".%s", EXTRACTED_DIGITS, state->records++,
+            extension ? extension : "bin");
+    cli_file *folder = state->output.files;
+    TRY(output_file(folder, name, image.payload, error));
 
-    if (lacks_header) {
-        state->unlisted++;
-        return MXR_OK;
-    }
-    FILE *list = state->output.text;
-    if (state->has_headers) {
-        /* `pack` makes the id the key, and it is by key that training finds a record. */
-        uint64_t id = place->has_key && place->key >= 0 ? (uint64_t)place->key : image.id;
-        state->inexact += !row_says_all(&image, record, id);
-        TRY(keys_add(&state->ids, (int64_t)id, state->ids.count + 1, error));
-        fprintf(list, "%" PRIu64, id);
-        for (size_t i = 0; i < image.num_labels; i++)
-            write_label(list, mxr_image_record_label(&image, i));
-        fputc('\t', list);
-    }
-    if (fprintf(list, "%s\n", name) >= 0) return MXR_OK;
-    return fail_system(error, "write", state->output.target[0]);
+    state->headless += is_headless;
+    if (is_headless) return MXR_OK;
+    if (has_headers) TRY(begin_row(state, place, record, &image, name, error));
+    if (fprintf(folder->stream, "%s\n", name) >= 0) return MXR_OK;
+    return fail_system(error, "write", folder->target);
 }
 
+/** \brief Ends the job at any finding that would leave a record out or give it a wrong key. */
 static mxr_status stop_at_loss(void *context, const mxr_pack_finding *finding, mxr_error *error) {
-    const extractor *state = context;
-    if (!mxr_pack_cause_loses_bytes(finding->cause) && finding->cause != MXR_CAUSE_BAD_ENTRY)
+    extractor *state = context;
+    mxr_pack_cause cause = finding->cause;
+    state->unindexed += cause == MXR_CAUSE_UNINDEXED;
+    if (!mxr_pack_cause_loses_bytes(cause) && cause != MXR_CAUSE_BAD_ENTRY &&
+        cause != MXR_CAUSE_MOVED_ENTRY)
         return MXR_OK;
-    return fail(error, finding->cause == MXR_CAUSE_TRUNCATED ? MXR_TRUNCATED : MXR_CORRUPT,
+    return fail(error, cause == MXR_CAUSE_TRUNCATED ? MXR_TRUNCATED : MXR_CORRUPT,
                 "%s: offset %" PRIu64 ": %s; 'mxref repair' saves the whole records",
                 state->job->input, finding->place.offset, finding->message);
 }
 
+/** \brief Fills the draft of the folder. The full layout can cost a pass, so it is not always
+ * found. */
 static mxr_status write_folder(extractor *state, const cli_input *input) {
     cli_job *job = state->job;
     TRY(output_begin(&state->output, OUTPUT_FOLDER, job,
                      (const char *[]){job->input, input->index_path, NULL}));
-    TRY(mxr_pack_has_image_headers(&input->pack, &state->has_headers, &job->error));
+    bool has_headers;
+    TRY(mxr_pack_has_image_headers(&input->pack, &has_headers, &job->error));
+    state->layout.kind = has_headers ? MXR_LAYOUT_IMAGE : MXR_LAYOUT_PLAIN;
+    if (job->text[OPTION_BY_CLASS]) {
+        if (!has_headers)
+            return fail(&job->error, MXR_CORRUPT, "%s has plain records, with no labels to sort by",
+                        job->input);
+        TRY(mxr_pack_layout_detect(&input->pack, &state->layout, &job->error));
+    }
     progress_start("extracting", input->size);
-    return mxr_pack_scan(&input->pack, &(mxr_pack_visitor){state, write_record, stop_at_loss},
-                         &job->error);
+    mxr_pack_visitor visitor = {.context = state, .record = write_record, .finding = stop_at_loss};
+    return mxr_pack_scan(&input->pack, &visitor, &job->error);
 }
 
-static void warn_of_repacking(extractor *state) {
+/** \brief Warns if a class has no folder, since ImageFolder would then renumber the later ones. */
+static void warn_of_missing_class(const extractor *state) {
+    char path[PATH_MAX];
+    mxr_error ignored;
+    for (uint32_t label = 0; label < state->max_class; label++) {
+        if (make_path(path, &ignored, "%s/%0*" PRIu32, state->output.files->target,
+                      EXTRACTED_DIGITS, label) != MXR_OK ||
+            exists(path))
+            continue;
+        warn("class %" PRIu32 " has no image, so ImageFolder's numbers will not be the labels; "
+             "the folders are named by the labels",
+             label);
+        return;
+    }
+}
+
+/** \brief Warns of each way in which the folder is not simply the pack in another form. */
+static void warn_of_differences(extractor *state) {
+    if (state->unindexed)
+        warn("left out %" PRIu64 " record%s that the index does not list; --no-index extracts all",
+             state->unindexed, plural(state->unindexed));
     if (state->inexact)
-        warn("the list cannot say all that is in %" PRIu64 " header%s (an id2, an id that is not "
-             "the key, or how labels are stored), so packing it will give other bytes",
+        warn("the list cannot say all that is in %" PRIu64 " header%s, so packing it will give "
+             "other bytes; " EXTRACTED_HEADERS " has them",
              state->inexact, plural(state->inexact));
-    if (state->unlisted)
+    if (state->headless)
         warn("the list leaves out %" PRIu64 " record%s with no image header, saved whole",
-             state->unlisted, plural(state->unlisted));
+             state->headless, plural(state->headless));
+    if (state->unopened)
+        warn("ImageFolder will pass over %" PRIu64 " GIF, JPEG 2000 or Netpbm file%s",
+             state->unopened, plural(state->unopened));
+    warn_of_missing_class(state);
     mxr_error repeat;
-    if (keys_check(&state->ids, EXTRACTED_LIST, "lines", &repeat) != MXR_OK)
+    if (keys_check(&state->ids, EXTRACTED_LIST, &repeat) != MXR_OK)
         warn("%s; for a list that can be packed, first run 'mxref index'", repeat.message);
 }
 
 static mxr_status extract(cli_job *job, const cli_input *input) {
     TRY(require_sound_index(job, input));
-    extractor state = {.job = job};
+    extractor state = {.job = job, .has_index = input->pack.index};
     mxr_status status = output_finish(&state.output, write_folder(&state, input), &job->error);
     if (status == MXR_OK) {
-        report_written(job, &state.output, state.records);
-        warn_of_repacking(&state);
+        report_written(job, state.output.files, state.records);
+        warn_of_differences(&state);
     }
     free(state.ids.at);
     return status;

@@ -9,7 +9,6 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 
 mxr_status make_path(char path[PATH_MAX], mxr_error *error, const char *format, ...) {
     va_list arguments;
@@ -30,19 +29,15 @@ bool exists(const char *path) {
     return lstat(path, &found) == 0;
 }
 
-mxr_status index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error) {
-    const char *dot = strrchr(path + folder_length(path), '.');
-    int stem = dot ? (int)(dot - path) : (int)strlen(path);
-    return make_path(index_path, error, "%.*s.idx", stem, path);
+bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
-/** Windows and FAT ignore case, so a data set that was copied from them may have `TRAIN.IDX`. */
-mxr_status find_index_beside(const char *path, char index_path[PATH_MAX], mxr_error *error) {
-    TRY(index_beside(path, index_path, error));
-    char capitals[PATH_MAX];
-    TRY(make_path(capitals, error, "%.*sIDX", (int)strlen(index_path) - 3, index_path));
-    if (!exists(index_path) && exists(capitals)) memcpy(index_path, capitals, PATH_MAX);
-    return MXR_OK;
+mxr_status name_own_index(const char *path, char index_path[PATH_MAX], mxr_error *error) {
+    bool is_there;
+    return mxr_pack_own_index(path, NULL, index_path, PATH_MAX, &is_there, error);
 }
 
 mxr_recordio_config reader_config(const cli_job *job) {
@@ -50,32 +45,42 @@ mxr_recordio_config reader_config(const cli_job *job) {
                                  .source = watched_source()};
 }
 
-static mxr_status find_index(cli_job *job, char path[PATH_MAX]) {
-    const char *named = job->text[OPTION_INDEX];
-    if (named && job->text[OPTION_NO_INDEX])
-        return fail(&job->error, MXR_INVALID_ARGUMENT, "give --index or --no-index, not both");
-    if (named) return make_path(path, &job->error, "%s", named);
-    if (job->text[OPTION_NO_INDEX]) return MXR_OK;
-
-    TRY(find_index_beside(job->input, path, &job->error));
-    if (!exists(path)) path[0] = '\0';
+mxr_status check_input(cli_job *job, uint64_t *size) {
+    TRY(mxr_pack_check_format(&(mxr_pack){.path = job->input}, &job->error));
+    struct stat found;
+    if (stat(job->input, &found) != 0) return fail_system(&job->error, "read", job->input);
+    *size = (uint64_t)found.st_size;
     return MXR_OK;
 }
 
+/**
+ * \brief Names the index that the options ask for, and tells whether it is a selection.
+ *
+ * The pack's own index should list every record, whether it is found or named. Any other index,
+ * such as `val.idx`, is meant to list only some.
+ */
+static mxr_status find_index(cli_job *job, cli_input *input) {
+    const char *named = job->text[OPTION_INDEX];
+    if (named && job->text[OPTION_NO_INDEX])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "give --index or --no-index, not both");
+    char own[PATH_MAX];
+    TRY(name_own_index(job->input, own, &job->error));
+    input->pack.selects = named && !is_same_file(named, own);
+    if (!named && (job->text[OPTION_NO_INDEX] || !exists(own))) return MXR_OK;
+    return make_path(input->index_path, &job->error, "%s", named ? named : own);
+}
+
+/** An index that is no index is noted in the input. Any other failure to load it ends the job. */
 mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_input *)) {
     cli_input input = {.pack = {.path = job->input, .config = reader_config(job)}};
-    TRY(find_index(job, input.index_path));
-
-    mxr_recordio_reader *reader;
-    TRY(mxr_recordio_reader_open(job->input, &input.pack.config, &reader, &job->error));
-    input.size = mxr_recordio_reader_file_size(reader);
-    mxr_recordio_reader_destroy(reader);
+    TRY(find_index(job, &input));
+    TRY(check_input(job, &input.size));
 
     mxr_record_index *index = NULL;
     if (input.index_path[0]) {
         mxr_status loaded =
             mxr_record_index_load(input.index_path, NULL, NULL, &index, &job->error);
-        if (loaded == MXR_SYNTAX || loaded == MXR_OUT_OF_RANGE)
+        if (loaded == MXR_SYNTAX || loaded == MXR_OUT_OF_RANGE || loaded == MXR_CORRUPT)
             input.index_fault = job->error;
         else
             TRY(loaded);

@@ -7,10 +7,8 @@
  */
 #include "cli.h"
 
-/** Surveys the pack, counts an unreadable index as one more finding, and fills the result. */
-static mxr_status survey(cli_job *job, const cli_input *input, const mxr_pack_visitor *visitor,
-                         mxr_pack_summary *summary) {
-    TRY(mxr_pack_survey(&input->pack, visitor, summary, &job->error));
+/** \brief Counts an unreadable index as one more finding, and starts the result. */
+static void conclude(cli_job *job, const cli_input *input, mxr_pack_summary *summary) {
     summary->findings += input->index_fault.status != MXR_OK;
     job->bad_data = summary->findings > 0;
 
@@ -19,9 +17,9 @@ static mxr_status survey(cli_job *job, const cli_input *input, const mxr_pack_vi
     set_text(job, "index", input->index_path[0] ? input->index_path : NULL);
     set_count(job, "faults", summary->findings);
     set_count(job, "lost_bytes", summary->lost_bytes);
-    return MXR_OK;
 }
 
+/** \brief Adds to the result what `info` tells and `verify` does not. */
 static void add_figures(cli_job *job, const cli_input *input, const mxr_pack_summary *summary) {
     set_text(job, "layout", mxr_layout_kind_name(summary->layout.kind));
     set_count(job, "samples", summary->samples);
@@ -36,6 +34,7 @@ static void add_figures(cli_job *job, const cli_input *input, const mxr_pack_sum
     set_count(job, "max_size", summary->max_size);
 }
 
+/** \brief Tells the layout and, if records have labels, what those are. */
 static void say_content(const cli_job *job, const mxr_pack_summary *summary) {
     static const char *const layouts[] = {
         [MXR_LAYOUT_PLAIN] = "plain records, with no image header",
@@ -67,10 +66,13 @@ static mxr_status keep_first(void *first, const mxr_pack_finding *finding, mxr_e
     return MXR_OK;
 }
 
+/** \brief Prints the figures of a pack, and of its faults only the number and the first. */
 static mxr_status info(cli_job *job, const cli_input *input) {
     mxr_pack_summary summary;
     mxr_error first = input->index_fault;
-    TRY(survey(job, input, &(mxr_pack_visitor){&first, .finding = keep_first}, &summary));
+    mxr_pack_visitor visitor = {.context = &first, .finding = keep_first};
+    TRY(mxr_pack_survey(&input->pack, &visitor, &summary, &job->error));
+    conclude(job, input, &summary);
     add_figures(job, input, &summary);
 
     say(job, "file      %s, %" PRIu64 " byte%s", job->input, input->size, plural(input->size));
@@ -86,27 +88,42 @@ static mxr_status info(cli_job *job, const cli_input *input) {
     return MXR_OK;
 }
 
+/** \brief Reports an index that cannot be parsed, as a finding that has no place in the pack. */
+static void report_bad_index(const cli_job *job, const char *message) {
+    say(job, "%s", message);
+    begin_item(job);
+    set_text(job, "cause", "bad_index");
+    set_text(job, "key", NULL);
+    set_text(job, "offset", NULL);
+    set_text(job, "end", NULL);
+    set_flag(job, "lost", false);
+    set_text(job, "message", message);
+    end_item();
+}
+
+/** \brief Prints each fault as it is found, and then what was checked, so that none is presumed. */
 static mxr_status verify(cli_job *job, const cli_input *input) {
     begin_list(job, "findings");
-    if (input->index_fault.status != MXR_OK) {
-        const char *message = input->index_fault.message;
-        say(job, "%s", message);
-        begin_item(job);
-        set_text(job, "cause", "bad_index");
-        set_text(job, "key", NULL);
-        set_text(job, "offset", NULL);
-        set_text(job, "end", NULL);
-        set_flag(job, "lost", false);
-        set_text(job, "message", message);
-        end_item();
-    }
+    if (input->index_fault.status != MXR_OK) report_bad_index(job, input->index_fault.message);
     mxr_pack_summary summary;
-    TRY(survey(job, input, &(mxr_pack_visitor){job, .finding = report_finding}, &summary));
+    cli_decoded decoded = {0};
+    mxr_pack_visitor visitor = {.context = job, .finding = report_finding};
+    TRY(job->text[OPTION_DECODE] ? survey_and_decode(job, &input->pack, &summary, &decoded)
+                                 : mxr_pack_survey(&input->pack, &visitor, &summary, &job->error));
+    summary.findings += decoded.bad;
+    conclude(job, input, &summary);
 
     say(job, "%s: %" PRIu64 " whole record%s, %" PRIu64 " fault%s (%s%s)", job->input,
         summary.records, plural(summary.records), summary.findings, plural(summary.findings),
         input->pack.index ? "checked with " : "no index checked",
         input->pack.index ? input->index_path : "");
+    if (!job->text[OPTION_DECODE]) return MXR_OK;
+    set_count(job, "decoded", decoded.sound);
+    set_count(job, "not_tried", decoded.untried);
+    say(job,
+        "%" PRIu64 " image%s decoded, %" PRIu64 " failed, %" PRIu64
+        " not tried as neither JPEG nor PNG",
+        decoded.sound, plural(decoded.sound), decoded.bad, decoded.untried);
     return MXR_OK;
 }
 

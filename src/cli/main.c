@@ -7,8 +7,10 @@
  */
 #include "cli.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     EXIT_FINE = 0,
@@ -21,25 +23,27 @@ enum {
 #define SPLITS                                                                                     \
     (TAKES(TYPE) | TAKES(RECURSE) | TAKES(PARTS) | TAKES(SHUFFLE) | TAKES(SHUFFLE_PARTS) |         \
      TAKES(INDEX) | TAKES(JOIN))
+#define ARRANGES (TAKES(RECURSE) | TAKES(SHUFFLE) | TAKES(SEED) | TAKES(VAL_SHARE) | TAKES(LAYOUT))
 #define ORDERS (TAKES(SEED) | TAKES(EPOCH) | TAKES(STDLIB))
 
 static const cli_command commands[] = {
     {"info", "FILE", "Count the records, samples and classes, and name the layout", READS_PACK, 0,
      run_info},
-    {"verify", "FILE", "List every fault of a file and of the index beside it", READS_PACK, 0,
-     run_verify},
+    {"verify", "FILE", "List every fault of a file and of the index beside it",
+     READS_PACK | TAKES(DECODE) | TAKES(THREADS), 0, run_verify},
     {"index", "FILE -o OUT", "Rebuild the index", WRITES | TAKES(KEYS) | TAKES(JOIN), TAKES(OUTPUT),
      run_index},
     {"repair", "FILE -o OUT", "Copy every whole record, and list the bytes that are lost",
-     WRITES | TAKES(KEYS) | READS_PACK, TAKES(OUTPUT), run_repair},
+     WRITES | TAKES(KEYS) | TAKES(KEEP_DOUBTFUL) | READS_PACK, TAKES(OUTPUT), run_repair},
     {"cat", "URI", "Print the records of a text or RecordIO input, or of one part",
      SPLITS | ORDERS | TAKES(PART) | TAKES(KEY) | TAKES(FORMAT), 0, run_cat},
     {"plan", "URI --parts N", "Count the records that each worker would get",
      SPLITS | TAKES(BATCH_SIZE) | TAKES(HEADER_LINES), TAKES(PARTS), run_plan},
-    {"pack", "LIST -o OUT", "Make a .rec and its .idx from a .lst and its files",
-     WRITES | TAKES(ROOT), TAKES(OUTPUT), run_pack},
-    {"extract", "FILE -o FOLDER", "Make a .lst and its files from a .rec", WRITES | READS_PACK,
-     TAKES(OUTPUT), run_extract},
+    {"pack", "INPUT -o OUT", "Make a .rec and its .idx from a .lst, or from class folders",
+     WRITES | TAKES(ROOT) | ARRANGES | TAKES(RESIZE) | TAKES(QUALITY) | TAKES(THREADS),
+     TAKES(OUTPUT), run_pack},
+    {"extract", "FILE -o FOLDER", "Make a .lst and its files from a .rec",
+     WRITES | TAKES(BY_CLASS) | READS_PACK, TAKES(OUTPUT), run_extract},
     {0},
 };
 
@@ -61,6 +65,7 @@ static const cli_command *find_command(const char *name) {
     return NULL;
 }
 
+/** \brief Parses a command's arguments, runs it, reports a failure and gives the exit status. */
 static int run(const cli_command *command, int argc, char **argv) {
     cli_job job = {0};
     mxr_status status = parse_options(command, argc, argv, &job);
@@ -84,6 +89,7 @@ static int run(const cli_command *command, int argc, char **argv) {
     return status != MXR_OK || job.bad_data ? EXIT_BAD_DATA : EXIT_FINE;
 }
 
+/** \brief Acts on the first argument, which is a command or asks for help or the version. */
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
@@ -105,7 +111,22 @@ static int dispatch(int argc, char **argv) {
     return EXIT_FINE;
 }
 
+/**
+ * \brief Occupies any of the three standard descriptors that the caller has closed.
+ *
+ * The next file to be opened would otherwise get that number, and a report meant for the terminal
+ * would be written into a new pack. Each is opened the wrong way round, so using it still fails.
+ */
+static bool hold_standard_streams(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) == -1 &&
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) != number)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv) {
+    if (!hold_standard_streams()) return EXIT_BAD_DATA;
     /* The user's locale says which characters can be shown. Numbers stay the same everywhere. */
     setlocale(LC_CTYPE, "");
     int status = dispatch(argc, argv);

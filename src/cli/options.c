@@ -9,10 +9,14 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <mxref/image_codec.h>
 #include <stdlib.h>
 #include <string.h>
 
-/** An option. One with a `max` takes a number; one whose `argument` has a `|` takes a choice. */
+/**
+ * An option. One with a `max` takes a number, one whose `argument` has a `|` takes a choice, and
+ * one whose `argument` is `SHARE` takes a share.
+ */
 typedef struct option_spec {
     const char *name;     /**< Without its dashes. */
     const char *argument; /**< As the help shows it; NULL for a flag. */
@@ -26,7 +30,19 @@ static const option_spec specs[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "OUT", "where to write", .letter = 'o'},
     [OPTION_FORCE] = {"force", NULL, "replace an output that exists", .letter = 'f'},
     [OPTION_ROOT] = {"root", "FOLDER", .help = "where the list's paths start (its own folder)"},
-    [OPTION_KEYS] = {"keys", "position|id", .help = "count new keys, or use header ids (position)"},
+    [OPTION_KEYS] = {"keys", "position|id",
+                     .help = "ignore or use header ids (used where they fit)"},
+    [OPTION_KEEP_DOUBTFUL] = {"keep-doubtful", .help = "also copy what may be cut or altered"},
+    [OPTION_BY_CLASS] = {"by-class", .help = "a folder for each class, as ImageFolder reads"},
+    [OPTION_DECODE] = {"decode", .help = "also decode every JPEG and PNG"},
+    [OPTION_VAL_SHARE] = {"val-share", "SHARE", .help = "hold out 0.1, or 10%, of each class"},
+    [OPTION_RESIZE] = {"resize", "N", "make the shorter side N pixels, as a new JPEG", .min = 1,
+                       .max = MXR_IMAGE_MAX_SIDE},
+    [OPTION_QUALITY] = {"quality", "N", "encode each image as a new JPEG of this quality (95)",
+                        .min = 1, .max = 100},
+    [OPTION_LAYOUT] = {"layout", "image|insightface", .help = "add a face set's metadata (image)"},
+    [OPTION_THREADS] = {"threads", "N", "how many images to work on at once (all cores)", .min = 1,
+                        .max = CLI_MAX_THREADS},
     [OPTION_TYPE] = {"type", "text|recordio", .help = "what a record is (as the first file looks)"},
     [OPTION_RECURSE] = {"recurse", .help = "read the folders inside a folder too"},
     [OPTION_PARTS] = {"parts", "N", "the number of workers", .min = 1, .max = CLI_MAX_PARTS},
@@ -35,7 +51,7 @@ static const option_spec specs[OPTION_COUNT] = {
                            .max = UINT32_MAX},
     [OPTION_HEADER_LINES] = {"header-lines", "N", "skip N lines of each CSV file (as they look)",
                              .max = UINT32_MAX},
-    [OPTION_SHUFFLE] = {"shuffle", .help = "shuffle 64 pieces, or with --index the entries"},
+    [OPTION_SHUFFLE] = {"shuffle", .help = "shuffle the records (by 64 pieces, or by --index)"},
     [OPTION_SHUFFLE_PARTS] = {"shuffle-parts", "N", "shuffle N pieces of each part", .min = 1,
                               .max = MXR_SHUFFLE_MAX_PARTS},
     [OPTION_SEED] = {"seed", "N", "the seed of the shuffle (0)", .min = INT64_MIN,
@@ -72,6 +88,23 @@ static mxr_status parse_number(const option_spec *spec, const char *text, int64_
                 spec->min, spec->max, text);
 }
 
+/** \brief Reads `0.1` or `10%` as a part of #CLI_WHOLE, which is more than none and less than all.
+ */
+static mxr_status parse_share(const option_spec *spec, const char *text, int64_t *value,
+                              mxr_error *error) {
+    char *end;
+    double share = strtod(text, &end);
+    if (*end == '%') share /= 100;
+    if (share > 0 && share < 1 && (!*end || strcmp(end, "%") == 0)) {
+        *value = (int64_t)(share * CLI_WHOLE + 0.5);
+        return MXR_OK;
+    }
+    return fail(error, MXR_INVALID_ARGUMENT,
+                "--%s takes a share between 0 and 1, such as 0.1 or 10%%, not '%s'", spec->name,
+                text);
+}
+
+/** \brief Finds a word among the choices that the help shows, and gives its position. */
 static mxr_status parse_choice(const option_spec *spec, const char *text, int64_t *value,
                                mxr_error *error) {
     const char *choice = spec->argument;
@@ -85,6 +118,7 @@ static mxr_status parse_choice(const option_spec *spec, const char *text, int64_
                 text);
 }
 
+/** \brief Puts an option into the job: its text, and the value that its kind makes of the text. */
 static mxr_status store(const cli_command *command, int option, const char *text, cli_job *job) {
     const option_spec *spec = &specs[option];
     if (!takes(command, option))
@@ -94,6 +128,8 @@ static mxr_status store(const cli_command *command, int option, const char *text
     if (!spec->argument) return MXR_OK;
     if (!*text) return fail(&job->error, MXR_INVALID_ARGUMENT, "--%s is empty", spec->name);
     if (spec->max) return parse_number(spec, text, &job->value[option], &job->error);
+    if (strcmp(spec->argument, "SHARE") == 0)
+        return parse_share(spec, text, &job->value[option], &job->error);
     if (!strchr(spec->argument, '|')) return MXR_OK;
     return parse_choice(spec, text, &job->value[option], &job->error);
 }
@@ -132,6 +168,7 @@ mxr_status parse_options(const cli_command *command, int argc, char **argv, cli_
     return MXR_OK;
 }
 
+/** The words of help stand in one column; an option that reaches into it gets a line of its own. */
 void print_command_help(const cli_command *command) {
     enum {
         HELP_COLUMN = 28

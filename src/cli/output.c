@@ -3,130 +3,25 @@
  * \brief Outputs that appear whole or not at all.
  *
  * Everything is written in a *stage*, a hidden folder beside the output and so on the same file
- * system, and gets its real name by `rename` once the last byte is on the disk. Whatever is
- * replaced moves into the stage first, from where it can be put back. Removing the stage is then
- * the one clean-up, for success and failure alike.
+ * system. Publishing then takes four steps, in an order that a power cut cannot spoil:
+ *
+ * 1. The drafts are synced, so their bytes are on the disk before any name points to them.
+ * 2. What is replaced moves into the stage, from where it can be put back, and the drafts move out.
+ * 3. The folder is synced, so the new names are on the disk too.
+ * 4. Only now is the stage removed, and the old output with it. A failed job takes this step alone.
  *
  * A pack has two names and no system call renames both. The old index leaves first and the new one
  * arrives last, so even `kill -9` cannot leave records beside an index that is not theirs.
  */
+#define _GNU_SOURCE /* NOLINT: for syncfs() */
 #include "cli.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/** Also tells that two files would be one, where neither exists yet. */
-static bool is_same_name(const char *one, const char *other) {
-    char a[PATH_MAX], b[PATH_MAX];
-    mxr_error ignored;
-    return strcmp(one + folder_length(one), other + folder_length(other)) == 0 &&
-           make_path(a, &ignored, "%.*s.", folder_length(one), one) == MXR_OK &&
-           make_path(b, &ignored, "%.*s.", folder_length(other), other) == MXR_OK &&
-           is_same_file(a, b);
-}
-
-static mxr_status spare(const char *target, const char *input, mxr_error *error) {
-    if (!is_same_file(target, input) && !is_same_name(target, input)) return MXR_OK;
-    return fail(error, MXR_INVALID_ARGUMENT, "the output %s %s the input %s; choose another name",
-                target, exists(input) ? "is" : "would be taken for", input);
-}
-
-mxr_status output_spare(const cli_output *output, const char *input, mxr_error *error) {
-    for (int i = 0; i < output->count; i++)
-        TRY(spare(output->target[i], input, error));
-    return MXR_OK;
-}
-
-static mxr_status check_file(const cli_output *output, const char *path, const char *const *inputs,
-                             mxr_error *error) {
-    for (; *inputs; inputs++)
-        TRY(spare(path, *inputs, error));
-    if (!exists(path)) return MXR_OK;
-    struct stat found;
-    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
-        return fail(error, MXR_INVALID_ARGUMENT, "%s exists and is not a regular file", path);
-    if (output->force) return MXR_OK;
-    return fail(error, MXR_INVALID_ARGUMENT, "%s exists; --force replaces it", path);
-}
-
-/** A user's own files may be numbered too: `00000001.xml`, or COCO's `000000000139.jpg`. */
-static bool is_extracted_name(const char *name) {
-    size_t digits = strspn(name, "0123456789");
-    if (digits < EXTRACTED_DIGITS || (digits > EXTRACTED_DIGITS && name[0] == '0'))
-        return strcmp(name, EXTRACTED_LIST) == 0;
-    const char *extension = name + digits;
-    return !strcmp(extension, ".jpg") || !strcmp(extension, ".png") || !strcmp(extension, ".bin");
-}
-
-static mxr_status check_entries(const cli_output *output, DIR *folder, const char *const *inputs,
-                                mxr_error *error) {
-    bool has_list = faccessat(dirfd(folder), EXTRACTED_LIST, F_OK, 0) == 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) continue;
-        char path[PATH_MAX];
-        TRY(make_path(path, error, "%s/%s", output->target[0], name));
-        if (!has_list || !is_extracted_name(name))
-            return fail(error, MXR_INVALID_ARGUMENT,
-                        "%s is no extracted file, so its folder will not be replaced; name a new "
-                        "or empty folder",
-                        path);
-        TRY(check_file(output, path, inputs, error));
-    }
-    return MXR_OK;
-}
-
-/** Even `--force` replaces only a folder of extracted files: `-o ~` must not cost a home. */
-static mxr_status check_folder(const cli_output *output, const char *const *inputs,
-                               mxr_error *error) {
-    const char *path = output->target[0];
-    struct stat found;
-    if (lstat(path, &found) != 0) return MXR_OK;
-    if (!S_ISDIR(found.st_mode))
-        return fail(error, MXR_INVALID_ARGUMENT, "%s exists and is not a folder", path);
-    if (is_same_file(path, "."))
-        return fail(error, MXR_INVALID_ARGUMENT, "%s is the current folder; name a new one", path);
-    DIR *folder = opendir(path);
-    if (!folder) return fail_system(error, "list", path);
-    mxr_status status = check_entries(output, folder, inputs, error);
-    closedir(folder);
-    return status;
-}
-
-static mxr_status check_targets(const cli_output *output, const char *const *inputs,
-                                mxr_error *error) {
-    if (output->kind == OUTPUT_FOLDER) return check_folder(output, inputs, error);
-    for (int i = 0; i < output->count; i++)
-        TRY(check_file(output, output->target[i], inputs, error));
-    return MXR_OK;
-}
-
-static mxr_status name_targets(cli_output *output, const char *path, mxr_error *error) {
-    if (strcmp(path, "-") == 0)
-        return fail(error, MXR_INVALID_ARGUMENT,
-                    "the output needs a name: standard output cannot appear whole or not at all");
-    int length = (int)strlen(path);
-    while (output->kind == OUTPUT_FOLDER && length > 1 && path[length - 1] == '/')
-        length--;
-    TRY(make_path(output->target[0], error, "%.*s", length, path));
-    if (output->kind != OUTPUT_PACK) return MXR_OK;
-
-    TRY(index_beside(path, output->target[1], error));
-    if (strcmp(path, output->target[1]) != 0) return MXR_OK;
-    return fail(error, MXR_INVALID_ARGUMENT, "%s is the name of the index; name the .rec file",
-                path);
-}
 
 static int write_stream(void *stream, const void *bytes, size_t size, size_t *count) {
     *count = size;
@@ -139,13 +34,9 @@ mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **wr
                                       name, NULL, writer, error);
 }
 
-/** Messages name the target, since the user has never heard of the draft. */
-static mxr_status create(FILE **stream, const char *draft, const char *target, mxr_error *error) {
-    *stream = fopen(draft, "wbx");
-    return *stream ? MXR_OK : fail_system(error, "create", target);
-}
-
 /**
+ * \brief Gives a draft the owner and permissions of what it will replace, if anything.
+ *
  * What was private stays so. Only root can keep the owner, and must, or the owner would be locked
  * out. If the old group cannot be kept, no other inherits its rights.
  */
@@ -157,122 +48,183 @@ static mxr_status inherit_access(const char *draft, const char *target, mxr_erro
     return chmod(draft, old.st_mode & 07777) == 0 ? MXR_OK : fail_system(error, "create", target);
 }
 
-static mxr_status create_in_folder(const cli_output *output, const char *name, FILE **stream,
-                                   mxr_error *error) {
+/**
+ * \brief Opens a file in the draft of a folder for appending, and makes its subfolder if need be.
+ *
+ * Messages name the target, here and below, since the user has never heard of the draft.
+ */
+static mxr_status open_in_folder(const cli_file *folder, const char *name, FILE **stream,
+                                 mxr_error *error) {
     char draft[PATH_MAX], target[PATH_MAX];
-    TRY(make_path(draft, error, "%s/%s", output->draft[0], name));
-    TRY(make_path(target, error, "%s/%s", output->target[0], name));
-    TRY(create(stream, draft, output->target[0], error));
-    mxr_status status = inherit_access(draft, target, error);
-    if (status == MXR_OK) return MXR_OK;
-    fclose(*stream);
-    *stream = NULL;
-    return status;
+    TRY(make_path(draft, error, "%s/%.*s", folder->draft, folder_length(name), name));
+    TRY(make_path(target, error, "%s/%.*s", folder->target, folder_length(name), name));
+    if (folder_length(name) && mkdir(draft, 0777) == 0) TRY(inherit_access(draft, target, error));
+
+    TRY(make_path(draft, error, "%s/%s", folder->draft, name));
+    TRY(make_path(target, error, "%s/%s", folder->target, name));
+    *stream = fopen(draft, "ab");
+    if (!*stream) return fail_system(error, "create", folder->target);
+    return folder->replaces ? inherit_access(draft, target, error) : MXR_OK;
 }
 
-static mxr_status open_drafts(cli_output *output, mxr_error *error) {
-    const char *target = output->target[0];
-    char path[PATH_MAX];
-    TRY(make_path(path, error, "%.*s.mxref-XXXXXX", folder_length(target), target));
-    if (!mkdtemp(path)) return fail_system(error, "create", target);
-    memcpy(output->stage, path, sizeof path);
-    for (int i = 0; i < output->count; i++) {
-        TRY(make_path(output->draft[i], error, "%s/new%d", output->stage, i));
-        TRY(make_path(output->replaced[i], error, "%s/old%d", output->stage, i));
+/** \brief Opens the draft of the next file, whose name is set, and makes the stage for the first.
+ */
+static mxr_status open_draft(cli_output *output, mxr_error *error) {
+    cli_file *file = &output->files[output->count];
+    if (!output->stage[0]) {
+        char stage[PATH_MAX];
+        TRY(make_path(stage, error, "%.*s.mxref-XXXXXX", folder_length(file->target),
+                      file->target));
+        defer_interrupts();
+        if (!mkdtemp(stage)) return fail_system(error, "create", file->target);
+        memcpy(output->stage, stage, sizeof stage);
     }
+    TRY(make_path(file->draft, error, "%s/new%d", output->stage, output->count++));
+    file->replaces = stat(file->target, &file->replaced) == 0;
 
-    if (output->kind == OUTPUT_FOLDER) {
-        if (mkdir(output->draft[0], 0777) != 0) return fail_system(error, "create", target);
-        return create_in_folder(output, EXTRACTED_LIST, &output->text, error);
+    if (file->kind == OUTPUT_FOLDER) {
+        if (mkdir(file->draft, 0777) != 0) return fail_system(error, "create", file->target);
+        return open_in_folder(file, EXTRACTED_LIST, &file->stream, error);
     }
-    int last = output->count - 1;
-    TRY(create(&output->text, output->draft[last], output->target[last], error));
-    if (output->kind == OUTPUT_FILE) return MXR_OK;
-    TRY(create(&output->framed, output->draft[0], target, error));
-    return frame_stream(output->framed, target, &output->records, error);
+    file->stream = fopen(file->draft, "wbx");
+    if (!file->stream) return fail_system(error, "create", file->target);
+    if (file->kind == OUTPUT_FILE) return MXR_OK;
+    return frame_stream(file->stream, file->target, &file->records, error);
+}
+
+/** Nothing is made until every name of this output has passed its checks. */
+mxr_status output_add(cli_output *output, cli_output_kind kind, const char *path,
+                      const char *const *inputs, cli_file **added, mxr_error *error) {
+    cli_file *file = *added = &output->files[output->count];
+    file->kind = kind;
+    int length = (int)strlen(path);
+    while (kind == OUTPUT_FOLDER && length > 1 && path[length - 1] == '/')
+        length--;
+    TRY(make_path(file->target, error, "%.*s", length, path));
+    if (kind == OUTPUT_PACK) {
+        TRY(mxr_pack_own_index(path, NULL, file[1].target, PATH_MAX, NULL, error));
+        if (strcmp(path, file[1].target) == 0)
+            return fail(error, MXR_INVALID_ARGUMENT,
+                        "%s is the name of the index; name the .rec file", path);
+    }
+    for (const cli_file *other = output->files; other < file; other++)
+        if (strcmp(other->target, path) == 0)
+            return fail(error, MXR_INVALID_ARGUMENT, "two outputs would be named %s", path);
+    TRY(check_target(file, output->force, inputs, error));
+    TRY(open_draft(output, error));
+    return kind == OUTPUT_PACK ? open_draft(output, error) : MXR_OK;
 }
 
 mxr_status output_begin(cli_output *output, cli_output_kind kind, cli_job *job,
                         const char *const *inputs) {
-    output->kind = kind;
-    output->count = kind == OUTPUT_PACK ? 2 : 1;
+    if (strcmp(job->text[OPTION_OUTPUT], "-") == 0)
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "the output needs a name: standard output cannot appear whole or not at all");
     output->force = job->text[OPTION_FORCE];
-    TRY(name_targets(output, job->text[OPTION_OUTPUT], &job->error));
-    TRY(check_targets(output, inputs, &job->error));
-    defer_interrupts();
-    return open_drafts(output, &job->error);
+    cli_file *first;
+    return output_add(output, kind, job->text[OPTION_OUTPUT], inputs, &first, &job->error);
 }
 
-mxr_status output_entry(cli_output *output, int64_t key, uint64_t offset, mxr_error *error) {
+mxr_status output_entry(cli_file *index, int64_t key, uint64_t offset, mxr_error *error) {
     char line[MXR_INDEX_LINE_CAPACITY];
-    mxr_record_index_format_entry(key, offset, line);
-    if (fputs(line, output->text) != EOF) return check_interrupt(error);
-    return fail_system(error, "write", output->target[output->count - 1]);
+    size_t length = mxr_record_index_format_entry(key, offset, line);
+    if (fwrite(line, 1, length, index->stream) == length) return check_interrupt(error);
+    return fail_system(error, "write", index->target);
 }
 
-mxr_status output_record(cli_output *output, int64_t key, mxr_blob record, mxr_error *error) {
-    TRY(output_entry(output, key, mxr_recordio_writer_tell(output->records), error));
-    return mxr_recordio_writer_write(output->records, record.data, record.size, error);
+mxr_status output_record(cli_file *pack, int64_t key, mxr_blob record, mxr_error *error) {
+    TRY(output_entry(pack + 1, key, mxr_recordio_writer_tell(pack->records), error));
+    return mxr_recordio_writer_write(pack->records, record.data, record.size, error);
 }
 
-/** These files are not synchronised one by one, which would take hours for a million of them. */
-mxr_status output_file(cli_output *output, const char *name, mxr_blob bytes, mxr_error *error) {
-    FILE *stream;
-    TRY(create_in_folder(output, name, &stream, error));
-    bool written = fwrite(bytes.data, 1, bytes.size, stream) == bytes.size;
-    if (fclose(stream) != 0 || !written) return fail_system(error, "write", output->target[0]);
-    return check_interrupt(error);
-}
-
-/** A full disk may show only now, and on a network file system only at `fsync`. */
-static mxr_status synchronise(FILE *stream, const char *target, mxr_error *error) {
-    if (fflush(stream) == 0 && !ferror(stream) && fsync(fileno(stream)) == 0) return MXR_OK;
-    return fail_system(error, "write", target);
+mxr_status output_file(const cli_file *folder, const char *name, mxr_blob bytes, mxr_error *error) {
+    FILE *stream = NULL;
+    mxr_status status = open_in_folder(folder, name, &stream, error);
+    if (!stream) return status;
+    bool is_written = fwrite(bytes.data, 1, bytes.size, stream) == bytes.size;
+    if (fclose(stream) != 0 || !is_written) return fail_system(error, "write", folder->target);
+    return status == MXR_OK ? check_interrupt(error) : status;
 }
 
 /**
- * Renames in turn, and undoes them all if one fails. A lone file is replaced in a single step.
+ * \brief Puts a draft on the disk. A full disk may show only now.
  *
- * If undoing fails too, the stage holds the only copy of the old output, and so is left in place.
+ * Syncing a million extracted files one by one would take hours, so for a folder the whole file
+ * system is synced at once. Only Linux can name which file system that is.
  */
-static mxr_status swap_in(cli_output *output, mxr_error *error) {
-    const char *from[4], *to[4];
-    int moves = 0;
-    for (int i = output->count - 1; i >= 0; i--) {
-        if (output->kind == OUTPUT_FILE || !exists(output->target[i])) continue;
-        from[moves] = output->target[i];
-        to[moves++] = output->replaced[i];
-    }
-    for (int i = 0; i < output->count; i++) {
-        from[moves] = output->draft[i];
-        to[moves++] = output->target[i];
-    }
-
-    for (int done = 0; done < moves; done++) {
-        if (rename(from[done], to[done]) == 0) continue;
-        mxr_status status = fail_system(error, "create", output->target[0]);
-        while (done > 0 && rename(to[done - 1], from[done - 1]) == 0)
-            done--;
-        if (done > 0) {
-            warn("cannot restore %s; what is missing of it is in %s", output->target[0],
-                 output->stage);
-            output->stage[0] = '\0';
-        }
-        return status;
-    }
-    return MXR_OK;
+static mxr_status sync_draft(const cli_file *file, mxr_error *error) {
+    if (file->records) TRY(mxr_recordio_writer_flush(file->records, error));
+    int descriptor = fileno(file->stream);
+    bool is_synced = fflush(file->stream) == 0 && !ferror(file->stream) && fsync(descriptor) == 0;
+#ifdef __linux__
+    if (is_synced && file->kind == OUTPUT_FOLDER) is_synced = syncfs(descriptor) == 0;
+#else
+    if (is_synced && file->kind == OUTPUT_FOLDER) sync();
+#endif
+    return is_synced ? MXR_OK : fail_system(error, "write", file->target);
 }
 
-static mxr_status publish(cli_output *output, mxr_error *error) {
-    if (output->records) {
-        TRY(mxr_recordio_writer_flush(output->records, error));
-        TRY(synchronise(output->framed, output->target[0], error));
+/**
+ * \brief Puts the names in the folder that holds `path` on the disk.
+ *
+ * A folder that may be written but not read cannot be opened for this, and some file systems do not
+ * sync folders. Nothing more can be done there, so neither is a failure.
+ */
+static bool sync_folder_of(const char *path, mxr_error *error) {
+    char folder[PATH_MAX];
+    if (make_path(folder, error, "%.*s.", folder_length(path), path) != MXR_OK) return false;
+    int descriptor = open(folder, O_RDONLY);
+    if (descriptor < 0) return errno == EACCES;
+    int failure = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    errno = failure;
+    return failure == 0 || failure == EINVAL;
+}
+
+/**
+ * \brief Renames in turn and syncs the folder, and undoes the renames if any of that fails.
+ *
+ * A lone file is replaced in a single step, so that its name is never missing. If undoing fails
+ * too, the stage holds the only copy of the old output, and so is left in place.
+ */
+static mxr_status swap_in(cli_output *output, mxr_error *error) {
+    const char *name = output->files->target, *from[2 * CLI_MAX_OUTPUTS], *to[2 * CLI_MAX_OUTPUTS];
+    char aside[CLI_MAX_OUTPUTS][PATH_MAX];
+    bool is_lone = output->count == 1 && output->files->kind == OUTPUT_FILE;
+    int moves = 0, done = 0;
+    for (int i = output->count - 1; i >= 0 && !is_lone; i--) {
+        if (!exists(output->files[i].target)) continue;
+        TRY(make_path(aside[i], error, "%s/old%d", output->stage, i));
+        from[moves] = output->files[i].target;
+        to[moves++] = aside[i];
     }
-    TRY(synchronise(output->text, output->target[output->count - 1], error));
-    /* A job may take hours, in which someone else may have taken the name. */
-    TRY(check_targets(output, (const char *[]){NULL}, error));
-    for (int i = 0; i < output->count; i++)
-        TRY(inherit_access(output->draft[i], output->target[i], error));
+    for (int i = 0; i < output->count; i++) {
+        from[moves] = output->files[i].draft;
+        to[moves++] = output->files[i].target;
+    }
+
+    while (done < moves && rename(from[done], to[done]) == 0)
+        done++;
+    if (done == moves && sync_folder_of(name, error)) return MXR_OK;
+    mxr_status status = fail_system(error, "create", name);
+    while (!is_lone && done > 0 && rename(to[done - 1], from[done - 1]) == 0)
+        done--;
+    if (!is_lone && done > 0) {
+        warn("cannot restore %s; what is missing of it is in %s", name, output->stage);
+        output->stage[0] = '\0';
+    }
+    return status;
+}
+
+/** \brief Takes the first three steps of the four at the top of this file. */
+static mxr_status publish(cli_output *output, mxr_error *error) {
+    for (const cli_file *file = output->files; file < output->files + output->count; file++) {
+        TRY(inherit_access(file->draft, file->target, error));
+        TRY(sync_draft(file, error));
+    }
+    /* A job may take hours, in which someone else may have taken a name. */
+    for (const cli_file *file = output->files; file < output->files + output->count; file++)
+        TRY(check_target(file, output->force, (const char *[]){NULL}, error));
     TRY(check_interrupt(error));
     return swap_in(output, error);
 }
@@ -284,9 +236,10 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 
 mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error) {
     if (status == MXR_OK) status = publish(output, error);
-    mxr_recordio_writer_discard(output->records);
-    if (output->framed) fclose(output->framed);
-    if (output->text) fclose(output->text);
+    for (cli_file *file = output->files; file < output->files + output->count; file++) {
+        mxr_recordio_writer_discard(file->records);
+        if (file->stream) fclose(file->stream);
+    }
     if (output->stage[0] && nftw(output->stage, remove_entry, 4, FTW_DEPTH | FTW_PHYS) != 0)
         warn("cannot remove %s: %s", output->stage, strerror(errno));
     return status;

@@ -1,138 +1,58 @@
 /**
  * \file
- * \brief `pack`: a list and its files become a RecordIO file and its index.
+ * \brief `pack LIST`: a list and its files become a RecordIO file and its index.
  *
- * The list is read twice. The first pass only looks at the files, so that a mistake on the last
- * line shows in seconds and not after hours of copying; it also gives the meter its total. No row
- * is ever skipped: a pack that lacks an image looks exactly like one that does not.
+ * The list is read twice, so that it need not be held in memory. The first pass only looks at the
+ * files, so that a mistake on the last line shows in seconds and not after hours of copying; it
+ * also gives the meter its total. The second pass makes the records, in pack_record.c.
  */
-#include "cli.h"
+#include "pack.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
-/** A packing under way. */
-typedef struct packer {
-    cli_job *job;      /**< The options. */
-    cli_output output; /**< The new pack. */
-    cli_keys ids;      /**< Those of the rows. */
-    uint64_t records;  /**< The rows that have been written. */
-    uint64_t bytes;    /**< The sizes of the listed files together. */
-} packer;
-
-/** A file that a row names. */
-typedef struct listed_file {
-    char path[PATH_MAX]; /**< From the current folder. */
-    size_t size;         /**< Its length. */
-    size_t record_size;  /**< That, with the header and the labels. */
-} listed_file;
-
-static mxr_status refuse(const packer *state, const mxr_image_list_row *row, const char *path,
-                         mxr_status status, const char *cause) {
-    return fail(&state->job->error, status, "%.300s: line %" PRIu64 ": %.500s: %s",
-                state->job->input, row->line, path, cause);
-}
-
-/** `im2rec` on Windows writes `\` for `/`. A file whose name really has one comes first. */
-static bool find_file(char *path, size_t listed_length, struct stat *found) {
-    if (stat(path, found) == 0) return true;
-    for (char *at = path + strlen(path) - listed_length; (at = strchr(at, '\\'));)
-        *at = '/';
-    return stat(path, found) == 0;
-}
-
-/** Two labels and an empty `.bin` is how InsightFace's metadata comes back from `extract`. */
-static bool may_be_metadata(const mxr_image_list_row *row) {
-    const char *extension = strrchr(row->path, '.');
-    return row->header.num_labels == 2 && extension && strcmp(extension, ".bin") == 0;
-}
-
-static mxr_status locate(const packer *state, const mxr_image_list_row *row, listed_file *file,
-                         mxr_error *error) {
-    const char *list = state->job->input, *root = state->job->text[OPTION_ROOT];
-    if (row->path[0] == '/')
-        TRY(make_path(file->path, error, "%s", row->path));
-    else if (root)
-        TRY(make_path(file->path, error, "%s/%s", root, row->path));
-    else
-        TRY(make_path(file->path, error, "%.*s%s", folder_length(list), list, row->path));
-
-    struct stat found;
-    if (!find_file(file->path, strlen(row->path), &found))
-        return refuse(state, row, file->path, errno == ENOENT ? MXR_NOT_FOUND : MXR_IO,
-                      strerror(errno));
-    if (!S_ISREG(found.st_mode))
-        return refuse(state, row, file->path, MXR_CORRUPT, "not a regular file");
-    if (found.st_size == 0 && !may_be_metadata(row))
-        return refuse(state, row, file->path, MXR_CORRUPT, "the file is empty");
-    file->size = (size_t)found.st_size;
-    if (found.st_size > MXR_RECORD_MAX_SIZE ||
-        mxr_image_record_size(&row->header, file->size, &file->record_size, NULL) != MXR_OK)
-        return refuse(state, row, file->path, MXR_OUT_OF_RANGE,
-                      "a record must be smaller than 512 MiB");
-    return MXR_OK;
-}
+/** The first pass over a list. */
+typedef struct list_check {
+    packer *state; /**< The packing. */
+    cli_keys ids;  /**< Those of the rows. */
+} list_check;
 
 static mxr_status check_row(void *context, const mxr_image_list_row *row, mxr_error *error) {
-    packer *state = context;
-    listed_file file;
-    TRY(locate(state, row, &file, error));
-    state->bytes += file.size;
-    TRY(keys_add(&state->ids, (int64_t)row->header.id, row->line, error));
-    TRY(output_spare(&state->output, file.path, error));
-    return check_interrupt(error);
+    list_check *check = context;
+    TRY(keys_add(&check->ids, (int64_t)row->header.id, row->line, error));
+    return look_at_row(check->state, row, error);
 }
 
-static mxr_status read_file(const packer *state, const mxr_image_list_row *row,
-                            const listed_file *file, char *bytes) {
-    FILE *stream = fopen(file->path, "rb");
-    if (!stream) return refuse(state, row, file->path, MXR_IO, strerror(errno));
-    bool whole = fread(bytes, 1, file->size, stream) == file->size && getc(stream) == EOF;
-    mxr_status status = MXR_OK;
-    if (!whole)
-        status = refuse(state, row, file->path, MXR_IO,
-                        ferror(stream) ? strerror(errno) : "the file changed while it was read");
-    fclose(stream);
-    return status;
-}
-
-static mxr_status write_row(void *context, const mxr_image_list_row *row, mxr_error *error) {
-    packer *state = context;
-    listed_file file;
-    TRY(locate(state, row, &file, error));
-    char *record = malloc(file.record_size);
-    if (!record) return refuse(state, row, file.path, MXR_NO_MEMORY, "no memory for the file");
-
-    mxr_status status =
-        mxr_image_record_pack(&row->header, (mxr_blob){0}, record, file.record_size, error);
-    if (status == MXR_OK)
-        status = read_file(state, row, &file, record + file.record_size - file.size);
-    if (status == MXR_OK)
-        status = output_record(&state->output, (int64_t)row->header.id,
-                               (mxr_blob){record, file.record_size}, error);
-    free(record);
-    state->records++;
-    progress_advance(file.size);
-    return status;
-}
-
-static mxr_status pack(packer *state) {
+/** \brief Makes both passes, into the drafts of the pack. */
+static mxr_status write_pack(packer *state, list_check *check) {
     cli_job *job = state->job;
     TRY(output_begin(&state->output, OUTPUT_PACK, job, (const char *[]){job->input, NULL}));
-    TRY(mxr_image_list_read(job->input, NULL, NULL, check_row, state, &job->error));
-    if (!state->ids.count) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);
-    TRY(keys_check(&state->ids, job->input, "lines", &job->error));
-    progress_start("packing", state->bytes);
-    return mxr_image_list_read(job->input, NULL, NULL, write_row, state, &job->error);
+    state->pack = state->output.files;
+    TRY(mxr_image_list_read(job->input, NULL, NULL, check_row, check, &job->error));
+    if (!check->ids.count) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);
+    TRY(keys_check(&check->ids, job->input, &job->error));
+    TRY(begin_records(state));
+    TRY(mxr_image_list_read(job->input, NULL, NULL, write_row, state, &job->error));
+    return end_records(state);
 }
 
+/** A list already says which rows there are and in what order, so it takes no option on those. */
 mxr_status run_pack(cli_job *job) {
-    packer state = {.job = job};
-    mxr_status status = pack(&state);
-    free(state.ids.at);
+    struct stat found;
+    if (stat(job->input, &found) == 0 && S_ISDIR(found.st_mode)) return pack_folder(job);
+    const char *const *given = job->text;
+    if (given[OPTION_SHUFFLE] || given[OPTION_SEED] || given[OPTION_VAL_SHARE] ||
+        given[OPTION_LAYOUT] || given[OPTION_RECURSE])
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "--shuffle, --seed, --val-share, --layout and --recurse are for a folder, and "
+                    "%s is none",
+                    job->input);
+
+    packer state = {.job = job, .root = given[OPTION_ROOT]};
+    list_check check = {.state = &state};
+    mxr_status status = write_pack(&state, &check);
+    crew_end(state.crew);
+    free(check.ids.at);
     TRY(output_finish(&state.output, status, &job->error));
-    report_written(job, &state.output, state.records);
+    report_written(job, state.pack, check.ids.count);
     return MXR_OK;
 }

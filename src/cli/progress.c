@@ -30,6 +30,8 @@ void progress_start(const char *activity, uint64_t total) {
     meter.drawn_at = -1;
 }
 
+/** The meter is drawn at most ten times a second, and stops at the total if bytes are read twice.
+ */
 void progress_advance(uint64_t bytes) {
     if (!meter.activity) return;
     meter.done = bytes < meter.total - meter.done ? meter.done + bytes : meter.total;

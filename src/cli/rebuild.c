@@ -2,156 +2,156 @@
  * \file
  * \brief `index` and `repair`: a new index for a sound file, or a new pack for a damaged one.
  *
- * Training code knows records by key, so `repair` keeps every key that it can. A record that had
- * none, or whose key led elsewhere, gets the next number after the largest; with no index at all
- * that is simply its position.
+ * Training code knows records by key, and cannot tell when a key has come to mean another record.
+ * The library settles what the keys are. Both commands then say where they came from.
  */
 #include "cli.h"
 
-#include <stdlib.h>
-
-/** What a record of InsightFace's metadata takes: a header and two labels. */
-#define RANGE_RECORD_SIZE (MXR_IMAGE_HEADER_SIZE + 2 * sizeof(float))
-
-/** InsightFace finds its metadata by key, so an index by position would turn it into samples. */
-static void warn_of_faces(const cli_job *job) {
-    mxr_pack pack = {.path = job->input, .config = reader_config(job)};
-    mxr_pack_layout layout;
-    if (job->value[OPTION_KEYS] == MXR_KEYS_BY_POSITION &&
-        mxr_pack_layout_detect(&pack, &layout, NULL) == MXR_OK &&
-        layout.kind == MXR_LAYOUT_INSIGHTFACE)
-        warn("%s has InsightFace's layout, whose readers need --keys id", job->input);
+static bool asks_for(const cli_job *job, mxr_index_keys keys) {
+    return job->text[OPTION_KEYS] && job->value[OPTION_KEYS] == keys;
 }
 
-static mxr_status write_index(cli_job *job, mxr_recordio_reader *reader, cli_output *output,
-                              mxr_record_index **index) {
+/** \brief Tells where the keys came from, in a word for programs and a sentence for people. */
+static void report_keys(const cli_job *job, mxr_key_origin origin) {
+    static const char *const words[][2] = {
+        [MXR_KEYS_FROM_INDEX] = {"index", "those of the old index, where it can be believed"},
+        [MXR_KEYS_FROM_IDS] = {"id", "the ids in the image headers"},
+        [MXR_KEYS_FROM_POSITIONS] = {"position", "positions, counted from 0"},
+    };
+    set_text(job, "keys", words[origin][0]);
+    say(job, "the keys are %s", words[origin][1]);
+}
+
+/**
+ * \brief Lists every record of the file, and writes the entries.
+ *
+ * A data set that is opened without an index has just the keys that a new index should have, so
+ * training code sees the same keys before and after this command.
+ */
+static mxr_status write_index(cli_job *job, cli_output *output, mxr_dataset **dataset) {
+    uint64_t size;
+    TRY(check_input(job, &size));
     TRY(output_begin(output, OUTPUT_FILE, job, (const char *[]){job->input, NULL}));
-    progress_start("reading", mxr_recordio_reader_file_size(reader));
-    mxr_status status = mxr_record_index_build(reader, (mxr_index_keys)job->value[OPTION_KEYS],
-                                               NULL, index, &job->error);
-    /* A repeated id is a fault of the data, not of the command line. */
-    TRY(status == MXR_INVALID_ARGUMENT ? MXR_CORRUPT : status);
+    progress_start("reading", size);
+    mxr_dataset_config config = {
+        .no_index = true, .content = MXR_CONTENT_RECORDS, .file = reader_config(job)};
+    TRY(mxr_dataset_open(job->input, &config, dataset, &job->error));
 
-    size_t count = mxr_record_index_count(*index), size = 0;
-    const int64_t *keys = mxr_record_index_keys(*index);
-    const uint64_t *offsets = mxr_record_index_offsets(*index);
-    for (size_t i = 0; i < count; i++)
-        TRY(output_entry(output, keys[i], offsets[i], &job->error));
-
-    /* A face set ends with metadata; any other file is spared a second reading. */
-    if (count)
-        TRY(mxr_recordio_reader_read_at(reader, offsets[count - 1], NULL, 0, &size, NULL,
-                                        &job->error));
-    if (size == RANGE_RECORD_SIZE) warn_of_faces(job);
+    const mxr_dataset_listing *listing = mxr_dataset_list(*dataset);
+    if (asks_for(job, MXR_KEYS_BY_ID) && listing->key_origin != MXR_KEYS_FROM_IDS)
+        return fail(&job->error, MXR_CORRUPT,
+                    "%s: the ids cannot be keys, since a record has none or two have the same",
+                    job->input);
+    bool counts = asks_for(job, MXR_KEYS_BY_POSITION);
+    for (size_t i = 0; i < listing->count; i++)
+        TRY(output_entry(output->files, counts ? (int64_t)i : listing->keys[i], listing->offsets[i],
+                         &job->error));
     return MXR_OK;
 }
 
+/** The data set outlives the output, since the report is made from its listing. */
 mxr_status run_index(cli_job *job) {
-    mxr_recordio_config config = reader_config(job);
-    mxr_recordio_reader *reader;
-    TRY(mxr_recordio_reader_open(job->input, &config, &reader, &job->error));
     cli_output output = {0};
-    mxr_record_index *index = NULL;
-    mxr_status status = write_index(job, reader, &output, &index);
-    size_t count = index ? mxr_record_index_count(index) : 0;
-    mxr_record_index_destroy(index);
-    mxr_recordio_reader_destroy(reader);
-    TRY(output_finish(&output, status, &job->error));
-
-    report_written(job, &output, count);
-    return MXR_OK;
+    mxr_dataset *dataset = NULL;
+    mxr_status status = output_finish(&output, write_index(job, &output, &dataset), &job->error);
+    if (status == MXR_OK) {
+        const mxr_dataset_listing *listing = mxr_dataset_list(dataset);
+        report_written(job, output.files, listing->count);
+        report_keys(job, asks_for(job, MXR_KEYS_BY_POSITION) ? MXR_KEYS_FROM_POSITIONS
+                                                             : listing->key_origin);
+    }
+    mxr_dataset_destroy(dataset);
+    return status;
 }
 
 /** A repair under way. */
 typedef struct repair_state {
-    cli_job *job;                  /**< The options. */
-    const mxr_record_index *index; /**< The old keys, or NULL. */
-    cli_output output;             /**< The new pack. */
-    cli_keys keys;                 /**< Its keys, if ids are among them. */
-    int64_t last_key;              /**< The largest key so far, old ones included. */
-    uint64_t records;              /**< How many were kept. */
-    uint64_t new_keys;             /**< How many of them needed a key. */
-    uint64_t lost_bytes;           /**< The sizes of the lost ranges together. */
-    size_t last_size;              /**< The size of the last record. */
+    cli_job *job;                /**< The options. */
+    cli_output output;           /**< The new pack. */
+    uint64_t in_doubt;           /**< How many records read well although nothing confirms them. */
+    mxr_salvage_summary summary; /**< What was saved. */
 } repair_state;
 
-static mxr_status new_key(repair_state *state, const mxr_pack_place *place, mxr_blob record,
-                          int64_t *key, mxr_error *error) {
-    state->new_keys++;
-    if (state->job->value[OPTION_KEYS] == MXR_KEYS_BY_POSITION) {
-        if (state->last_key == INT64_MAX)
-            return fail(error, MXR_OUT_OF_RANGE, "no key is left after those of the index");
-        *key = ++state->last_key;
-        return MXR_OK;
-    }
-    mxr_image_record image;
-    if (mxr_image_record_unpack(record, &image, NULL) != MXR_OK || image.id > INT64_MAX)
-        return fail(error, MXR_CORRUPT, "%s: offset %" PRIu64 ": the record has no id for a key",
-                    state->job->input, place->offset);
-    *key = (int64_t)image.id;
-    return MXR_OK;
-}
-
-static mxr_status keep_record(void *context, const mxr_pack_place *place, mxr_blob record,
-                              mxr_error *error) {
-    repair_state *state = context;
-    int64_t key = place->key;
-    uint64_t offset;
-    if (!place->has_key || mxr_record_index_find(state->index, key, &offset, NULL) != MXR_OK ||
-        offset != place->entry_offset)
-        TRY(new_key(state, place, record, &key, error));
-    if (state->job->value[OPTION_KEYS] == MXR_KEYS_BY_ID)
-        TRY(keys_add(&state->keys, key, place->offset, error));
-    state->records++;
-    state->last_size = record.size;
-    return output_record(&state->output, key, record, error);
-}
-
-/** A record is about to get the entry that it lacks, and a stray magic to be escaped: no loss. */
+/**
+ * \brief Lists a finding if it names a loss.
+ *
+ * The rest is what the repair mends: a stray magic is escaped, and an entry is made anew. After a
+ * shift there is such a finding for every record, and they would bury the losses.
+ */
 static mxr_status list_loss(void *context, const mxr_pack_finding *finding, mxr_error *error) {
     repair_state *state = context;
-    if (finding->cause == MXR_CAUSE_UNINDEXED || finding->cause == MXR_CAUSE_MOVED_ENTRY ||
-        finding->cause == MXR_CAUSE_STRAY_MAGIC)
-        return MXR_OK;
-    if (mxr_pack_cause_loses_bytes(finding->cause))
-        state->lost_bytes += finding->place.end - finding->place.offset;
-    return report_finding(state->job, finding, error);
+    mxr_pack_cause cause = finding->cause;
+    state->in_doubt += cause == MXR_CAUSE_IN_DOUBT;
+    bool is_loss = mxr_pack_cause_loses_bytes(cause) || cause == MXR_CAUSE_LOST_ENTRY ||
+                   cause == MXR_CAUSE_REPEATED_KEY || cause == MXR_CAUSE_REPEATED_OFFSET;
+    return is_loss ? report_finding(state->job, finding, error) : MXR_OK;
 }
 
+static mxr_status write_entry(void *context, int64_t key, uint64_t offset, mxr_error *error) {
+    repair_state *state = context;
+    return output_entry(&state->output.files[1], key, offset, error);
+}
+
+/** \brief Fills the drafts of the new pack, and fails if there is nothing to put in them. */
 static mxr_status copy_records(repair_state *state, const cli_input *input) {
     cli_job *job = state->job;
     /* Even if it is absent or ignored now, readers will take this name for the input's index. */
-    char beside[PATH_MAX];
-    TRY(index_beside(job->input, beside, &job->error));
+    char own[PATH_MAX];
+    TRY(mxr_pack_own_index(job->input, NULL, own, sizeof own, NULL, &job->error));
     TRY(output_begin(&state->output, OUTPUT_PACK, job,
-                     (const char *[]){job->input, input->index_path, beside, NULL}));
-    TRY(mxr_pack_scan(&input->pack, &(mxr_pack_visitor){state, keep_record, list_loss},
-                      &job->error));
-    if (state->lost_bytes && !state->records)
-        return fail(&job->error, MXR_CORRUPT, "%s holds no whole record", job->input);
-    TRY(keys_check(&state->keys, job->input, "offsets", &job->error));
-    if (!state->index && state->last_size == RANGE_RECORD_SIZE) warn_of_faces(job);
-    return MXR_OK;
+                     (const char *[]){job->input, input->index_path, own, NULL}));
+    begin_list(job, "findings");
+    mxr_salvage_config config = {.ids = asks_for(job, MXR_KEYS_BY_ID)         ? MXR_IDS_ALWAYS
+                                        : asks_for(job, MXR_KEYS_BY_POSITION) ? MXR_IDS_NEVER
+                                                                              : MXR_IDS_IF_THEY_FIT,
+                                 .keep_doubtful = job->text[OPTION_KEEP_DOUBTFUL],
+                                 .context = state,
+                                 .finding = list_loss,
+                                 .entry = write_entry};
+    TRY(mxr_pack_salvage(&input->pack, &config, state->output.files->records, &state->summary,
+                         &job->error));
+    if (state->summary.records) return MXR_OK;
+    return fail(&job->error, MXR_CORRUPT, "%s holds no whole record", job->input);
+}
+
+/** \brief Tells what was saved and lost, and accounts for each record whose key is not as it was.
+ */
+static void report_repair(const repair_state *state, const cli_input *input) {
+    const cli_job *job = state->job;
+    const mxr_salvage_summary *saved = &state->summary;
+    report_written(job, state->output.files, saved->records);
+    set_count(job, "lost_bytes", saved->lost_bytes);
+    set_count(job, "lost_keys", saved->lost_keys);
+    set_count(job, "new_keys", saved->new_keys);
+    set_number(job, "first_new_key", saved->new_keys, saved->first_new_key);
+    set_count(job, "unlisted", saved->unlisted);
+    set_count(job, "doubtful", saved->doubtful);
+    say(job, "%" PRIu64 " of %" PRIu64 " bytes lost", saved->lost_bytes, input->size);
+
+    bool has_old_keys = saved->ids_are_keys || input->pack.index;
+    report_keys(job, saved->ids_are_keys ? MXR_KEYS_FROM_IDS
+                     : has_old_keys      ? MXR_KEYS_FROM_INDEX
+                                         : MXR_KEYS_FROM_POSITIONS);
+    if (saved->lost_keys)
+        say(job, "the old index had %" PRIu64 " key%s that the new one lacks", saved->lost_keys,
+            plural(saved->lost_keys));
+    if (has_old_keys && saved->new_keys)
+        say(job, "%" PRIu64 " record%s got a new key, from %" PRId64 " on", saved->new_keys,
+            plural(saved->new_keys), saved->first_new_key);
+    if (saved->unlisted)
+        say(job, "%" PRIu64 " record%s got no entry, since the old index had none", saved->unlisted,
+            plural(saved->unlisted));
+    if (saved->doubtful)
+        say(job, "%" PRIu64 " of the copied records may be cut or altered", saved->doubtful);
+    else if (state->in_doubt)
+        say(job, "--keep-doubtful would also copy the records that read well");
 }
 
 static mxr_status repair(cli_job *job, const cli_input *input) {
     TRY(require_sound_index(job, input));
-    repair_state state = {job, input->pack.index, .last_key = -1};
-    for (size_t i = state.index ? mxr_record_index_count(state.index) : 0; i-- > 0;) {
-        int64_t key = mxr_record_index_keys(state.index)[i];
-        if (key > state.last_key) state.last_key = key;
-    }
-    begin_list(job, "findings");
-    mxr_status status = copy_records(&state, input);
-    free(state.keys.at);
-    TRY(output_finish(&state.output, status, &job->error));
-
-    report_written(job, &state.output, state.records);
-    set_count(job, "lost_bytes", state.lost_bytes);
-    set_count(job, "new_keys", state.new_keys);
-    say(job, "%" PRIu64 " of %" PRIu64 " bytes lost", state.lost_bytes, input->size);
-    if (state.index && state.new_keys)
-        say(job, "%" PRIu64 " record%s got a new key", state.new_keys, plural(state.new_keys));
+    repair_state state = {.job = job};
+    TRY(output_finish(&state.output, copy_records(&state, input), &job->error));
+    report_repair(&state, input);
     return MXR_OK;
 }
 

@@ -107,11 +107,11 @@ mxr_status report_finding(void *job, const mxr_pack_finding *finding, mxr_error 
     return MXR_OK;
 }
 
-void report_written(cli_job *job, const cli_output *output, uint64_t records) {
-    bool pair = output->kind == OUTPUT_PACK;
+void report_written(const cli_job *job, const cli_file *file, uint64_t records) {
+    const char *index = file->kind == OUTPUT_PACK ? file[1].target : NULL;
     set_count(job, "records", records);
-    set_text(job, "output", output->target[0]);
-    if (pair) set_text(job, "index", output->target[1]);
-    say(job, "wrote %s%s%s: %" PRIu64 " record%s", output->target[0], pair ? " and " : "",
-        pair ? output->target[1] : "", records, plural(records));
+    set_text(job, "output", file->target);
+    if (index) set_text(job, "index", index);
+    say(job, "wrote %s%s%s: %" PRIu64 " record%s", file->target, index ? " and " : "",
+        index ? index : "", records, plural(records));
 }

@@ -27,6 +27,8 @@ static bool came_from_recordio(mxr_record_location place, mxr_blob line, const c
            (place.path != known_text && is_named_rec(place.path));
 }
 
+/** \brief Changes `type` from text to RecordIO if the name or the first line of the input says so.
+ */
 static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
     if (is_named_rec(config.uri)) {
         *type = MXR_SPLIT_RECORDIO;
@@ -44,6 +46,10 @@ static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_
     return status == MXR_END ? MXR_OK : status;
 }
 
+/**
+ * There are three kinds of split. An index makes an indexed one, which shuffles its entries.
+ * Without one, a shuffle makes an InputSplitShuffle, and otherwise it is a plain split.
+ */
 mxr_status open_split(cli_job *job, mxr_input_split **split) {
     const char *const *given = job->text;
     const int64_t *value = job->value;
@@ -87,9 +93,22 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
     return mxr_input_split_create(&config, split, &job->error);
 }
 
-/** In the folder of a data set, `train.idx` comes before `train.rec`, and makes the guess text. */
+/** \brief Says what a `.rec` really is, if a failure to read it comes from its being no pack. */
+static mxr_status explain(cli_job *job, mxr_status status) {
+    mxr_error foreign;
+    if (status == MXR_CORRUPT && is_named_rec(job->input) &&
+        mxr_pack_check_format(&(mxr_pack){.path = job->input}, &foreign) == MXR_CORRUPT)
+        job->error = foreign;
+    return status;
+}
+
+/**
+ * The type is guessed from the first file. In the folder of a data set that is `train.idx`, so
+ * `train.rec` would be read as text too, unless each further file is watched.
+ */
 mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record) {
-    TRY(mxr_input_split_next_record(split, record, &job->error));
+    mxr_status status = mxr_input_split_next_record(split, record, &job->error);
+    if (status != MXR_OK) return explain(job, status);
     if (job->text[OPTION_TYPE] || mxr_input_split_type(split) != MXR_SPLIT_TEXT) return MXR_OK;
     mxr_record_location place = mxr_input_split_location(split);
     if (came_from_recordio(place, *record, job->text_path))

@@ -1,99 +1,121 @@
 /**
  * \file
- * \brief Checking an index beside a scan.
+ * \brief Checking an index beside a scan, and knowing when to stop believing it.
  *
  * The entries are taken in order of offset, as in a merge. Each is judged when the stretch that it
- * points into is known, so checking an index costs no read of its own:
+ * points into is known, so checking a sound index costs no read of its own:
  *
  *     stretches    [0, 12) whole    [12, 40) lost                 [40, 52) whole
- *     entries      0 fine           12 names the loss, 24 lost    44 bad; and 40 is unindexed
+ *     entries      0 gives a key    12 names the loss, 24 lost    40 gives a key
+ *
+ * Damage that overwrites bytes leaves the later entries right. Damage that inserts or removes bytes
+ * makes them all wrong, and yet some will point at a record by chance. A key on the wrong record is
+ * worse than no key, so the first record that lies across an entry ends the giving of keys for
+ * good.
  */
 #include "pack/entries.h"
 
-#include "core/fail.h"
-#include "core/memory.h"
+#include "pack/framing.h"
+#include "recordio/index_builder.h"
 
 #include <stdlib.h>
 
-/** An entry of the index, for sorting. */
-struct mxr_entry {
-    uint64_t offset; /**< As it is written. */
-    size_t position; /**< Its place in the index. */
-};
-
 static int compare_entries(const void *left, const void *right) {
-    const struct mxr_entry *a = left, *b = right;
+    const mxr_entry *a = left, *b = right;
     if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
     return (a->position > b->position) - (a->position < b->position);
 }
 
 /** An index that a writer made is in file order already, and is then walked where it lies. */
-mxr_status mxr_entries_init(mxr_entries *entries, const mxr_pack *pack, mxr_error *error) {
-    *entries = (mxr_entries){.index = pack->index};
+mxr_status mxr_walk_init(mxr_index_walk *walk, const mxr_pack *pack, mxr_error *error) {
+    *walk = (mxr_index_walk){.index = pack->index};
     if (!pack->index) return MXR_OK;
-    const uint64_t *offsets = mxr_record_index_offsets(pack->index);
-    size_t count = entries->count = mxr_record_index_count(pack->index), ordered = 1;
+    walk->keys = mxr_record_index_keys(pack->index);
+    walk->keys_differ = mxr_index_keys_differ(pack->index);
+    const uint64_t *offsets = walk->offsets = mxr_record_index_offsets(pack->index);
+    size_t count = walk->count = mxr_record_index_count(pack->index), ordered = 1;
     while (ordered < count && offsets[ordered - 1] <= offsets[ordered])
         ordered++;
     if (ordered >= count) return MXR_OK;
 
-    entries->sorted = mxr_allocate(pack->config.allocator, count, sizeof *entries->sorted, error);
-    if (!entries->sorted) return MXR_NO_MEMORY;
+    walk->sorted = mxr_allocate(pack->config.allocator, count, sizeof *walk->sorted, error);
+    if (!walk->sorted) return MXR_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
-        entries->sorted[i] = (struct mxr_entry){offsets[i], i};
-    qsort(entries->sorted, count, sizeof *entries->sorted, compare_entries);
+        walk->sorted[i] = (mxr_entry){offsets[i], i};
+    qsort(walk->sorted, count, sizeof *walk->sorted, compare_entries);
     return MXR_OK;
 }
 
-mxr_pack_place mxr_entry_at(const mxr_entries *entries, size_t rank) {
-    if (rank >= entries->count) return (mxr_pack_place){.offset = UINT64_MAX};
-    size_t position = entries->sorted ? entries->sorted[rank].position : rank;
-    uint64_t offset = mxr_record_index_offsets(entries->index)[position];
-    return (mxr_pack_place){offset, offset, true, mxr_record_index_keys(entries->index)[position],
-                            offset};
-}
-
-uint64_t mxr_entry_target(const mxr_entries *entries, size_t rank) {
-    return rank < entries->count ? mxr_entry_at(entries, rank).offset + entries->drift : UINT64_MAX;
-}
-
 /** The answer is nearly always a step or two ahead, so the stride starts at 1 and doubles. */
-size_t mxr_entry_rank(const mxr_entries *entries, uint64_t offset) {
-    size_t rank = entries->next;
-    while (mxr_entry_target(entries, rank) < offset) {
+uint64_t mxr_walk_from(const mxr_index_walk *walk, uint64_t offset) {
+    size_t rank = walk->next;
+    while (mxr_walk_offset(walk, rank) < offset) {
         size_t stride = 1;
-        while (mxr_entry_target(entries, rank + 2 * stride) < offset)
+        while (mxr_walk_offset(walk, rank + 2 * stride) < offset)
             stride *= 2;
         rank += stride;
     }
-    return rank;
+    return mxr_walk_offset(walk, rank);
 }
 
-/** Of several entries with one key a lookup finds the last, and no reader can reach the others. */
-static bool is_hidden(const mxr_entries *entries, const mxr_pack_place *place) {
-    uint64_t found;
-    return mxr_record_index_find(entries->index, place->key, &found, NULL) != MXR_OK ||
-           found != place->offset;
+/**
+ * An entry at the start could be chance, so a second entry must agree. In a full index that is the
+ * one at the record's end. In an index of only some records, it is the next one, wherever it is.
+ */
+mxr_status mxr_walk_match(const mxr_index_walk *walk, mxr_window *window, uint64_t start,
+                          uint64_t end, bool *matches, mxr_error *error) {
+    *matches = mxr_walk_from(walk, start) == start;
+    if (!*matches || mxr_walk_from(walk, end) == end) return MXR_OK;
+    uint64_t next = mxr_walk_from(walk, start + 1);
+    *matches = next == UINT64_MAX;
+    return *matches || next < end ? MXR_OK : mxr_is_head(window, next, matches, error);
 }
 
-/** \meets{PACK-INDEX} */
-mxr_status mxr_judge_entries(mxr_entries *entries, const mxr_pack_visitor *visitor, uint64_t start,
-                             size_t stop, mxr_pack_cause astray, const char *why,
-                             mxr_error *error) {
-    for (uint64_t previous = UINT64_MAX; entries->next < stop; entries->next++) {
-        mxr_pack_place place = mxr_entry_at(entries, entries->next);
-        if (place.offset == previous)
-            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_REPEATED_OFFSET, &place,
+/** \meets{PACK-DRIFT} */
+mxr_status mxr_walk_name(mxr_index_walk *walk, mxr_window *window, mxr_pack_place *record,
+                         mxr_error *error) {
+    if (walk->has_moved) return MXR_OK;
+    MXR_TRY(mxr_walk_match(walk, window, record->offset, record->end, &record->has_key, error));
+    if (record->has_key)
+        record->key = mxr_walk_key(walk, walk->next);
+    else
+        walk->has_moved = mxr_walk_from(walk, record->offset + 1) < record->end;
+    return MXR_OK;
+}
+
+/** \brief Tells whether a later entry has the same key, so that no reader can reach this one. */
+static bool is_hidden(const mxr_index_walk *walk, const mxr_pack_place *entry) {
+    uint64_t found = entry->offset;
+    return !walk->keys_differ &&
+           (mxr_record_index_find(walk->index, entry->key, &found, NULL) != MXR_OK ||
+            found != entry->offset);
+}
+
+/**
+ * At most one entry is right: the one that gave the stretch its key. An entry that points past the
+ * stretch's first byte has the cause `astray`, which `why` puts in words.
+ *
+ * \meets{PACK-INDEX}
+ */
+mxr_status mxr_walk_judge(mxr_index_walk *walk, const mxr_pack_place *stretch,
+                          mxr_pack_cause astray, const char *why, const mxr_pack_visitor *visitor,
+                          mxr_error *error) {
+    for (uint64_t previous = UINT64_MAX, offset;
+         (offset = mxr_walk_offset(walk, walk->next)) < stretch->end; previous = offset) {
+        mxr_pack_place entry = {offset, offset, true, mxr_walk_key(walk, walk->next++)};
+        if (offset == previous)
+            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_REPEATED_OFFSET, &entry,
                                     "another entry of the index has this offset", error));
-        else if (place.offset + entries->drift != start)
-            MXR_TRY(mxr_pack_report(visitor, astray, &place, why, error));
-        else if (is_hidden(entries, &place))
-            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_REPEATED_KEY, &place,
+        else if (offset != stretch->offset || (!stretch->has_key && astray != MXR_CAUSE_BAD_ENTRY))
+            MXR_TRY(mxr_pack_report(visitor, astray, &entry, why, error));
+        else if (!stretch->has_key)
+            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_MOVED_ENTRY, &entry,
+                                    "the index is out of step with the file, so the record here "
+                                    "may belong to another key",
+                                    error));
+        else if (is_hidden(walk, &entry))
+            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_REPEATED_KEY, &entry,
                                     "a later entry of the index has this key", error));
-        else if (entries->drift)
-            MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_MOVED_ENTRY, &place,
-                                    "bytes were inserted or removed before this record", error));
-        previous = place.offset;
     }
     return MXR_OK;
 }

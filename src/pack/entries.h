@@ -5,42 +5,56 @@
 #ifndef MXREF_PACK_ENTRIES_H
 #define MXREF_PACK_ENTRIES_H
 
+#include "io/window.h"
 #include "pack/pack.h"
 
-/** The entries of an index. All zeros is no index. */
-typedef struct mxr_entries {
-    const mxr_record_index *index; /**< Borrowed. */
-    struct mxr_entry *sorted;      /**< NULL if the index is in order of offset as it is. */
-    size_t count;                  /**< The number of entries. */
-    size_t next;                   /**< How many of them have been judged. */
-    uint64_t drift; /**< An offset in the file less the same in the index, modulo 2^64. */
-} mxr_entries;
+/** An entry of the index, for sorting. */
+typedef struct mxr_entry {
+    uint64_t offset; /**< Where it points. */
+    size_t position; /**< Its place in the index. */
+} mxr_entry;
+
+/** A walk through the entries of an index. An entry's *rank* is its place in order of offset. */
+typedef struct mxr_index_walk {
+    const mxr_record_index *index; /**< Borrowed; NULL if the pack has none. */
+    const int64_t *keys;           /**< Its keys. */
+    const uint64_t *offsets;       /**< Its offsets. */
+    size_t count;                  /**< How many there are of each. */
+    mxr_entry *sorted;             /**< The entries by rank; NULL if the index is in that order. */
+    bool keys_differ;              /**< Whether no key is repeated. */
+    size_t next;                   /**< The rank of the first entry that is yet to be judged. */
+    bool has_moved;                /**< Whether the records have left their offsets. */
+} mxr_index_walk;
 
 /** \brief Orders the entries of a pack. The caller releases `sorted`. */
-MXR_MUST_USE mxr_status mxr_entries_init(mxr_entries *entries, const mxr_pack *pack,
-                                         mxr_error *error);
+MXR_MUST_USE mxr_status mxr_walk_init(mxr_index_walk *walk, const mxr_pack *pack, mxr_error *error);
 
-/** \brief Gives the entry of a rank, as it is written. Past the last, one at `UINT64_MAX`. */
-mxr_pack_place mxr_entry_at(const mxr_entries *entries, size_t rank);
-
-/** \brief Tells where in the file the entry of a rank points. Past the last, `UINT64_MAX`. */
-uint64_t mxr_entry_target(const mxr_entries *entries, size_t rank);
-
-/** \brief Finds the first entry yet to be judged that points at `offset` or later. */
-size_t mxr_entry_rank(const mxr_entries *entries, uint64_t offset);
-
-/** \brief Tells whether an entry yet to be judged points at `offset`. */
-static inline bool mxr_has_entry(const mxr_entries *entries, uint64_t offset) {
-    return mxr_entry_target(entries, mxr_entry_rank(entries, offset)) == offset;
+/** \brief Tells where the entry of a rank points. Past the last entry, `UINT64_MAX`. */
+static inline uint64_t mxr_walk_offset(const mxr_index_walk *walk, size_t rank) {
+    if (rank >= walk->count) return UINT64_MAX;
+    return walk->sorted ? walk->sorted[rank].offset : walk->offsets[rank];
 }
 
-/**
- * \brief Judges the entries up to the rank `stop`. Only those that point at `start` are right.
- *
- * One that points elsewhere has the cause `astray`, which `why` puts in words.
- */
-MXR_MUST_USE mxr_status mxr_judge_entries(mxr_entries *entries, const mxr_pack_visitor *visitor,
-                                          uint64_t start, size_t stop, mxr_pack_cause astray,
-                                          const char *why, mxr_error *error);
+/** \brief Gives the key of the entry of a rank. */
+static inline int64_t mxr_walk_key(const mxr_index_walk *walk, size_t rank) {
+    return walk->keys[walk->sorted ? walk->sorted[rank].position : rank];
+}
+
+/** \brief Finds the least offset in the index from `offset` on, or else gives `UINT64_MAX`. */
+uint64_t mxr_walk_from(const mxr_index_walk *walk, uint64_t offset);
+
+/** \brief Tells whether the record from `start` up to `end` is where the index has one. */
+MXR_MUST_USE mxr_status mxr_walk_match(const mxr_index_walk *walk, mxr_window *window,
+                                       uint64_t start, uint64_t end, bool *matches,
+                                       mxr_error *error);
+
+/** \brief Gives a whole record its key, if the index can still be believed that far. */
+MXR_MUST_USE mxr_status mxr_walk_name(mxr_index_walk *walk, mxr_window *window,
+                                      mxr_pack_place *record, mxr_error *error);
+
+/** \brief Reports what is wrong with the entries that point into a whole record or a lost range. */
+MXR_MUST_USE mxr_status mxr_walk_judge(mxr_index_walk *walk, const mxr_pack_place *stretch,
+                                       mxr_pack_cause astray, const char *why,
+                                       const mxr_pack_visitor *visitor, mxr_error *error);
 
 #endif

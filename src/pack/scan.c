@@ -3,181 +3,191 @@
  * \brief One pass over a file and its index, whatever state they are in.
  *
  * The scan cuts the file into *stretches*, each a whole record or a lost range, with no gap and no
- * overlap. Whether a record's lengths can be believed is judged in length.c, where to go on after
- * damage in resume.c, and the index in entries.c.
+ * overlap. One rule tells them apart. A record is whole if it reads well, has swallowed no other
+ * record, and something confirms where it ends: the next header, the end of the file, or the index.
  *
- * A record beside damage is suspect even if it reads well. A length that was shortened by whole
- * words leaves the same bytes as a record followed by rubbish, and a last fragment whose flag now
- * starts a record the same as a record after an unfinished one. Dropping all such records would
- * lose whole ones, and keeping them in silence would pass off pieces. So where no witness settles
- * the matter, the record is delivered and named as *in doubt*.
+ * Reading well is not enough, because a length is all that marks the end of a record. Here a byte
+ * is missing from the first record, which now ends with the first byte of the second:
+ *
+ *     written    M (4) A A A A M (4) B B B B
+ *     damaged    M (4) A A A M (4) B B B B
+ *
+ * No header follows it, so it is lost. The scan then looks for the next head from just behind the
+ * *start* of the lost record, and so finds the second record, although the first laid claim to it.
+ *
+ * framing.c looks at the bytes, and entries.c at the index.
  */
-#include "pack/length.h"
-#include "pack/resume.h"
+#include "pack/entries.h"
+#include "pack/framing.h"
 
 /** A scan under way. */
 typedef struct scan {
-    const mxr_pack *pack;            /**< What is scanned. */
     const mxr_pack_visitor *visitor; /**< Who is told. */
-    mxr_trail trail;                 /**< The file and the index. */
-    mxr_pack_place place;            /**< The stretch at hand; its end is set as it is passed. */
-    bool follows_unfinished;         /**< Whether the one before lacked only a last fragment. */
-    bool follows_key;                /**< Whether that one had a key. */
+    bool selects;                    /**< Whether only the records with an entry are wanted. */
+    mxr_recordio_join join;          /**< The dialect of the file. */
+    mxr_window window;               /**< The file. */
+    mxr_index_walk walk;             /**< The index. */
+    uint64_t position;               /**< Where the next stretch starts. */
 } scan;
 
-static void move_on(scan *state) {
-    const mxr_entries *entries = &state->trail.entries;
-    uint64_t offset = state->place.end;
-    state->follows_key = state->place.has_key;
-    state->place = mxr_entry_target(entries, entries->next) == offset
-                       ? mxr_entry_at(entries, entries->next)
-                       : (mxr_pack_place){0};
-    state->place.offset = offset;
-}
-
-/** \brief Delivers a record. `doubt` says why it may be a piece, or is NULL. */
-static mxr_status pass_record(scan *state, const mxr_record_extent *record, bool has_stray_magic,
-                              const char *doubt, mxr_error *error) {
+/** \brief Delivers a whole record with its key and its findings, and moves past it. */
+static mxr_status pass_record(scan *state, uint64_t end, mxr_blob data, mxr_strays strays,
+                              mxr_error *error) {
     const mxr_pack_visitor *visitor = state->visitor;
-    mxr_recordio_join join = state->pack->config.join;
-    mxr_entries *entries = &state->trail.entries;
-    mxr_pack_place *place = &state->place;
-    place->end = record->end;
-    if (has_stray_magic && join == MXR_JOIN_DMLC)
-        MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_STRAY_MAGIC, place,
+    mxr_index_walk *walk = &state->walk;
+    mxr_pack_place place = {.offset = state->position, .end = end};
+    state->position = end;
+    bool is_unindexed = walk->index && mxr_walk_offset(walk, walk->next) != place.offset;
+    if (walk->index) MXR_TRY(mxr_walk_name(walk, &state->window, &place, error));
+
+    if (strays != MXR_STRAYS_NONE && state->join == MXR_JOIN_DMLC)
+        MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_STRAY_MAGIC, &place,
                                 "the writer left the magic in the data, so a split may fail",
                                 error));
-    if (doubt) MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_IN_DOUBT, place, doubt, error));
-    if (state->pack->index && !place->has_key)
-        MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_UNINDEXED, place,
+    if (is_unindexed && !state->selects)
+        MXR_TRY(mxr_pack_report(visitor, MXR_CAUSE_UNINDEXED, &place,
                                 "the index has no entry for this record", error));
-    if (visitor->record) {
-        mxr_blob data;
-        MXR_TRY(mxr_record_view(&state->trail.window, join, record, &data, error));
-        MXR_TRY(visitor->record(visitor->context, place, data, error));
-    }
-    MXR_TRY(mxr_judge_entries(entries, visitor, place->offset, mxr_entry_rank(entries, place->end),
-                              MXR_CAUSE_BAD_ENTRY, "the index points into the middle of a record",
-                              error));
-    state->follows_unfinished = false;
-    move_on(state);
-    return MXR_OK;
+    if (visitor->record && !(is_unindexed && state->selects))
+        MXR_TRY(visitor->record(visitor->context, &place, data, error));
+    if (!walk->index) return MXR_OK;
+    return mxr_walk_judge(walk, &place, MXR_CAUSE_BAD_ENTRY,
+                          "the index points into the middle of a record", visitor, error);
 }
 
-static mxr_status pass_loss_up_to(scan *state, const mxr_resumption *next, mxr_pack_cause cause,
-                                  const char *why, mxr_error *error) {
-    mxr_entries *entries = &state->trail.entries;
-    mxr_pack_place *place = &state->place;
-    /* Where bytes were inserted before a record, its key goes with it and not with them. */
-    if (next->rank <= entries->next) *place = (mxr_pack_place){.offset = place->offset};
-    place->end = next->offset;
-    MXR_TRY(mxr_pack_report(state->visitor, cause, place, why, error));
-    MXR_TRY(mxr_judge_entries(entries, state->visitor, place->offset, next->rank,
-                              MXR_CAUSE_LOST_ENTRY, "no record is known to belong to this entry",
-                              error));
-    entries->drift = next->drift;
-    MXR_TRY(mxr_is_unfinished(&state->trail.window, place->offset, place->end,
-                              &state->follows_unfinished, error));
-    move_on(state);
-    return MXR_OK;
+/** \brief Reports the bytes up to `end` as lost, and the entries among them, and moves past. */
+static mxr_status pass_loss(scan *state, uint64_t end, mxr_pack_cause cause, const char *why,
+                            mxr_error *error) {
+    mxr_index_walk *walk = &state->walk;
+    mxr_pack_place place = {.offset = state->position, .end = end};
+    state->position = end;
+    place.has_key = !walk->has_moved && mxr_walk_offset(walk, walk->next) == place.offset;
+    if (place.has_key) place.key = mxr_walk_key(walk, walk->next);
+    MXR_TRY(mxr_pack_report(state->visitor, cause, &place, why, error));
+    return mxr_walk_judge(walk, &place, MXR_CAUSE_LOST_ENTRY,
+                          "the index points into bytes that are lost", state->visitor, error);
 }
 
-/** A file that was merely cut has nothing after the cut. A later head shows a damaged length. */
-static mxr_status pass_loss(scan *state, uint64_t claimed_end, mxr_pack_cause cause,
-                            const char *why, mxr_error *error) {
-    mxr_resumption next;
-    MXR_TRY(mxr_find_resumption(&state->trail, state->place.offset, claimed_end, &next, error));
-    if (cause == MXR_CAUSE_TRUNCATED && next.offset < state->trail.window.file.size) {
-        cause = MXR_CAUSE_BAD_LENGTH;
-        why = "its length reaches past the end of the file";
-    }
-    return pass_loss_up_to(state, &next, cause, why, error);
-}
-
-/** \brief Passes a record that the decoder refused, unless the fault was not the record's. */
-static mxr_status pass_refusal(scan *state, const mxr_error *refusal, mxr_error *error) {
+/** \brief Passes on a failure to locate a record, unless the record is to blame for it. */
+static mxr_status unless_damage(mxr_window *window, const mxr_error *refusal, mxr_error *error) {
     if (!mxr_is_damage(refusal->status))
         return mxr_fail(error, refusal->status, "%s", refusal->message);
-    bool is_truncated = refusal->status == MXR_TRUNCATED;
-    /* A file that shrinks under the scan has the same status; its last byte tells them apart. */
-    mxr_window *window = &state->trail.window;
+    /* A file that shrinks under the scan is "truncated" too; its last byte tells the two apart. */
     uint8_t last;
-    if (is_truncated) MXR_TRY(mxr_window_copy(window, window->file.size - 1, 1, &last, error));
+    if (refusal->status != MXR_TRUNCATED) return MXR_OK;
+    return mxr_window_copy(window, window->file.size - 1, 1, &last, error);
+}
+
+/**
+ * \brief Passes a record that does not read well, and all that lies between it and the next head.
+ *
+ * A file that was merely cut has nothing after the cut. So where a record reaches past the end of
+ * the file and yet a head follows it, the fault is in its length.
+ *
+ * \meets{PACK-RESUME}
+ */
+static mxr_status pass_refused(scan *state, const mxr_error *refusal, mxr_error *error) {
+    uint64_t head;
+    MXR_TRY(unless_damage(&state->window, refusal, error));
+    MXR_TRY(mxr_next_head(&state->window, state->position, &head, error));
+    bool is_truncated = refusal->status == MXR_TRUNCATED;
+    if (is_truncated && head < state->window.file.size)
+        return pass_loss(state, head, MXR_CAUSE_BAD_LENGTH,
+                         "its length reaches past the end of the file", error);
     /* The decoder's message is "file: place: cause", and a finding has a place of its own. */
-    return pass_loss(state, is_truncated ? UINT64_MAX : 0,
-                     is_truncated ? MXR_CAUSE_TRUNCATED : MXR_CAUSE_CORRUPT,
+    return pass_loss(state, head, is_truncated ? MXR_CAUSE_TRUNCATED : MXR_CAUSE_CORRUPT,
                      strrchr(refusal->message, ':') + 2, error);
 }
 
 /**
- * \brief Passes a record that no record follows, and the damage after it.
+ * \brief Passes a record that reads well but is not whole, and offers it to a visitor that asks.
+ * \meets{PACK-RESUME}
+ */
+static mxr_status pass_doubtful(scan *state, const mxr_record_extent *record, mxr_error *error) {
+    const mxr_pack_visitor *visitor = state->visitor;
+    if (visitor->doubtful) {
+        mxr_blob data;
+        state->window.examined += record->size;
+        MXR_TRY(mxr_record_view(&state->window, state->join, record, &data, error));
+        mxr_pack_place place = {.offset = record->start, .end = record->end};
+        MXR_TRY(visitor->doubtful(visitor->context, &place, data, error));
+    }
+    uint64_t head;
+    MXR_TRY(mxr_next_head(&state->window, record->start, &head, error));
+    if (head < record->end)
+        return pass_loss(state, head, MXR_CAUSE_BAD_LENGTH,
+                         "it reads well, but another record starts inside it", error);
+    return pass_loss(state, record->end, MXR_CAUSE_IN_DOUBT,
+                     "it reads well, but nothing confirms where it ends", error);
+}
+
+/**
+ * \brief Asks the index about the end of a record that no header follows.
  *
- * An entry at its end vouches for its length, but not that no bytes were put in among its own. For
- * that, the records after the damage must still be where the index has them.
+ * Either the next header was overwritten and this record is sound, or bytes were inserted into this
+ * record or removed from it. An entry at the record's end fits both stories. What settles it is the
+ * first record after the damage: only in the first story is it still where the index has it.
  *
  * \meets{PACK-DOUBT}
  */
-static mxr_status pass_open_record(scan *state, const mxr_record_extent *record, bool is_continued,
-                                   const char *doubt, mxr_error *error) {
-    const mxr_entries *entries = &state->trail.entries;
-    mxr_resumption next;
-    MXR_TRY(mxr_find_resumption(&state->trail, record->start, record->end, &next, error));
-    if (next.offset < record->end)
-        return pass_loss_up_to(state, &next, MXR_CAUSE_BAD_LENGTH,
-                               "bytes are missing, so that the next record starts inside it",
-                               error);
-    bool is_in_step =
-        next.offset == state->trail.window.file.size ||
-        (next.drift == entries->drift && mxr_entry_target(entries, next.rank) == next.offset);
-    if (!is_in_step || !mxr_has_entry(entries, record->end))
-        doubt = "it reads well, but no record follows it, so it may be cut short or altered";
-    MXR_TRY(pass_record(state, record, false, doubt, error));
-    return pass_loss_up_to(
-        state, &next, MXR_CAUSE_CORRUPT,
-        is_continued ? "its flag does not start a record" : "the RecordIO magic is missing", error);
+static mxr_status ask_index(scan *state, const mxr_record_extent *record, bool *is_confirmed,
+                            mxr_error *error) {
+    const mxr_index_walk *walk = &state->walk;
+    mxr_window *window = &state->window;
+    if (walk->has_moved || mxr_walk_from(walk, record->start) != record->start ||
+        mxr_walk_from(walk, record->end) != record->end)
+        return MXR_OK;
+
+    uint64_t head;
+    bool is_in_hole;
+    MXR_TRY(mxr_next_head(window, record->start, &head, error));
+    MXR_TRY(mxr_is_in_hole(window, record->end, &is_in_hole, error));
+    if (head < record->end || head == window->file.size || is_in_hole) return MXR_OK;
+
+    mxr_record_extent after;
+    mxr_error refusal;
+    if (mxr_record_locate_shifted(window, state->join, head, &after, &refusal) != MXR_OK)
+        return unless_damage(window, &refusal, error);
+    return mxr_walk_match(walk, window, after.start, after.end, is_confirmed, error);
 }
 
 /**
- * \brief Passes the stretch at hand.
+ * \brief Passes the stretch at the position, by the rule at the top of this file.
  * \meets{PACK-SCAN}
  */
 static mxr_status pass_stretch(scan *state, mxr_error *error) {
-    mxr_window *window = &state->trail.window;
-    const mxr_entries *entries = &state->trail.entries;
-    const mxr_pack_place *place = &state->place;
+    mxr_window *window = &state->window;
     mxr_record_extent record;
     mxr_error refusal;
-    if (mxr_record_locate_shifted(window, state->pack->config.join, place->offset, &record,
-                                  &refusal) != MXR_OK)
-        return pass_refusal(state, &refusal, error);
+    if (mxr_record_locate_shifted(window, state->join, state->position, &record, &refusal) !=
+        MXR_OK)
+        return pass_refused(state, &refusal, error);
 
-    uint64_t indexed_end =
-        place->has_key ? mxr_entry_target(entries, mxr_entry_rank(entries, record.start + 1)) : 0;
-    mxr_length_verdict verdict;
-    MXR_TRY(mxr_judge_length(window, &record, indexed_end, &verdict, error));
-    if (verdict == MXR_LENGTH_IN_HOLE)
-        return pass_loss(state, record.end, MXR_CAUSE_CORRUPT, "a run of zeros covers its end",
-                         error);
-    if (verdict == MXR_LENGTH_DAMAGED)
-        return pass_loss(state, record.end, MXR_CAUSE_BAD_LENGTH,
-                         "its length does not match its data", error);
+    /* A record that fits the window is read once, for its tests and for its delivery. */
+    uint64_t span =
+        mxr_min(record.end + MXR_FRAGMENT_HEADER_SIZE, window->file.size) - record.start;
+    if (span <= MXR_WINDOW_MAX_PEEK)
+        MXR_TRY(mxr_window_peek(window, record.start, (size_t)span, error));
 
-    const char *doubt = NULL;
-    if (state->follows_unfinished && !place->has_key) {
-        if (state->follows_key)
-            return pass_loss(state, record.end, MXR_CAUSE_CORRUPT,
-                             "it is the rest of the record before it", error);
-        doubt = "it reads well, but may be the rest of the unfinished record before it";
-    }
-    if (verdict == MXR_LENGTH_OPEN || verdict == MXR_LENGTH_CONTINUED)
-        return pass_open_record(state, &record, verdict == MXR_LENGTH_CONTINUED, doubt, error);
-    return pass_record(state, &record, verdict == MXR_LENGTH_STRAY_MAGIC, doubt, error);
+    bool is_confirmed;
+    mxr_strays strays = MXR_STRAYS_NONE;
+    MXR_TRY(mxr_is_followed(window, record.end, &is_confirmed, error));
+    if (!is_confirmed) MXR_TRY(ask_index(state, &record, &is_confirmed, error));
+    if (is_confirmed) MXR_TRY(mxr_find_strays(window, &record, &strays, error));
+    if (!is_confirmed || strays == MXR_STRAYS_SWALLOWED)
+        return pass_doubtful(state, &record, error);
+
+    mxr_blob data = {0};
+    if (state->visitor->record)
+        MXR_TRY(mxr_record_view(window, state->join, &record, &data, error));
+    return pass_record(state, record.end, data, strays, error);
 }
 
 /**
- * A claim is followed before it is rejected, and the scan then goes on from inside it. Thousands of
- * headers that all claim the same later bytes would thus take quadratic time. No accident makes
- * such a file, so it is refused; the grace spares small files, where that time is nothing.
+ * \brief Fails once the scan has gone over the file too many times.
+ *
+ * A record's fragments are followed before the record is rejected, and the scan then goes on from
+ * inside it. Thousands of heads that all claim the same later bytes would thus take quadratic time.
+ * No accident makes such a file, so it is refused. Small files are spared, since they take no time.
  */
 static mxr_status check_progress(const mxr_window *window, mxr_error *error) {
     const uint64_t grace = 1 << 18;
@@ -188,31 +198,37 @@ static mxr_status check_progress(const mxr_window *window, mxr_error *error) {
                     window->file.path, MXR_PACK_MAX_PASSES);
 }
 
-static mxr_status run(scan *state, mxr_error *error) {
-    const mxr_recordio_config *config = &state->pack->config;
-    mxr_trail *trail = &state->trail;
-    MXR_TRY(mxr_check_join(config->join, error));
-    MXR_TRY(mxr_window_open(&trail->window, state->pack->path, config->source, config->allocator,
-                            error));
-    MXR_TRY(mxr_entries_init(&trail->entries, state->pack, error));
-    move_on(state);
-    while (state->place.offset < trail->window.file.size) {
-        MXR_TRY(check_progress(&trail->window, error));
-        MXR_TRY(pass_stretch(state, error));
+/** \brief Opens the file, passes every stretch, and judges the entries that point past them all. */
+static mxr_status run(scan *state, const mxr_pack *pack, mxr_error *error) {
+    mxr_window *window = &state->window;
+    MXR_TRY(mxr_check_join(state->join, error));
+    MXR_TRY(
+        mxr_window_open(window, pack->path, pack->config.source, pack->config.allocator, error));
+    MXR_TRY(mxr_walk_init(&state->walk, pack, error));
+    while (state->position < window->file.size) {
+        mxr_blob data;
+        size_t stored = mxr_view_plainly_whole(window, state->position, &data);
+        if (stored) {
+            MXR_TRY(pass_record(state, state->position + stored, data, MXR_STRAYS_NONE, error));
+        } else {
+            MXR_TRY(check_progress(window, error));
+            MXR_TRY(pass_stretch(state, error));
+        }
     }
-    return mxr_judge_entries(&trail->entries, state->visitor, UINT64_MAX, trail->entries.count,
-                             MXR_CAUSE_BAD_ENTRY, "the index points past the end of the file",
-                             error);
+    return mxr_walk_judge(&state->walk, &(mxr_pack_place){.offset = UINT64_MAX, .end = UINT64_MAX},
+                          MXR_CAUSE_BAD_ENTRY, "the index points past the end of the file",
+                          state->visitor, error);
 }
 
 mxr_status mxr_pack_scan(const mxr_pack *pack, const mxr_pack_visitor *visitor, mxr_error *error) {
-    scan state = {.pack = pack, .visitor = visitor};
-    mxr_status status = run(&state, error);
-    mxr_release(pack->config.allocator, state.trail.entries.sorted);
-    mxr_window_destroy(&state.trail.window);
+    scan state = {.visitor = visitor, .selects = pack->selects, .join = pack->config.join};
+    mxr_status status = run(&state, pack, error);
+    mxr_release(pack->config.allocator, state.walk.sorted);
+    mxr_window_destroy(&state.window);
     return status;
 }
 
+/** Vectors and the JSON of the command hold these names, so they never change. */
 const char *mxr_pack_cause_name(mxr_pack_cause cause) {
     static const char *const names[] = {
         [MXR_CAUSE_CORRUPT] = "corrupt",           [MXR_CAUSE_TRUNCATED] = "truncated",
@@ -228,5 +244,5 @@ const char *mxr_pack_cause_name(mxr_pack_cause cause) {
 }
 
 bool mxr_pack_cause_loses_bytes(mxr_pack_cause cause) {
-    return cause <= MXR_CAUSE_BAD_LENGTH;
+    return cause <= MXR_CAUSE_BAD_LENGTH || cause == MXR_CAUSE_IN_DOUBT;
 }

@@ -144,8 +144,10 @@ mxr_status mxr_pack_survey(const mxr_pack *pack, const mxr_pack_visitor *visitor
     survey state = {.pack = pack, .seen.allocator = pack->config.allocator};
     if (visitor) state.caller = *visitor;
     MXR_TRY(mxr_layout_vote(pack, &state.summary.layout, error));
-    mxr_status status =
-        mxr_pack_scan(pack, &(mxr_pack_visitor){&state, take_record, take_finding}, error);
+    mxr_status status = mxr_pack_scan(
+        pack,
+        &(mxr_pack_visitor){.context = &state, .record = take_record, .finding = take_finding},
+        error);
     mxr_buffer_destroy(&state.seen);
     MXR_TRY(status);
 

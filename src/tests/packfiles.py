@@ -1,5 +1,7 @@
 """RecordIO files for the command's tests, made by the model and not by the library."""
 
+import struct
+import zlib
 from pathlib import Path
 
 from mxref_conformance.model.image import pack
@@ -53,3 +55,25 @@ def snapshot():
 
 def findings(result):
     return [(each["cause"], each["key"], each["offset"]) for each in result["findings"]]
+
+
+def by_key(name):
+    """The records of a pack, by the keys of its index. Each must be one fragment."""
+    data = read(f"{name}.rec")
+    entries = (map(int, line.split()) for line in read(f"{name}.idx").splitlines())
+    return {key: data[at + 8 :][: struct.unpack_from("<I", data, at + 4)[0]] for key, at in entries}
+
+
+def real_png(width, height):
+    """A grey picture that a decoder accepts."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    head = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    rows = b"".join(b"\0" + bytes(x * y % 256 for x in range(width)) for y in range(height))
+    return (
+        PNG[:8] + chunk(b"IHDR", head) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    )

@@ -162,8 +162,9 @@ static mxr_status survey(rig *run, const void *subject) {
             mxr_record_index_load(paths[1], &run->source, &run->allocator, &index, &run->error));
     pack.index = index;
     mxr_pack_summary summary;
-    mxr_status status = mxr_pack_survey(&pack, &(mxr_pack_visitor){run, note_record, note_finding},
-                                        &summary, &run->error);
+    mxr_status status = mxr_pack_survey(
+        &pack, &(mxr_pack_visitor){.context = run, .record = note_record, .finding = note_finding},
+        &summary, &run->error);
     mxr_record_index_destroy(index);
     if (status != MXR_OK) return status;
     note_number(&run->log, summary.layout.kind);

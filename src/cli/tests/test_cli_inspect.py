@@ -7,12 +7,14 @@ import pytest
 from packfiles import (
     FACE_KEYS,
     FACES,
+    JPEG,
     findings,
     framed,
     image,
     index_text,
     offsets,
     patch,
+    real_png,
     write_pack,
 )
 
@@ -81,7 +83,11 @@ def test_an_index_may_be_in_any_order_and_saved_by_any_editor(mxref, text):
     ("text", "expected"),
     [
         ("0\t0\n1\t16\n", [("unindexed", None, 40)]),
-        ("0\t0\n1\t20\n2\t40\n", [("unindexed", None, 16), ("bad_entry", 1, 20)]),
+        ("0\t0\n3\t20\n1\t16\n2\t40\n", [("bad_entry", 3, 20)]),
+        (
+            "0\t0\n1\t16\n2\t44\n",
+            [("moved_entry", 1, 16), ("unindexed", None, 40), ("bad_entry", 2, 44)],
+        ),
         ("0\t0\n1\t16\n2\t40\n3\t56\n", [("bad_entry", 3, 56)]),
         ("0\t0\n1\t16\n2\t40\n3\t16\n", [("repeated_offset", 3, 16)]),
         ("0\t0\n1\t16\n0\t40\n", [("repeated_key", 0, 0)]),
@@ -128,7 +134,15 @@ def test_a_label_that_float32_may_have_rounded_is_reported(mxref):
     assert "16880352" in result["findings"][0]["message"]
 
 
-@pytest.mark.parametrize(("bad", "cause"), [(image(1, 1, b""), "no_image"), (b"abc", "no_header")])
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (image(1, 1, b""), "no_image"),
+        (b"abc", "no_header"),
+        (image(1, 1, b"<html>"), "not_an_image"),
+        (image(float("nan"), 1), "no_label"),
+    ],
+)
 def test_a_record_without_an_image_is_listed(mxref, bad, cause):
     records = [image(0, 0), bad, image(2, 2)]
     write_pack(records)
@@ -152,9 +166,79 @@ def test_no_labels_are_invented(mxref, record):
     assert b"label" not in mxref("info", "a.rec").stdout
 
 
-def test_an_empty_file_has_no_records(mxref):
-    write_pack([])
-    assert mxref.json("info", "a.rec")["records"] == 0
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "is empty"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS"),
+        (b"<!DOCTYPE html>\n<title>403</title>", "web page"),
+        (struct.pack("<3Q", 0x112, 0, 1), "MXNet checkpoint"),
+        (b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.", "PyTorch checkpoint"),
+        (b"PK\x03\x04 archive/data.pkl", "PyTorch checkpoint"),
+        (struct.pack("<Q", 64) + b'{"weight":', "safetensors checkpoint"),
+        (b"a.rec".ljust(257, b"\0") + b"ustar".ljust(255, b"\0") + framed(THREE), "tar archive"),
+        (b"\x1f\x8b\x08\0" + framed(THREE), "compressed (gzip)"),
+    ],
+)
+def test_what_never_was_a_pack_is_named(mxref, content, words):
+    Path("a.rec").write_bytes(content)
+    lines = ["info", "verify", "index -o out", "repair -o out", "extract -o out"]
+    for line in lines + ["cat", "plan --parts 2"] * bool(content):
+        message = mxref.refusal(*line.split(), "a.rec", status=1)
+        assert words in message and "repair" not in message, line
+
+
+def test_an_index_selects(mxref):
+    records = [image(key % 3, key) for key in range(9)]
+    write_pack(records)
+    Path("val.idx").write_text("".join(index_text(records).splitlines(keepends=True)[1::3]))
+    assert figures(mxref.json("info", "a.rec", "--index", "val.idx")) == ("image", 3, 3, 0, 1)
+    assert figures(mxref.json("verify", "a.rec", "--index", "val.idx"), "records faults") == (3, 0)
+    assert mxref.records("a.rec", "--index", "val.idx") == records[1::3]
+    mxref("extract", "a.rec", "--index", "val.idx", "-o", "out")
+    assert Path("out/list.lst").read_text().split()[::3] == ["1", "4", "7"]
+
+
+def test_the_own_index_is_held_to_list_every_record_even_if_named(mxref):
+    write_pack(THREE)
+    Path("a.idx").write_text(index_text(THREE[:2]))
+    result = mxref.json("verify", "a.rec", "--index", "./a.idx", status=1)
+    assert findings(result) == [("unindexed", None, 40)]
+    assert b"left out 1 record" in mxref("extract", "a.rec", "-o", "out").stderr
+
+
+def test_a_face_set_may_have_keys_that_float32_rounds(mxref):
+    images_end, end = 17_091_658, 17_451_890  # As in Glint360K.
+    records = [image([images_end, end], 0, b""), image(360_231, images_end - 1)]
+    records.append(image([images_end - 2, images_end], images_end, b""))
+    write_pack(records, [0, images_end - 1, images_end])
+    assert figures(mxref.json("info", "a.rec")) == ("insightface", 3, 1, 2, 1)
+    mxref("verify", "a.rec")
+    mxref("extract", "a.rec", "-o", "out")
+    mxref("pack", "out/list.lst", "-o", "b.rec")
+    assert Path("b.rec").read_bytes() == framed(records)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_decoding_names_each_bad_image_in_the_order_of_the_file(mxref, threads):
+    good = real_png(20, 10)
+    payloads = [good] * 200
+    payloads[3], payloads[4], payloads[150] = good[:-30], b"<html>", JPEG
+    payloads[7] = b"GIF89a"
+    write_pack([image(0, key, payload) for key, payload in enumerate(payloads)])
+    result = mxref.json("verify", "a.rec", "--decode", "--threads", threads, status=1)
+    named = [finding[:2] for finding in findings(result)]
+    assert named == [("undecodable", 3), ("not_an_image", 4), ("undecodable", 150)]
+    assert figures(result, "faults decoded not_tried") == (3, 196, 2)
+
+
+def test_images_with_no_header_are_decoded_too(mxref):
+    write_pack([real_png(5, 5), real_png(5, 5)[:45]])
+    mxref("verify", "a.rec")
+    assert findings(mxref.json("verify", "a.rec", "--decode", status=1))[0][:2] == (
+        "undecodable",
+        1,
+    )
 
 
 def test_the_aws_dialect_is_named_and_read(mxref):

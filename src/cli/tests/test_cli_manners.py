@@ -66,6 +66,12 @@ def test_the_manuals_know_every_command_and_option(mxref, source_dir):
         ("index a.rec -o", "-o needs a value"),
         ("index a.rec --output=", "--output is empty"),
         ("repair a.rec -o b.idx", "name the .rec file"),
+        ("pack a.lst -o b.rec --shuffle", "are for a folder"),
+        ("pack . -o b.rec --root .", "--root is for a list"),
+        ("pack . -o b.rec --seed 1", "--seed needs"),
+        ("pack . -o b.rec --val-share 10", "such as 0.1 or 10%"),
+        ("pack . -o b.rec --val-share 0,1", "not '0,1'"),
+        ("pack . -o b.lst", "two outputs would be named b.lst"),
         ("plan a.rec --parts 0", "from 1 to"),
         ("plan a.rec --parts 2x", "not '2x'"),
         ("plan a.rec --parts 4294967297", "from 1 to"),
@@ -101,7 +107,18 @@ def test_an_output_is_replaced_only_on_request(mxref, writer):
 
 
 def test_the_index_of_a_pack_is_an_output_too(mxref):
-    assert "a.idx exists" in mxref.refusal("pack", "a.lst", "-o", "a.new", status=2)
+    Path("a.rec").unlink()
+    assert "a.idx exists" in mxref.refusal("pack", "a.lst", "-o", "a.rec", status=2)
+    mxref("pack", "a.lst", "-o", "a.rec", "--force")
+
+
+@pytest.mark.parametrize("writer", WRITERS[1:3])
+def test_no_output_takes_the_index_of_another_pack(mxref, writer):
+    mxref(*writer, "-o", "b.rec.1")
+    before = snapshot()
+    assert "share the index" in mxref.refusal(*writer, "-o", "b.rec.2", "--force", status=2)
+    assert snapshot() == before
+    mxref(*writer, "-o", "b.rec.1", "--force")
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
@@ -212,8 +229,8 @@ def test_a_failed_write_to_standard_output_is_a_failure(mxref, command):
 @pytest.mark.parametrize("command", ["index", "repair", "pack", "extract"])
 def test_an_interrupt_leaves_nothing(mxref, command, number):
     write_long_file("long.rec", 300, 1 << 24)
-    write_long_file("long.jpg", 1, 1 << 24)
-    Path("long.lst").write_text("".join(f"{key}\t0\tlong.jpg\n" for key in range(300)))
+    write_long_file("long.bin", 1, 1 << 24)
+    Path("long.lst").write_text("".join(f"{key}\t0\tlong.bin\n" for key in range(300)))
     before = sorted(Path().iterdir())
     line = mxref.line([command, "long.lst" if command == "pack" else "long.rec", "-o", "out"])
     with subprocess.Popen(line, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as job:
@@ -239,7 +256,14 @@ def test_memory_does_not_grow_with_the_file(mxref):
 @pytest.mark.skipif(not os.environ["VALGRIND"], reason="configured --without-valgrind")
 @pytest.mark.parametrize(
     ("line", "status"),
-    [("pack a.lst -o b.rec", 0), ("repair a.rec -o b.rec --json", 0), ("extract a.rec -o b", 1)],
+    [
+        ("pack a.lst -o b.rec", 0),
+        ("repair a.rec -o b.rec --json", 0),
+        ("extract a.rec -o b", 1),
+        ("pack . -o b.rec --shuffle", 0),
+        ("pack a.lst -o b.rec --resize 9 --threads 2", 1),
+        ("verify a.rec --decode --threads 2", 1),
+    ],
 )
 @pytest.mark.uninstrumented
 def test_no_memory_is_misused(mxref, line, status):

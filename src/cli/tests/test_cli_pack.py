@@ -83,12 +83,17 @@ def test_a_dash_is_not_taken_for_the_name_of_an_output(mxref):
         ("1\t0\tempty.jpg", "line 2: empty.jpg: the file is empty"),
         ("1\t0\t1\tempty.jpg", "line 2: empty.jpg: the file is empty"),
         ("1\t0\thuge.jpg", "line 2: huge.jpg: a record must be smaller than 512 MiB"),
+        ("1\t0\tpage.jpg", "line 2: page.jpg: "),
+        ("1\t0\tpage", "line 2: page: it is no image, although most"),
+        ("1\tnan\tb.png", "line 2: b.png: "),
         ("1\t0\t.", "line 2: .: not a regular file"),
         ("1\t0\tb.png".encode("utf-16-le").decode(), "UTF-16"),
     ],
 )
 def test_no_row_is_skipped(mxref, second, cause):
     Path("empty.jpg").touch()
+    for name in ["page", "page.jpg"]:
+        Path(name).write_text("<html>404</html>")
     with Path("huge.jpg").open("wb") as huge:
         huge.truncate(2**29 - 24)
     Path("a.lst").write_text(f"0\t0\tb.png\n{second}\n")
@@ -126,10 +131,10 @@ def test_a_bad_first_row_is_not_told_to_become_a_comment(mxref):
 @pytest.mark.usefixtures("pictures")
 def test_paths_start_at_the_list_or_at_the_root(mxref, tmp_path):
     Path("lists").mkdir()
-    Path("lists/b.png").write_bytes(b"beside the list")
+    Path("lists/b.png").write_bytes(PNG + b"beside the list")
     Path("lists/a.lst").write_text(f"0\t0\tb.png\n1\t0\t{tmp_path}/my cat.jpg\n")
     mxref("pack", "lists/a.lst", "-o", "a.rec")
-    assert read("a.rec") == framed([image(0, 0, b"beside the list"), image(0, 1)])
+    assert read("a.rec") == framed([image(0, 0, PNG + b"beside the list"), image(0, 1)])
     mxref("pack", "lists/a.lst", "-o", "b.rec", "--root", ".")
     assert read("b.rec") == framed([image(0, 0, PNG), image(0, 1)])
 
@@ -152,7 +157,7 @@ def test_the_magic_is_escaped_wherever_it_falls(mxref):
 
 
 HUGE = float32(3e38)
-LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, HUGE, float("inf"), float("nan"), [1, 2.5, -1e-7]]
+LABELS = [0.1, -0.0, 1e-45, 1 / 3, 16_880_352, HUGE, [1, float("inf")], [1, 2.5, -1e-7]]
 
 
 @pytest.mark.parametrize(
@@ -195,10 +200,59 @@ def test_plain_records_are_extracted_whole_and_without_labels(mxref):
     assert read("out/list.lst") == b"00000000.bin\n"
 
 
-@pytest.mark.parametrize("record", [image(1, 0, id2=5), image([1], 0), image(1, 4)])
-def test_a_header_that_a_list_cannot_hold_is_pointed_out(mxref, record):
+@pytest.mark.parametrize(
+    "record", [image(1, 0, id2=5), image([1], 0), image(1, 4), image([1, float("nan")], 0)]
+)
+def test_a_header_that_a_list_cannot_hold_is_saved_beside_it(mxref, record):
     write_pack([record])
-    assert b"other bytes" in mxref("extract", "a.rec", "-o", "out").stderr
+    for _ in ["a new folder", "an old one"]:
+        assert b"other bytes" in mxref("extract", "a.rec", "-o", "out", "-f").stderr
+    name, header = Path("out/headers.txt").read_text().split()
+    assert bytes.fromhex(header) + read(f"out/{name}") == record
+
+
+def test_rows_of_numbers_are_extracted_whole(mxref):
+    rows = [struct.pack("<16f", 0, *range(start, start + 15)) for start in range(5)]
+    write_pack(rows)
+    mxref("extract", "a.rec", "-o", "out")
+    assert [read(f"out/{position:08}.bin") for position in range(5)] == rows
+
+
+def test_a_path_that_starts_with_a_slash_is_joined_to_the_root(mxref):
+    Path("im/cat").mkdir(parents=True)
+    Path("im/cat/1.jpg").write_bytes(JPEG)
+    Path("a.lst").write_text("0\t0\t/cat/1.jpg\n")
+    mxref("pack", "a.lst", "--root", "im", "-o", "a.rec")
+    assert read("a.rec") == framed([image(0, 0)])
+
+
+def test_each_class_gets_a_folder_that_sorts_as_its_number(mxref):
+    write_pack([image(key % 11, key) for key in range(12)])
+    for _ in ["a new folder", "an old one"]:
+        assert mxref("extract", "a.rec", "--by-class", "-o", "out", "-f").stderr == b""
+    folders = sorted(path for path in Path("out").iterdir() if path.is_dir())
+    assert [int(folder.name) for folder in folders] == list(range(11))
+    assert sorted(path.name for path in folders[0].iterdir()) == ["00000000.jpg", "00000011.jpg"]
+    mxref("pack", "out/list.lst", "-o", "b.rec")
+    assert read("b.rec") == read("a.rec")
+    (folders[3] / "notes.txt").touch()
+    assert "notes.txt" in mxref.refusal("extract", "a.rec", "-o", "out", "-f", status=2)
+
+
+def test_a_face_set_is_sorted_by_identity_without_its_metadata(mxref):
+    write_pack([image([0, 1], 1), image([2, 1], 2), *FACES[2:]], FACE_KEYS)
+    assert b"class 1 has no image" in mxref("extract", "a.rec", "--by-class", "-o", "out").stderr
+    files = sorted(map(str, Path("out").glob("*/*")))
+    assert files == ["out/00000000/00000000.jpg", "out/00000002/00000001.jpg"]
+
+
+@pytest.mark.parametrize(
+    "record", [image(0.5, 1), image(-1, 1), image([1, 2], 1), image(1, 1, b"raw"), b"plain"]
+)
+def test_what_has_no_class_is_not_sorted_into_one(mxref, record):
+    write_pack([record])
+    mxref("extract", "a.rec", "--by-class", "-o", "out", status=1)
+    assert not Path("out").exists()
 
 
 def test_a_record_with_no_header_is_saved_and_left_out_of_the_list(mxref):

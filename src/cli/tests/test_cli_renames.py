@@ -16,14 +16,14 @@ def replace_output(mxref, build_dir):
         mxref(command, "a.rec", "-o", "out")
         write_pack([image(2, 0), image(3, 1)])
         mxref.program = build_dir / "src/cli/tests/mxref_failing_rename"
-        return lambda script, status: mxref.refusal(
+        return lambda script, status, syncs="": mxref.refusal(
             command,
             "a.rec",
             "-o",
             "out",
             "-f",
             status=status,
-            env={**os.environ, "MXREF_RENAMES": script},
+            env={**os.environ, "MXREF_RENAMES": script, "MXREF_SYNCS": syncs},
         )
 
     return prepare
@@ -50,3 +50,16 @@ def test_what_cannot_be_put_back_is_kept(replace_output, script):
     kept = [path.read_bytes() for path in [*stage.iterdir(), *Path().glob("out*")]]
     assert old_records in kept and old_index in kept
     assert not Path("out.idx").exists()
+
+
+def test_the_new_output_is_on_the_disk_before_the_old_one_is_removed(replace_output):
+    calls = replace_output("repair")("", status=0)
+    assert calls == "<sync file>" * 2 + "<rename>" * 4 + "<sync folder>" + "<remove>" * 3
+
+
+@pytest.mark.parametrize("syncs", ["x", ".x", "..x"])
+def test_a_failed_sync_leaves_the_old_output(replace_output, syncs):
+    attempt = replace_output("repair")
+    before = snapshot()
+    assert "Input/output error" in attempt("", status=1, syncs=syncs)
+    assert snapshot() == before

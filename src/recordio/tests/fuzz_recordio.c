@@ -86,8 +86,10 @@ static void check_survey(subject file, const uint8_t *dials) {
     CHECK_OK(mxr_record_index_parse((mxr_blob){text, length}, NULL, &index, NULL));
     file.pack.index = dials[0] & 2 ? index : NULL;
     mxr_pack_summary summary;
-    CHECK_OK(mxr_pack_survey(&file.pack, &(mxr_pack_visitor){&file, take_record, take_finding},
-                             &summary, NULL));
+    CHECK_OK(mxr_pack_survey(
+        &file.pack,
+        &(mxr_pack_visitor){.context = &file, .record = take_record, .finding = take_finding},
+        &summary, NULL));
     CHECK(file.accounted == mxr_recordio_reader_file_size(file.reader));
     CHECK(summary.records == file.records && summary.findings == file.findings);
     CHECK(summary.samples + summary.metadata <= summary.records);
@@ -123,8 +125,10 @@ static bool check_file(mxr_buffer *log, mxr_blob bytes, mxr_recordio_join join,
     mxr_status ending = note_in_sequence(log, &file);
 
     check_survey(file, dials);
-    CHECK_OK(
-        mxr_pack_scan(&file.pack, &(mxr_pack_visitor){&file, take_record, take_finding}, NULL));
+    CHECK_OK(mxr_pack_scan(
+        &file.pack,
+        &(mxr_pack_visitor){.context = &file, .record = take_record, .finding = take_finding},
+        NULL));
     bool is_sound = file.findings == 0;
     CHECK(file.accounted == bytes.size && (ending == MXR_END || !is_sound));
 

@@ -1,0 +1,100 @@
+/**
+ * \file
+ * \brief `verify --decode`: a survey that also decodes every image.
+ *
+ * RecordIO has no checksum, so a scan cannot see damage inside a record. A decoder often can, and
+ * the one here is the one that training will use. The survey hands each image to the crew and reads
+ * on. Before it reports a finding of its own it waits for the crew, so all findings stay in the
+ * order of the file.
+ */
+#include "cli.h"
+
+#include <mxref/image_codec.h>
+#include <stdlib.h>
+#include <string.h>
+
+/** A survey with a decoder. */
+typedef struct decoding_survey {
+    cli_job *job;         /**< The options. */
+    bool has_headers;     /**< Whether an image starts behind a header, or is the whole record. */
+    cli_crew *crew;       /**< Decodes. */
+    cli_decoded *decoded; /**< The figures so far. */
+} decoding_survey;
+
+/** An image to be tried. */
+typedef struct decode_task {
+    mxr_pack_place place; /**< Its record. */
+    void *file;           /**< A copy of it, since the scan's own lasts only for a call. */
+    size_t size;          /**< Its size. */
+    mxr_status status;    /**< What the decoder said. */
+    mxr_error cause;      /**< Its words, if it failed. */
+} decode_task;
+
+static void try_image(void *context, void *item) {
+    (void)context;
+    decode_task *task = item;
+    mxr_image image;
+    task->status = mxr_image_decode(task->file, task->size, NULL, &image, &task->cause);
+    if (task->status == MXR_OK) mxr_image_destroy(&image);
+}
+
+/** \brief Counts an image, and names it if it is bad. A lack of memory is not the image's fault. */
+static mxr_status judge_image(void *context, void *item, mxr_error *error) {
+    decoding_survey *state = context;
+    const decode_task *task = item;
+    if (task->status == MXR_NO_MEMORY) return fail(error, task->status, "%s", task->cause.message);
+    if (task->status == MXR_OK) {
+        state->decoded->sound++;
+    } else {
+        state->decoded->bad++;
+        report_fault(state->job, "undecodable", &task->place, false, task->cause.message);
+    }
+    return MXR_OK;
+}
+
+static void release_image(void *task) {
+    free(((decode_task *)task)->file);
+}
+
+/** \brief Hands a record's JPEG or PNG to the crew. What is no image at all, the survey reports. */
+static mxr_status submit_image(void *context, const mxr_pack_place *place, mxr_blob record,
+                               mxr_error *error) {
+    decoding_survey *state = context;
+    mxr_image_record image = {.payload = record};
+    if (state->has_headers && mxr_image_record_unpack(record, &image, NULL) != MXR_OK)
+        return MXR_OK;
+    mxr_blob file = image.payload;
+    if (mxr_image_format_of(file.data, file.size) == MXR_IMAGE_OTHER) {
+        state->decoded->untried += file.size > 0;
+        return MXR_OK;
+    }
+    void *task;
+    TRY(crew_next(state->crew, file.size, &task, error));
+    void *copy = malloc(file.size);
+    if (!copy) return fail(error, MXR_NO_MEMORY, "no memory for an image of %zu bytes", file.size);
+    *(decode_task *)task = (decode_task){
+        .place = *place, .file = memcpy(copy, file.data, file.size), .size = file.size};
+    crew_submit(state->crew);
+    return MXR_OK;
+}
+
+static mxr_status report_in_turn(void *context, const mxr_pack_finding *finding, mxr_error *error) {
+    decoding_survey *state = context;
+    TRY(crew_drain(state->crew, error));
+    return report_finding(state->job, finding, error);
+}
+
+/** The crew outlives the survey, since the last images are still with it when the survey ends. */
+mxr_status survey_and_decode(cli_job *job, const mxr_pack *pack, mxr_pack_summary *summary,
+                             cli_decoded *decoded) {
+    decoding_survey state = {.job = job, .decoded = decoded};
+    TRY(mxr_pack_has_image_headers(pack, &state.has_headers, &job->error));
+    cli_crew_plan plan = {&state, sizeof(decode_task), try_image, judge_image, release_image};
+    mxr_pack_visitor visitor = {
+        .context = &state, .record = submit_image, .finding = report_in_turn};
+    mxr_status status = crew_start(job, plan, &state.crew, &job->error);
+    if (status == MXR_OK) status = mxr_pack_survey(pack, &visitor, summary, &job->error);
+    if (status == MXR_OK) status = crew_drain(state.crew, &job->error);
+    crew_end(state.crew);
+    return status;
+}

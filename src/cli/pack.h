@@ -1,0 +1,40 @@
+/**
+ * \file
+ * \brief What `pack LIST` and `pack FOLDER` share: the making of a record from a row.
+ */
+#ifndef MXREF_CLI_PACK_H
+#define MXREF_CLI_PACK_H
+
+#include "cli.h"
+
+/** A packing under way. */
+typedef struct packer {
+    cli_job *job;          /**< The options. */
+    const char *root;      /**< Where relative paths start; NULL for the list's folder. */
+    cli_output output;     /**< The new files. */
+    cli_file *pack;        /**< The pack among them that rows now go to. */
+    cli_crew *crew;        /**< Makes the records. */
+    uint64_t bytes;        /**< The sizes of the files that have been looked at. */
+    uint64_t images;       /**< How many files were images. */
+    uint64_t others;       /**< How many were not, and were not named as images either. */
+    mxr_error first_other; /**< What to say of the first of those, if images are the rule. */
+    uint64_t refused;      /**< How many files cannot be packed. */
+    mxr_error first_bad;   /**< Why the first of them cannot. */
+} packer;
+
+/** \brief Checks that a row's file exists and can be a record, without opening it. */
+mxr_status look_at_row(packer *state, const mxr_image_list_row *row, mxr_error *error);
+
+/** \brief Starts the crew and the meter, once every row has been looked at. */
+mxr_status begin_records(packer *state);
+
+/** \brief Has a row's record made, and written in its turn. A visitor whose context is a packer. */
+mxr_status write_row(void *context, const mxr_image_list_row *row, mxr_error *error);
+
+/** \brief Writes the records that are still in the making, and fails if any file was refused. */
+mxr_status end_records(packer *state);
+
+/** \brief The whole job, for an input that is a folder. */
+mxr_status pack_folder(cli_job *job);
+
+#endif

@@ -1,0 +1,265 @@
+/**
+ * \file
+ * \brief `pack FOLDER`: a tree of class folders becomes a pack, and perhaps a validation pack.
+ *
+ * The library lists the images class by class. Each class then gives up its share for validation,
+ * and each pack gets its order. All chance comes from one seeded generator in the main thread, so
+ * the same folder and seed give the same bytes on any machine and any number of threads.
+ *
+ * An image's id, which is also its key, is its place in the sorted listing, so a key is in only one
+ * of the two packs. InsightFace's layout cannot have that. Its readers need the images of a pack
+ * numbered from 1 with no gap, and records that say which keys each identity has:
+ *
+ *     key       0        1  2  3      4       5
+ *     labels    (4, 6)   0  0  1      (1, 3)  (3, 4)
+ *               root     images       identities 0 and 1
+ */
+#include "pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/** An image of the tree. */
+typedef struct tree_image {
+    char *path;     /**< From the root; for `free`. */
+    uint32_t label; /**< Its class. */
+    uint32_t id;    /**< Its key. */
+    bool is_held;   /**< Whether it is held out for validation. */
+} tree_image;
+
+/** The packing of a folder. */
+typedef struct folder_packer {
+    packer packing;       /**< What it shares with that of a list. */
+    tree_image *images;   /**< In the order of the listing, and so class by class. */
+    uint32_t count;       /**< How many there are. */
+    size_t capacity;      /**< How many there is room for. */
+    uint32_t classes;     /**< How many classes they have. */
+    uint32_t held;        /**< How many are held out. */
+    uint32_t *order;      /**< Room to shuffle a position for each. */
+    mxr_mt19937 chance;   /**< Draws the shares and the orders. */
+    uint64_t passed_over; /**< How many names were no images. */
+    mxr_error first_name; /**< The first of those, as its message. */
+    cli_file *packs[2];   /**< For training and, if there is a share, for validation. */
+    cli_file *lists[2];   /**< Their lists. */
+    cli_file *names;      /**< The names of the classes. */
+} folder_packer;
+
+/** \brief Remembers an image. A list and the names of the classes have one line for each. */
+static mxr_status add_image(void *context, const mxr_image_list_row *row, mxr_error *error) {
+    folder_packer *state = context;
+    if (strpbrk(row->path, "\r\n"))
+        return fail(error, MXR_CORRUPT, "%.900s: no list can hold a name with a line break",
+                    row->path);
+    if (state->count == MXR_INDEX_MAX_ENTRIES)
+        return fail(error, MXR_OUT_OF_RANGE, "a pack has at most %u images", state->count);
+    TRY(look_at_row(&state->packing, row, error));
+    TRY(make_room(&state->images, sizeof *state->images, state->count, &state->capacity, error));
+    tree_image image = {strdup(row->path), (uint32_t)row->header.label, state->count, false};
+    if (!image.path) return fail(error, MXR_NO_MEMORY, "no memory for the names of the images");
+    state->images[state->count++] = image;
+    state->classes = image.label + 1;
+    return MXR_OK;
+}
+
+/** An empty class is named outright: it has no number, so the classes after it move up by one. */
+static void note_passed_over(void *context, const char *path) {
+    folder_packer *state = context;
+    if (path[strlen(path) - 1] == '/')
+        warn("%s holds no image, and so is no class", path);
+    else if (!state->passed_over++)
+        describe(&state->first_name, "%s", path);
+}
+
+/** \brief Finds where the class of the image at `first` ends. */
+static uint32_t class_end(const folder_packer *state, uint32_t first) {
+    uint32_t end = first;
+    while (end < state->count && state->images[end].label == state->images[first].label)
+        end++;
+    return end;
+}
+
+static mxr_status shuffle(folder_packer *state, uint32_t count) {
+    return mxr_mt19937_shuffle(&state->chance, MXR_STDLIB_LIBSTDCXX_11, state->order, count,
+                               &state->packing.job->error);
+}
+
+/** \brief Holds out a random share of each class: the nearest number, but never all of it. */
+static mxr_status hold_out(folder_packer *state) {
+    cli_job *job = state->packing.job;
+    for (uint32_t first = 0, end; first < state->count; first = end) {
+        end = class_end(state, first);
+        uint32_t size = end - first;
+        for (uint32_t i = 0; i < size; i++)
+            state->order[i] = first + i;
+        TRY(shuffle(state, size));
+        uint64_t share =
+            ((uint64_t)job->value[OPTION_VAL_SHARE] * size + CLI_WHOLE / 2) / CLI_WHOLE;
+        for (uint32_t i = 0; i < share && i < size - 1; i++, state->held++)
+            state->images[state->order[i]].is_held = true;
+    }
+    if (state->held) return MXR_OK;
+    return fail(&job->error, MXR_INVALID_ARGUMENT, "--val-share %s is no image of any class",
+                job->text[OPTION_VAL_SHARE]);
+}
+
+/** \brief Writes the name of each class on a line: the first component of its images' paths. */
+static void write_names(const folder_packer *state) {
+    for (uint32_t first = 0; first < state->count; first = class_end(state, first)) {
+        const char *path = state->images[first].path, *slash = strchr(path, '/');
+        fprintf(state->names->stream, "%.*s\n", slash ? (int)(slash - path) : 1,
+                slash ? path : ".");
+    }
+}
+
+/** \brief Writes a row as `im2rec` does, but quotes a path that would be read back otherwise. */
+static void write_list_row(FILE *list, const tree_image *image) {
+    const char *path = image->path;
+    bool is_quoted = path[0] == ' ' || path[0] == '"' || strchr(path, '\t');
+    fprintf(list, "%" PRIu32 "\t%" PRIu32 ".000000\t%s", image->id, image->label,
+            is_quoted ? "\"" : "");
+    for (; *path; path++) {
+        if (is_quoted && *path == '"') fputc('"', list);
+        fputc(*path, list);
+    }
+    fputs(is_quoted ? "\"\n" : "\n", list);
+}
+
+/** \brief Writes a record of InsightFace's metadata, which says "the keys from `begin` up to
+ * `end`". */
+static mxr_status write_range(cli_file *pack, uint64_t key, uint64_t begin, uint64_t end,
+                              mxr_error *error) {
+    mxr_image_header header = {
+        .labels = (const double[]){(double)begin, (double)end}, .num_labels = 2, .id = key};
+    char record[MXR_IMAGE_HEADER_SIZE + 2 * sizeof(float)];
+    TRY(mxr_image_record_pack(&header, (mxr_blob){0}, record, sizeof record, error));
+    return output_record(pack, (int64_t)key, (mxr_blob){record, sizeof record}, error);
+}
+
+/** \brief Writes the range of each identity in a pack of `size` images, even if it is empty. */
+static mxr_status write_identities(folder_packer *state, bool is_held, uint64_t size) {
+    uint64_t key = size + 1, next_image = 1;
+    for (uint32_t at = 0; at < state->count; key++) {
+        uint64_t begin = next_image;
+        for (uint32_t end = class_end(state, at); at < end; at++)
+            next_image += state->images[at].is_held == is_held;
+        TRY(write_range(state->packing.pack, key, begin, next_image, &state->packing.job->error));
+    }
+    return MXR_OK;
+}
+
+/** \brief Writes the pack and the list of the images that are held out, or of the others. */
+static mxr_status write_share(folder_packer *state, bool is_held) {
+    packer *packing = &state->packing;
+    cli_job *job = packing->job;
+    bool is_faces = job->value[OPTION_LAYOUT] == LAYOUT_INSIGHTFACE;
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < state->count; i++) {
+        if (state->images[i].is_held != is_held) continue;
+        state->order[size++] = i;
+        if (is_faces) state->images[i].id = size;
+    }
+    if (job->text[OPTION_SHUFFLE]) TRY(shuffle(state, size));
+
+    packing->pack = state->packs[is_held];
+    uint64_t images_end = (uint64_t)size + 1;
+    if (is_faces)
+        TRY(write_range(packing->pack, 0, images_end, images_end + state->classes, &job->error));
+    for (uint32_t i = 0; i < size; i++) {
+        const tree_image *image = &state->images[state->order[i]];
+        write_list_row(state->lists[is_held]->stream, image);
+        mxr_image_list_row row = {.header = {.label = image->label, .id = image->id},
+                                  .path = image->path};
+        TRY(write_row(packing, &row, &job->error));
+    }
+    TRY(crew_drain(packing->crew, &job->error));
+    return is_faces ? write_identities(state, is_held, size) : MXR_OK;
+}
+
+/** \brief Adds an output that is named as the index is, but with `ending` in place of `.idx`. */
+static mxr_status add_beside(folder_packer *state, cli_output_kind kind, const char *ending,
+                             cli_file **added) {
+    cli_output *output = &state->packing.output;
+    mxr_error *error = &state->packing.job->error;
+    const char *index = output->files[1].target;
+    char path[PATH_MAX];
+    TRY(make_path(path, error, "%.*s%s", (int)(strrchr(index, '.') - index), index, ending));
+    return output_add(output, kind, path, (const char *[]){NULL}, added, error);
+}
+
+/** \brief Claims every name first, so that a name that is taken costs no listing of a large tree.
+ */
+static mxr_status open_outputs(folder_packer *state) {
+    cli_job *job = state->packing.job;
+    TRY(output_begin(&state->packing.output, OUTPUT_PACK, job, (const char *[]){NULL}));
+    state->packs[0] = state->packing.output.files;
+    TRY(add_beside(state, OUTPUT_FILE, ".lst", &state->lists[0]));
+    TRY(add_beside(state, OUTPUT_FILE, ".classes.txt", &state->names));
+    if (!job->text[OPTION_VAL_SHARE]) return MXR_OK;
+    TRY(add_beside(state, OUTPUT_PACK, "_val.rec", &state->packs[1]));
+    return add_beside(state, OUTPUT_FILE, "_val.lst", &state->lists[1]);
+}
+
+/** \brief Lists the tree and fills all the drafts. */
+static mxr_status write_packs(folder_packer *state) {
+    cli_job *job = state->packing.job;
+    TRY(open_outputs(state));
+    mxr_image_folder_config config = {.recurse = job->text[OPTION_RECURSE],
+                                      .context = state,
+                                      .visit = add_image,
+                                      .pass_over = note_passed_over};
+    TRY(mxr_image_folder_read(job->input, &config, &job->error));
+    if (!state->count) return fail(&job->error, MXR_CORRUPT, "%s holds no image", job->input);
+    write_names(state);
+
+    state->order = calloc(state->count, sizeof *state->order);
+    if (!state->order) return fail(&job->error, MXR_NO_MEMORY, "no memory for the order");
+    uint64_t seed = (uint64_t)job->value[OPTION_SEED];
+    mxr_mt19937_seed(&state->chance, (uint32_t)(seed ^ seed >> 32));
+    if (state->packs[1]) TRY(hold_out(state));
+    TRY(begin_records(&state->packing));
+    TRY(write_share(state, false));
+    if (state->packs[1]) TRY(write_share(state, true));
+    return end_records(&state->packing);
+}
+
+/** \brief Names every file that was written, and counts what was not packed. */
+static void report_packs(const folder_packer *state) {
+    const cli_job *job = state->packing.job;
+    uint64_t metadata = job->value[OPTION_LAYOUT] == LAYOUT_INSIGHTFACE ? 1 + state->classes : 0;
+    report_written(job, state->packs[0], state->count - state->held + metadata);
+    const cli_file *held = state->packs[1];
+    set_text(job, "val_output", held ? held->target : NULL);
+    set_count(job, "val_records", held ? state->held + metadata : 0);
+    if (held)
+        say(job, "wrote %s and %s: %" PRIu64 " record%s", held->target, held[1].target,
+            state->held + metadata, plural(state->held + metadata));
+    set_text(job, "list", state->lists[0]->target);
+    set_text(job, "class_names", state->names->target);
+    set_count(job, "classes", state->classes);
+    set_count(job, "passed_over", state->passed_over);
+    say(job, "wrote %s%s%s and %s: %" PRIu32 " class%s", state->lists[0]->target, held ? ", " : "",
+        held ? state->lists[1]->target : "", state->names->target, state->classes,
+        state->classes == 1 ? "" : "es");
+    if (state->passed_over)
+        say(job, "passed over %" PRIu64 " name%s that no image has, such as %s", state->passed_over,
+            plural(state->passed_over), state->first_name.message);
+}
+
+/** The folder is the root of its own list, so `--root` has no meaning here. */
+mxr_status pack_folder(cli_job *job) {
+    if (job->text[OPTION_ROOT])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "--root is for a list, and %s is a folder",
+                    job->input);
+    if (job->text[OPTION_SEED] && !job->text[OPTION_SHUFFLE] && !job->text[OPTION_VAL_SHARE])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "--seed needs --shuffle or --val-share");
+    folder_packer state = {.packing = {.job = job, .root = job->input}};
+    mxr_status status = write_packs(&state);
+    crew_end(state.packing.crew);
+    status = output_finish(&state.packing.output, status, &job->error);
+    if (status == MXR_OK) report_packs(&state);
+    for (uint32_t i = 0; i < state.count; i++)
+        free(state.images[i].path);
+    free(state.images);
+    free(state.order);
+    return status;
+}

@@ -1,0 +1,67 @@
+/**
+ * \file
+ * \brief Files that are taken for packs and never were.
+ *
+ * To a scan, a Git LFS pointer is a pack with 130 damaged bytes, and the advice that follows is to
+ * repair it. The user needs to hear something else: that the data was never fetched. Each of these
+ * files starts in a fixed way, and none as RecordIO does, so a table is enough to name them.
+ */
+#include <mxref/pack_scan.h>
+
+#include "io/compression.h"
+#include "recordio/fragments.h"
+
+/** Bytes at a fixed offset that tell a kind of file. */
+typedef struct signature {
+    size_t offset;     /**< Where they are. */
+    const char *bytes; /**< They may include a NUL. */
+    size_t size;       /**< How many there are. */
+    const char *what;  /**< The rest of a sentence that starts "the file is". */
+} signature;
+
+/** \brief The middle of a signature, from a string literal. */
+#define BYTES(literal) (literal), sizeof(literal) - 1
+
+static const char web_page[] = "a web page, not RecordIO; the download has failed";
+
+static const signature signatures[] = {
+    {0, BYTES("version https://git-lfs"), "a Git LFS pointer; 'git lfs pull' fetches the data"},
+    {0, BYTES("/annex/objects/"), "a git-annex pointer; 'git annex get' fetches the data"},
+    {0, BYTES("<!DOCTYPE"), web_page},
+    {0, BYTES("<!doctype"), web_page},
+    {0, BYTES("<html"), web_page},
+    {0, BYTES("<?xml"), web_page},
+    {0, BYTES("\x12\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0"), "an MXNet checkpoint, not RecordIO"},
+    {0, BYTES("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"), "a PyTorch checkpoint, not RecordIO"},
+    {0, BYTES("PK\x03\x04"), "a zip archive or a PyTorch checkpoint, not RecordIO"},
+    {4, BYTES("\0\0\0\0{\""), "a safetensors checkpoint, not RecordIO"},
+    {0, BYTES("\x89HDF"), "an HDF5 file, not RecordIO"},
+    {257, BYTES("ustar"), "a tar archive, not RecordIO; unpack it first"},
+};
+
+/** \brief Compares the start of an open file with each signature, unless it has the magic. */
+static mxr_status check_start(mxr_window *window, mxr_error *error) {
+    const char *path = window->file.path;
+    uint8_t start[512] = {0};
+    size_t size = (size_t)mxr_min(window->file.size, sizeof start);
+    if (size == 0) return mxr_fail(error, MXR_CORRUPT, "%s: the file is empty", path);
+    MXR_TRY(mxr_window_copy(window, 0, size, start, error));
+    if (mxr_load_u32(start) == MXR_RECORDIO_MAGIC) return MXR_OK;
+
+    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
+        const signature *known = &signatures[i];
+        if (known->offset + known->size <= size &&
+            memcmp(start + known->offset, known->bytes, known->size) == 0)
+            return mxr_fail(error, MXR_CORRUPT, "%s: the file is %s", path, known->what);
+    }
+    return mxr_refuse_compressed(window, error);
+}
+
+mxr_status mxr_pack_check_format(const mxr_pack *pack, mxr_error *error) {
+    mxr_window window;
+    mxr_status status =
+        mxr_window_open(&window, pack->path, pack->config.source, pack->config.allocator, error);
+    if (status == MXR_OK) status = check_start(&window, error);
+    mxr_window_destroy(&window);
+    return status;
+}

@@ -1,0 +1,54 @@
+/**
+ * \file
+ * \brief What the bytes in and around a record say about it, with no help from an index.
+ */
+#ifndef MXREF_PACK_FRAMING_H
+#define MXREF_PACK_FRAMING_H
+
+#include "recordio/fragments.h"
+
+/** What a search for the magic finds in a record's data, from the best case to the worst. */
+typedef enum mxr_strays {
+    MXR_STRAYS_NONE,     /**< No magic, as a careful writer promises. */
+    MXR_STRAYS_HARMLESS, /**< A magic that a careless writer did not escape. */
+    MXR_STRAYS_SWALLOWED /**< The header of another record, which ends where the data ends. */
+} mxr_strays;
+
+/** \brief Tells whether a record could start at `offset`, which may lie past the file's end. */
+MXR_MUST_USE mxr_status mxr_is_head(mxr_window *window, uint64_t offset, bool *is_head,
+                                    mxr_error *error);
+
+/** \brief Finds the first head after `offset`, at any alignment, or else the end of the file. */
+MXR_MUST_USE mxr_status mxr_next_head(mxr_window *window, uint64_t offset, uint64_t *head,
+                                      mxr_error *error);
+
+/** \brief Tells whether the next record, or the end of the file, comes at `end`. */
+MXR_MUST_USE mxr_status mxr_is_followed(mxr_window *window, uint64_t end, bool *is_followed,
+                                        mxr_error *error);
+
+/** \brief Tells whether a run of zeros covers both sides of `end`, the end of a record. */
+MXR_MUST_USE mxr_status mxr_is_in_hole(mxr_window *window, uint64_t end, bool *is_in_hole,
+                                       mxr_error *error);
+
+/** \brief Searches a located record, in the window's own memory however long it claims to be. */
+MXR_MUST_USE mxr_status mxr_find_strays(mxr_window *window, const mxr_record_extent *record,
+                                        mxr_strays *strays, mxr_error *error);
+
+/**
+ * \brief The short cut for nearly every record: one cached fragment, with no magic in its data and
+ *        a cached head behind it.
+ * \return The size of the record as stored, or 0 if the functions above must decide.
+ */
+static inline size_t mxr_view_plainly_whole(const mxr_window *window, uint64_t start,
+                                            mxr_blob *data) {
+    size_t stored = mxr_record_view_cached(window, start, data);
+    if (!stored || mxr_window_cached(window, start + stored) < MXR_FRAGMENT_HEADER_SIZE) return 0;
+    const uint8_t *next = mxr_window_at(window, start + stored);
+    size_t padded = stored - MXR_FRAGMENT_HEADER_SIZE;
+    bool is_whole = mxr_load_u32(next) == MXR_RECORDIO_MAGIC &&
+                    mxr_load_u32(next + 4) >> MXR_FRAGMENT_LENGTH_BITS <= MXR_FRAGMENT_FIRST &&
+                    window->searcher.find_magic(data->data, padded) == padded;
+    return is_whole ? stored : 0;
+}
+
+#endif
