@@ -49,6 +49,7 @@ include src/sources/local.am
 include src/pack/local.am
 include src/pooling/local.am
 include src/image/local.am
+include src/image/loader.am
 include src/cli/local.am
 include src/python/local.am
 include src/tests/local.am

@@ -10,6 +10,7 @@ from typing import Any
 
 import mxnet
 import mxnet_batches
+import mxnet_iter
 import mxnet_pixels
 from layers import Floats, Layer, pooling_ops
 from mxnet import recordio
@@ -126,6 +127,8 @@ with tempfile.TemporaryDirectory(prefix="mxref-mxnet-") as scratch:
             "batch.load": mxnet_batches.load,
             "image.transform": mxnet_pixels.transform,
             "image.draws": mxnet_pixels.draws,
+            "iter.run": mxnet_iter.run,
+            "iter.alike": mxnet_iter.alike,
             **pooling_ops(pool, measure),
         },
         features=[

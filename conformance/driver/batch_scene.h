@@ -27,6 +27,9 @@ extern const char *const dtype_names[];
 /** \brief Makes the array of zeros that an object's `dims` and `dtype` describe. */
 mxr_status read_zero_array(const json_t *object, mxr_ndarray *array, mxr_error *error);
 
+/** \brief A batch as the protocol spells it. */
+json_t *batch_json(const mxr_data_batch *batch);
+
 /** \brief Makes the loader of a `batch.load`. */
 mxr_status open_loader(const json_t *args, batch_scene *on, mxr_error *error);
 

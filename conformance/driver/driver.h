@@ -41,6 +41,7 @@ typedef struct driver_area {
 
 /* One for each ops_*.c file; main.c lists them. */
 extern const driver_area batch_area;
+extern const driver_area iter_area;
 extern const driver_area packs_area;
 extern const driver_area pixels_area;
 extern const driver_area pooling_area;

@@ -23,7 +23,7 @@ static json_t *elements_json(const mxr_ndarray *array) {
     return elements;
 }
 
-static json_t *batch_json(const mxr_data_batch *batch) {
+json_t *batch_json(const mxr_data_batch *batch) {
     json_t *index = json_array();
     for (size_t row = 0; row < batch->size; row++)
         if (append(index, json_integer(batch->index[row]), NULL) != MXR_OK) break;

@@ -18,7 +18,7 @@ _BESIDE = {
     "InputSplit": ("SPLIT-", "URI-", "TEXT-", "INDEXED-"),
     "CSVIter": ("CSV-",),
     "MNISTIter": ("MNIST-",),
-    "ImageRecordIter": ("BATCH-IMAGES", "PIXEL-"),
+    "ImageRecordIter": ("BATCH-IMAGES", "PIXEL-", "ITER-"),
     "PoolingLayer": ("POOL-",),
 }
 TOOLS = "tools"

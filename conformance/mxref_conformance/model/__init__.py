@@ -10,6 +10,7 @@ from . import (
     batch,
     datasets,
     image,
+    image_iter,
     index,
     list_file,
     ndarray,
@@ -32,7 +33,7 @@ _CHAPTERS = (
     *(recordio, index, image, split, shuffle),
     *(ndarray, batch, pixels),
     *(tensor, pooling, pool_generated, datasets),
-    *(packs, list_file),
+    *(packs, list_file, image_iter),
 )
 
 OPS: dict[str, Handler] = {op: run for chapter in _CHAPTERS for op, run in chapter.OPS.items()}

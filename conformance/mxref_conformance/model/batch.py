@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from . import csv_source, sources
 from .errors import Refusal
@@ -31,31 +32,43 @@ def _run(args: Json, result: Json) -> None:
         loader.rewind()
 
 
+class Steps:
+    """The steps of `batch.load`. Each adds its result to `results` as it goes."""
+
+    def __init__(self, loader: Loader, results: list[Any]) -> None:
+        self.loader, self.results = loader, results
+        self.last: Json | None = None
+        self.kept: Json | None = None
+
+    def take(self, step: list[Any]) -> None:
+        match step:
+            case ["read", *limit]:
+                self.results.append([])
+                for batch in itertools.islice(_batches(self.loader), *limit or [None]):
+                    self.last = batch
+                    self.results[-1].append(batch)
+            case ["try"]:
+                try:
+                    self.last = self.loader.next_batch()
+                    self.results.append("ok" if self.last else "end")
+                except Refusal as refusal:
+                    self.results.append(refusal.code)
+            case ["before_first"]:
+                self.loader.rewind()
+                self.results.append(None)
+            case ["keep"]:
+                self.kept = self.last
+                self.results.append(None)
+            case ["kept"]:
+                self.results.append(self.kept)
+
+
 def _load(args: Json, result: Json) -> None:
     source = _SOURCES[one_of(args["source"], *_SOURCES)](args)
     loader = Loader(source, args["batch_size"], args.get("tail", "pad"))
-    results = result.setdefault("results", [])
-    last = kept = None
+    steps = Steps(loader, result.setdefault("results", []))
     for step in args["steps"]:
-        match step:
-            case ["read", *limit]:
-                results.append([])
-                for last in itertools.islice(_batches(loader), *limit or [None]):
-                    results[-1].append(last)
-            case ["try"]:
-                try:
-                    last = loader.next_batch()
-                    results.append("ok" if last else "end")
-                except Refusal as refusal:
-                    results.append(refusal.code)
-            case ["before_first"]:
-                loader.rewind()
-                results.append(None)
-            case ["keep"]:
-                kept = last
-                results.append(None)
-            case ["kept"]:
-                results.append(kept)
+        steps.take(step)
 
 
 OPS: dict[str, Handler] = {"batch.run": _run, "batch.load": _load}

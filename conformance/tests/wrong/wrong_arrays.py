@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mxref_conformance.model import (
     csv_line,
+    image_iter,
     list_file,
     pack_scan,
     packs,
@@ -111,6 +112,20 @@ def floats_are_rounded_twice(patch):
 def large_labels_merge(patch):
     """CSV-LABELS: the class 16,880,353 is rounded to float32 like any other number."""
     patch(csv_line, "label", csv_line.number)
+
+
+def the_last_part_gets_what_is_left(patch):
+    """ITER-PARTS: MXNet cuts ten samples into 3, 3, 3 and 1 (E-ITER-STEPS)."""
+
+    def stretch(count, k, n):
+        return slice(k * math.ceil(count / n), (k + 1) * math.ceil(count / n))
+
+    patch(image_iter, "stretch", stretch)
+
+
+def samples_stay_in_their_part(patch):
+    """ITER-SHUFFLE: each rank sees only some of the classes (E-ITER-LOCAL-SHUFFLE)."""
+    patch(image_iter, "deck", lambda count, epoch, is_dealt: [*range(count)])
 
 
 def ones_have_no_rank(patch):

@@ -1,7 +1,5 @@
 """A pack opened as a data set: the library's `mxr_dataset`, which can also be pickled."""
 
-import inspect
-import warnings
 from typing import Any, Literal
 
 import numpy as np
@@ -11,11 +9,12 @@ from ._callbacks import callback, interruptible, is_interrupted
 from ._calls import CData, Join, StrPath, absolute, c_string, call, choice, copy_of, create, text
 from ._native import ffi, lib
 from ._record_files import file_config
+from ._warnings import warn
 from .errors import Error
 
 BadRecords = Literal["raise", "skip"]
 
-_BAD_RECORDS = {"raise": lib.MXR_BAD_RECORDS_RAISE, "skip": lib.MXR_BAD_RECORDS_SKIP}
+BAD_RECORDS = {"raise": lib.MXR_BAD_RECORDS_RAISE, "skip": lib.MXR_BAD_RECORDS_SKIP}
 _MOST_LISTED = 20
 
 
@@ -30,14 +29,6 @@ def on_dataset_skipped(context: CData, _place: CData, message: CData) -> None:
     messages: list[str] = ffi.from_handle(context)
     if len(messages) < _MOST_LISTED:
         messages.append(text(message))
-
-
-def _first_frame_outside() -> int:
-    """Gives the `stacklevel` at which a warning points at the user's line."""
-    frame, level = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    return level
 
 
 class Samples:
@@ -56,19 +47,18 @@ class Samples:
         skipped: list[str] = []
         self._open(
             index_path=ffi.NULL if idx_path is None else c_string(absolute(idx_path)),
-            bad_records=choice("bad_records", bad_records, _BAD_RECORDS),
+            bad_records=choice("bad_records", bad_records, BAD_RECORDS),
             context=ffi.new_handle(skipped),
             progress=lib.on_dataset_progress,
             skipped=lib.on_dataset_skipped,
         )
         if count := self._listing.skipped:
             heading = f"{path}: skipped {count} bad record{'s' * (count > 1)}:"
-            warnings.warn("\n  ".join([heading, *skipped]), stacklevel=_first_frame_outside())
+            warn("\n  ".join([heading, *skipped]))
         if size := self._listing.unlisted_bytes:
-            warnings.warn(
+            warn(
                 f"{path}: its index leaves out the last {size} bytes of records. If the writer "
-                "was stopped early, 'mxref index' makes an index of them all",
-                stacklevel=_first_frame_outside(),
+                "was stopped early, 'mxref index' makes an index of them all"
             )
 
     def _open(self, **fields: object) -> None:

@@ -3,12 +3,14 @@
 from ._arrays import NDArrayIter
 from ._base import DataBatch, DataDesc, DataIter
 from ._files import CSVIter, MNISTIter
+from ._images import ImageRecordIter
 
 __all__ = [
     "CSVIter",
     "DataBatch",
     "DataDesc",
     "DataIter",
+    "ImageRecordIter",
     "MNISTIter",
     "NDArrayIter",
 ]

@@ -1,0 +1,198 @@
+/**
+ * \file
+ * \brief A queue that is only two numbers.
+ *
+ * Tasks are numbered, and are begun in that order. So the queue needs no list: `posted` says how
+ * far the owner has prepared, and `claimed` how far the threads have come. Tasks end in any order,
+ * but a thread holds only one at a time, so the oldest task not yet done is the least that any
+ * thread holds, or else `claimed`:
+ *
+ *     task     0 1 2 3 4 5 6 7 8 9
+ *              done  ^ d ^ ^     ^         two threads hold 3 and 5, and 4 is done;
+ *                    A   B |     posted    the owner may read the results of 0, 1 and 2
+ *                          claimed
+ *
+ * One mutex guards these numbers. It is taken once for each task, which is nothing beside decoding
+ * an image, and it is also what carries the owner's plans to the threads and their pixels back.
+ */
+#include "image/crew.h"
+
+#include "core/fail.h"
+#include "core/memory.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+/** Stands for no task. It is greater than any real one. */
+#define NO_TASK UINT64_MAX
+
+/** One thread. */
+typedef struct hand {
+    mxr_crew *crew;   /**< To which it belongs. */
+    pthread_t thread; /**< Valid while it runs. */
+    uint64_t task;    /**< What it is doing, or #NO_TASK. Guarded by the lock. */
+} hand;
+
+struct mxr_crew {
+    mxr_crew_task *work;            /**< Does a task. */
+    void *context;                  /**< Passed to `work`. */
+    const mxr_allocator *allocator; /**< Supplied this struct. */
+    uint32_t num_threads;           /**< The length of `hands`. */
+    uint32_t num_running;           /**< 0 or `num_threads`, except while they start or stop. */
+    pid_t process;                  /**< The process in which they run. */
+
+    pthread_mutex_t lock;       /**< Guards all that follows. */
+    pthread_cond_t has_work;    /**< Wakes the threads. */
+    pthread_cond_t has_results; /**< Wakes the owner. */
+    uint64_t claimed;           /**< The next task to begin. */
+    uint64_t posted;            /**< The first task that may not be begun. */
+    uint64_t awaited; /**< The owner sleeps until all below this are done; else #NO_TASK. */
+    bool is_stopping; /**< Tells the threads to end. */
+    hand hands[];     /**< The threads. */
+};
+
+/** The lock and the conditions take their static initialisers, which cannot fail. */
+mxr_status mxr_crew_create(uint32_t num_threads, mxr_crew_task *work, void *context,
+                           const mxr_allocator *allocator, mxr_crew **crew, mxr_error *error) {
+    mxr_crew *made = mxr_allocate(allocator, 1, sizeof *made + num_threads * sizeof(hand), error);
+    if (!made) return MXR_NO_MEMORY;
+    *made = (mxr_crew){.work = work,
+                       .context = context,
+                       .allocator = allocator,
+                       .num_threads = num_threads,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .has_work = PTHREAD_COND_INITIALIZER,
+                       .has_results = PTHREAD_COND_INITIALIZER,
+                       .awaited = NO_TASK};
+    for (uint32_t i = 0; i < num_threads; i++)
+        made->hands[i] = (hand){.crew = made, .task = NO_TASK};
+    *crew = made;
+    return MXR_OK;
+}
+
+/** Gives the oldest task that is not done. The caller holds the lock. */
+static uint64_t oldest_open_task(const mxr_crew *crew) {
+    uint64_t oldest = crew->claimed;
+    for (uint32_t i = 0; i < crew->num_threads; i++)
+        if (crew->hands[i].task < oldest) oldest = crew->hands[i].task;
+    return oldest;
+}
+
+/**
+ * The life of a thread: claim the next task, do it without the lock, repeat. It wakes the owner
+ * only when all that the owner waits for is done, so there is one wake-up for each batch.
+ */
+static void *serve(void *argument) {
+    hand *self = argument;
+    mxr_crew *crew = self->crew;
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->is_stopping) {
+        if (crew->claimed == crew->posted) {
+            pthread_cond_wait(&crew->has_work, &crew->lock);
+            continue;
+        }
+        uint64_t task = self->task = crew->claimed++;
+        pthread_mutex_unlock(&crew->lock);
+        crew->work(crew->context, (uint32_t)(self - crew->hands), task);
+        pthread_mutex_lock(&crew->lock);
+        self->task = NO_TASK;
+        if (oldest_open_task(crew) >= crew->awaited) pthread_cond_signal(&crew->has_results);
+    }
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
+/**
+ * A thread inherits its creator's signal mask. Created with all signals blocked, ours never take
+ * one that was meant for the program, such as Ctrl-C. The signals of a crash stay open, so that a
+ * program's crash handler still runs.
+ */
+mxr_status mxr_crew_start(mxr_crew *crew, mxr_error *error) {
+    if (crew->num_running == crew->num_threads) return MXR_OK;
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV), sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE), sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    crew->process = getpid();
+    for (; crew->num_running < crew->num_threads; crew->num_running++) {
+        hand *next = &crew->hands[crew->num_running];
+        if (pthread_create(&next->thread, NULL, serve, next) != 0) break;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    if (crew->num_running == crew->num_threads) return MXR_OK;
+    mxr_crew_stop(crew);
+    return mxr_fail(error, MXR_NO_MEMORY, "the system refused to start %u threads",
+                    (unsigned)crew->num_threads);
+}
+
+void mxr_crew_stop(mxr_crew *crew) {
+    pthread_mutex_lock(&crew->lock);
+    crew->is_stopping = true;
+    pthread_cond_broadcast(&crew->has_work);
+    pthread_mutex_unlock(&crew->lock);
+    while (crew->num_running > 0)
+        pthread_join(crew->hands[--crew->num_running].thread, NULL);
+    crew->is_stopping = false;
+}
+
+void mxr_crew_post(mxr_crew *crew, uint64_t end) {
+    pthread_mutex_lock(&crew->lock);
+    crew->posted = end;
+    pthread_cond_broadcast(&crew->has_work);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+/** Gives a time to come by the calendar's clock, the only one that every system can wait on. */
+static struct timespec time_after(uint32_t milliseconds) {
+    struct timespec then;
+    clock_gettime(CLOCK_REALTIME, &then);
+    long nanoseconds = then.tv_nsec + (long)(milliseconds % 1000) * 1000000;
+    then.tv_sec += (time_t)(milliseconds / 1000) + nanoseconds / 1000000000;
+    then.tv_nsec = nanoseconds % 1000000000;
+    return then;
+}
+
+/** Says what the owner waits for, and sleeps until a thread finds it done or the time is up. */
+bool mxr_crew_await(mxr_crew *crew, uint64_t end, uint32_t milliseconds) {
+    while (crew->num_threads == 0 && crew->claimed < end)
+        crew->work(crew->context, 0, crew->claimed++);
+
+    struct timespec deadline = time_after(milliseconds);
+    pthread_mutex_lock(&crew->lock);
+    crew->awaited = end;
+    for (int late = 0; !late && oldest_open_task(crew) < end;)
+        late = milliseconds == MXR_CREW_FOR_EVER
+                   ? pthread_cond_wait(&crew->has_results, &crew->lock)
+                   : pthread_cond_timedwait(&crew->has_results, &crew->lock, &deadline);
+    crew->awaited = NO_TASK;
+    bool is_done = oldest_open_task(crew) >= end;
+    pthread_mutex_unlock(&crew->lock);
+    return is_done;
+}
+
+void mxr_crew_recall(mxr_crew *crew, uint64_t next) {
+    pthread_mutex_lock(&crew->lock);
+    crew->awaited = crew->posted = crew->claimed;
+    while (oldest_open_task(crew) < crew->awaited)
+        pthread_cond_wait(&crew->has_results, &crew->lock);
+    crew->awaited = NO_TASK;
+    crew->posted = crew->claimed = next;
+    pthread_mutex_unlock(&crew->lock);
+}
+
+bool mxr_crew_is_stranded(const mxr_crew *crew) {
+    return crew->num_running > 0 && crew->process != getpid();
+}
+
+void mxr_crew_destroy(mxr_crew *crew) {
+    if (!crew) return;
+    mxr_crew_stop(crew);
+    pthread_cond_destroy(&crew->has_results);
+    pthread_cond_destroy(&crew->has_work);
+    pthread_mutex_destroy(&crew->lock);
+    mxr_release(crew->allocator, crew);
+}

@@ -1,0 +1,165 @@
+"""MXNet's keywords for what is done to each image, carried into `mxr_image_transform_config`.
+
+MXNet passes every value as text, so scripts write `rand_crop=1` or `shuffle="true"`, and hand over
+command-line arguments unconverted. The readers below take whatever that text would have meant.
+"""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import nd
+from ._calls import CData, StrPath, choice, uint32
+from ._native import ffi, lib
+from .errors import InvalidArgumentError, OutOfRangeError
+
+
+class TransformOptions(TypedDict, total=False):
+    """The options of MXNet 1.9.1's ImageRecordIter that concern one image, and `layout`."""
+
+    dtype: DTypeLike | None
+    layout: Literal["NCHW", "NHWC"]
+    resize: int
+    inter_method: int
+    rotate: int
+    max_rotate_angle: int
+    max_shear_ratio: float
+    min_random_scale: float
+    max_random_scale: float
+    min_img_size: float
+    max_img_size: float
+    min_aspect_ratio: float | None
+    max_aspect_ratio: float
+    pad: int
+    fill_value: int
+    rand_crop: bool | int
+    random_resized_crop: bool | int
+    min_random_area: float
+    max_random_area: float
+    min_crop_size: int
+    max_crop_size: int
+    brightness: float
+    contrast: float
+    saturation: float
+    random_h: int
+    random_s: int
+    random_l: int
+    pca_noise: float
+    mean_r: float
+    mean_g: float
+    mean_b: float
+    mean_a: float
+    std_r: float
+    std_g: float
+    std_b: float
+    std_a: float
+    scale: float
+    max_random_contrast: float
+    max_random_illumination: float
+    mirror: bool | int
+    rand_mirror: bool | int
+
+
+DTYPES = {"float32": lib.MXR_FLOAT32, "uint8": lib.MXR_UINT8, "int8": lib.MXR_INT8}
+_LAYOUTS = {"NCHW": lib.MXR_IMAGE_NCHW, "NHWC": lib.MXR_IMAGE_NHWC}
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def is_none(value: object) -> bool:
+    """Tells whether an optional value is left unset."""
+    return str(value) == "None"
+
+
+def flag(name: str, value: object) -> bool:
+    """Reads a boolean. `bool` alone would take the text "false" for true."""
+    return bool(choice(name, str(value), _TRUTHS))
+
+
+def whole(name: str, value: object, bits: int = 32) -> int:
+    """Reads a signed integer. A fraction is refused, not cut."""
+    try:
+        number = int(str(value))
+    except ValueError:
+        raise InvalidArgumentError(f"{name} is {value!r}, but must be an integer") from None
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise OutOfRangeError(f"{name} is {number}, but must fit {bits} bits")
+    return number
+
+
+def count(name: str, value: object) -> int:
+    """Reads an integer from 0 to 2^32 - 1."""
+    return uint32(name, whole(name, value, 64))
+
+
+def _real(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InvalidArgumentError(f"{name} is {value!r}, but must be a number") from None
+
+
+def _extents(data_shape: Sequence[int] | str) -> list[int]:
+    """Reads (channels, height, width), also from text such as "(3, 224, 224)" or "3,224,224"."""
+    given = data_shape.strip("()[] ,").split(",") if isinstance(data_shape, str) else data_shape
+    extents = [count("an extent of data_shape", extent) for extent in given]
+    if len(extents) != 3:
+        raise InvalidArgumentError(f"data_shape is {extents}, but must be channels, height, width")
+    return extents
+
+
+def refuse_unknown(options: Collection[str], others: Collection[str]) -> None:
+    """Names each option that is not a transform's, and the likeliest of those or the `others`."""
+    known = TransformOptions.__annotations__
+    faults = []
+    for name in sorted(set(options).difference(known)):
+        close = difflib.get_close_matches(name, [*known, *others], 1)
+        faults.append(f"{name!r} (did you mean {close[0]!r}?)" if close else repr(name))
+    if faults:
+        raise TypeError(f"unknown parameter {', '.join(faults)}")
+
+
+def transform_config(data_shape: Sequence[int] | str, options: Mapping[str, Any]) -> CData:
+    """Gives the C struct. Most fields have MXNet's names, and their types choose a reader."""
+    config = lib.mxr_image_transform_defaults(*_extents(data_shape))
+    for name, value in options.items():
+        if name == "dtype":
+            word = value if isinstance(value, str | None) else np.dtype(value).name
+            config.dtype = choice(name, "float32" if is_none(word) else str(word), DTYPES)
+        elif name == "layout":
+            config.layout = choice(name, value, _LAYOUTS)
+        elif name.startswith(("mean_", "std_")):
+            field, channel = name.split("_")
+            getattr(config, field)["rgba".index(channel)] = _real(name, value)
+        elif name == "min_aspect_ratio" and is_none(value):
+            config.min_aspect_ratio = math.nan
+        else:
+            readers = {bool: flag, int: whole, float: _real}
+            reader: Any = count if name == "inter_method" else readers[type(getattr(config, name))]
+            setattr(config, name, reader(name, value))
+    return config
+
+
+def sample_format(config: CData) -> tuple[tuple[int, ...], type[np.generic]]:
+    """Gives the shape and the element type of one sample."""
+    planes = config.channels, config.height, config.width
+    shape = planes if config.layout == lib.MXR_IMAGE_NCHW else (*planes[1:], planes[0])
+    return shape, next(np.dtype(name).type for name in DTYPES if DTYPES[name] == config.dtype)
+
+
+def read_mean_image(path: StrPath, config: CData) -> CData:
+    """Reads a `mean_img` file, and gives values for `config.mean_image` to point to."""
+    stored = nd.load(path)
+    arrays = list(stored.values()) if isinstance(stored, dict) else stored
+    shapes = [np.shape(array) for array in arrays]
+    wanted = config.channels, config.height, config.width
+    if shapes != [wanted]:
+        raise InvalidArgumentError(
+            f"{path} holds arrays of the shapes {shapes}, but mean_img must be one of {wanted}"
+        )
+    return ffi.from_buffer("float[]", np.ascontiguousarray(arrays[0], np.float32))

@@ -1,0 +1,12 @@
+"""Warnings that point at the user's own line, however deep in the package they arise."""
+
+import inspect
+import warnings
+
+
+def warn(message: str) -> None:
+    """Issues a UserWarning from the first frame outside the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "mxref":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
