@@ -95,10 +95,20 @@ static mxr_row slot(const mxr_batch_loader *loader, size_t number) {
 
 /** Reads rows into the slots from `*filled` on, until the batch is full or the pass ends. */
 static mxr_status read_rows(mxr_batch_loader *loader, size_t *filled) {
-    for (; *filled < loader->batch.size; ++*filled, loader->position++) {
+    const mxr_source_kind *kind = loader->kind;
+    while (*filled < loader->batch.size) {
         mxr_row row = slot(loader, *filled);
-        MXR_TRY(loader->kind->next(loader->state, &loader->layout, &row, &loader->failure));
-        loader->target.index[*filled] = row.index;
+        MXR_TRY(kind->next(loader->state, &loader->layout, &row, &loader->failure));
+        loader->target.index[(*filled)++] = row.index;
+        loader->position++;
+        if (!kind->next_many) continue;
+
+        row = slot(loader, *filled);
+        size_t more =
+            kind->next_many(loader->state, &loader->layout, &row, loader->batch.size - *filled);
+        loader->position += (int64_t)more;
+        for (; more > 0; more--)
+            loader->target.index[(*filled)++] = row.index++;
     }
     return MXR_OK;
 }

@@ -30,6 +30,11 @@ typedef struct mxr_source_kind {
     mxr_status (*check)(const void *state, mxr_error *error);
     /** As mxr_row_source::next. */
     mxr_status (*next)(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error);
+    /**
+     * A short cut, tried after `next` has given a row; may be NULL. It fills up to `most` slots
+     * from `row` on, whose indices count up from `row->index`, and says how many. It cannot fail.
+     */
+    size_t (*next_many)(void *state, const mxr_row_layout *layout, mxr_row *row, size_t most);
     /** As mxr_row_source::rewind; NULL for a source that needs only mxr_row::index. */
     mxr_status (*rewind)(void *state, mxr_error *error);
     /**

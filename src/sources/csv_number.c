@@ -15,6 +15,7 @@
 
 #include "core/bytes.h"
 #include "core/fail.h"
+#include "io/search.h"
 #include "sources/elements.h"
 
 #include <mxref/image_record.h>
@@ -102,9 +103,10 @@ HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
 /**
  * \brief Reads the number that starts at `at`, and gives its end, or NULL if there is none.
  *
- * `end` is at most #MXR_CSV_MAX_NUMBER_SIZE bytes away, so the exponent cannot overflow.
+ * One of over #MXR_CSV_MAX_NUMBER_SIZE bytes is none. Short numbers skip that test.
  */
 HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal *number) {
+    const char *start = at;
     *number = (decimal){0};
     number->text.begin = scan_sign(at, end, &number->negative);
     at = add_digits(number->text.begin, end, &number->digits);
@@ -117,7 +119,10 @@ HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal 
     }
     number->text.end = at;
     if (count == 0) return NULL;
-    if (__builtin_expect(count > MAX_DIGITS, 0)) keep_leading_digits(number);
+    if (__builtin_expect(count > MAX_DIGITS, 0)) {
+        if (at - start > MXR_CSV_MAX_NUMBER_SIZE) return NULL;
+        keep_leading_digits(number);
+    }
     if (at == end || (*at != 'e' && *at != 'E')) return at;
 
     bool negative;
@@ -126,7 +131,7 @@ HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal 
     for (at = first; at < end && mxr_is_digit(*at); at++)
         if (power < EXPONENT_CAP) power = 10 * power + (*at - '0');
     number->exponent += (1 - 2 * negative) * power;
-    return at > first ? at : NULL;
+    return at > first && at - start <= MXR_CSV_MAX_NUMBER_SIZE ? at : NULL;
 }
 
 /** \brief Asks the C library, with the number spelled without a mark, which any locale reads. */
@@ -231,8 +236,7 @@ static bool scan_special(mxr_span field, double *value) {
 /** \brief Reads a whole field as a number with the given mark, or with either if that is 0. */
 static bool scan_field(mxr_span field, char mark, decimal *number) {
     if (!mark) mark = mxr_span_has(field, ',') ? ',' : '.';
-    return mxr_span_size(field) <= MXR_CSV_MAX_NUMBER_SIZE &&
-           scan_decimal(field.begin, field.end, mark, number) == field.end;
+    return scan_decimal(field.begin, field.end, mark, number) == field.end;
 }
 
 /** To an English spreadsheet `1,234` is a thousand times what it is to a German one. */
@@ -249,6 +253,18 @@ bool mxr_csv_is_number(mxr_span field, char *mark) {
         for (const char *each = ".,"; *each; each++)
             if (mxr_span_has(field, *each)) *mark = *each;
     return true;
+}
+
+/** \brief Words the likeliest cause. Groups are parted by marks, spaces or no-break spaces. */
+static const char *why_no_number(mxr_span field) {
+    if (field.begin == field.end) return "is empty";
+    if (scan_field(field, 0, &(decimal){0}))
+        return "has another decimal mark than its file; set the decimal mark, or save it without "
+               "digit grouping";
+    bool is_grouped = mxr_is_digit(field.end[-1]) && mxr_span_size(field) > 4;
+    for (const char *at = field.begin + (*field.begin == '-'); at < field.end; at++)
+        is_grouped &= *at && strchr("0123456789.,' \xc2\xa0\xe2\x80\xaf", *at);
+    return is_grouped ? "is not a number; save the file without digit grouping" : "is not a number";
 }
 
 /**
@@ -272,57 +288,66 @@ __attribute__((noinline)) static mxr_status store_field(mxr_span field, char mar
         *fault = "is too long for a number";
         return MXR_OUT_OF_RANGE;
     } else {
-        *fault = scan_field(field, 0, &number) ? "has another decimal mark than its file; set the "
-                                                 "decimal mark, or save it without digit grouping"
-                                               : "is not a number";
+        *fault = why_no_number(field);
     }
     return MXR_SYNTAX;
 }
 
+/** A run of columns, placed in an array that may hold several rows. */
+typedef struct plain_run {
+    size_t position; /**< Where the next value goes. */
+    size_t stop;     /**< Where the run ends. */
+    bool ends_line;  /**< Whether CR or LF follows the last field, in place of the separator. */
+} plain_run;
+
 /**
- * \brief Stores fields from `position` on, for as long as they are as programs write them: a
- * number, quoted or not, and then the separator. Gives the position at which it stopped.
+ * \brief Stores fields for as long as they are as programs write them: a number, quoted or not,
+ * and then the separator. Gives the position at which it stopped.
  *
  * Such a field is cut out and converted in one pass. Any other is left to store_field().
  */
-HOT size_t store_plain(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
-                       mxr_dtype dtype, size_t position) {
-    const mxr_csv_columns run = {columns->array, columns->count, dtype, columns->is_label};
+HOT size_t store_plain(mxr_csv_fields *fields, char mark, mxr_csv_columns columns, plain_run run) {
     const char separator = fields->separator, *end = fields->rest.end, *fault;
-    const int quoted_mark = mark ? mark : NO_MARK,
-              bare_mark = mark == separator ? NO_MARK : quoted_mark;
-    for (const char *at = fields->rest.begin; position < run.count && at < end; position++) {
+    const int quoted_mark = mark ? mark : NO_MARK;
+    const int bare_mark = mark == separator ? NO_MARK : quoted_mark;
+    for (const char *at = fields->rest.begin; run.position < run.stop && at < end; run.position++) {
         decimal number;
         while (*at == ' ' && at + 1 < end)
             at++;
-        const char *limit = end - at > MXR_CSV_MAX_NUMBER_SIZE ? at + MXR_CSV_MAX_NUMBER_SIZE : end;
-        bool quoted = *at == '"';
-        at = scan_decimal(at + quoted, limit, quoted ? quoted_mark : bare_mark, &number);
-        if (!at || (quoted && (at == end || *at++ != '"'))) break;
-        if (at < end && *at++ != separator) break;
-        if (store(&number, &run, position, &fault) != MXR_OK) break;
+        bool quoted = *at == '"', is_last = run.ends_line && run.position + 1 == run.stop;
+        if (__builtin_expect(quoted, 0)) {
+            at = scan_decimal(at + 1, end, quoted_mark, &number);
+            if (!at || at == end || *at++ != '"') break;
+        } else if (!(at = scan_decimal(at, end, bare_mark, &number))) {
+            break;
+        }
+        if (at < end && (is_last ? !mxr_is_terminator((uint8_t)*at++) : *at++ != separator)) break;
+        if (store(&number, &columns, run.position, &fault) != MXR_OK) break;
         fields->rest.begin = at;
     }
-    return position;
+    return run.position;
 }
 
 /** \brief Has the compiler make a loop for each float type, with no test of the type inside. */
-HOT size_t store_plain_by_type(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
-                               size_t position) {
-    switch (columns->dtype) {
-    case MXR_FLOAT32: return store_plain(fields, mark, columns, MXR_FLOAT32, position);
-    case MXR_FLOAT64: return store_plain(fields, mark, columns, MXR_FLOAT64, position);
+HOT size_t store_plain_by_type(mxr_csv_fields *fields, char mark, mxr_csv_columns columns,
+                               plain_run run) {
+    switch (columns.dtype) {
+    case MXR_FLOAT32: columns.dtype = MXR_FLOAT32; return store_plain(fields, mark, columns, run);
+    case MXR_FLOAT64: columns.dtype = MXR_FLOAT64; return store_plain(fields, mark, columns, run);
     case MXR_UINT8:
     case MXR_INT8:
     case MXR_INT32:
     case MXR_INT64: break;
     }
-    return store_plain(fields, mark, columns, columns->dtype, position);
+    return store_plain(fields, mark, columns, run);
 }
 
+/** The quick loop and the general step take turns, so an odd field slows only itself. */
 mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark, const mxr_csv_columns *columns,
                                 size_t before, mxr_error *cause) {
-    for (size_t i = 0; (i = store_plain_by_type(fields, mark, columns, i)) < columns->count; i++) {
+    for (size_t i = 0;; i++) {
+        i = store_plain_by_type(fields, mark, *columns, (plain_run){i, columns->count, false});
+        if (i == columns->count) return MXR_OK;
         const char *fault;
         mxr_span field = mxr_csv_take_field(fields);
         mxr_status status = store_field(field, mark, columns, i, &fault);
@@ -330,5 +355,22 @@ mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark, const mxr_csv
             return mxr_fail(cause, status, "field %zu, \"%s\", %s", before + i + 1,
                             mxr_excerpt_of(field.begin, mxr_span_size(field)).text, fault);
     }
-    return MXR_OK;
+}
+
+/** A row counts only once its line end is seen, so one that is left half stored is read again. */
+size_t mxr_csv_read_plain_rows(mxr_csv_fields *lines, char mark, const mxr_csv_columns runs[2],
+                               size_t most) {
+    mxr_csv_fields fields = *lines;
+    const mxr_csv_columns *last = runs[1].count ? &runs[1] : &runs[0];
+    for (size_t row = 0; row < most; row++) {
+        while (fields.rest.begin < fields.rest.end &&
+               mxr_is_terminator((uint8_t)*fields.rest.begin))
+            fields.rest.begin++;
+        for (const mxr_csv_columns *columns = runs; columns <= last; columns++) {
+            plain_run run = {row * columns->count, (row + 1) * columns->count, columns == last};
+            if (store_plain_by_type(&fields, mark, *columns, run) < run.stop) return row;
+        }
+        lines->rest.begin = fields.rest.begin;
+    }
+    return most;
 }

@@ -33,4 +33,13 @@ MXR_MUST_USE mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark,
                                              const mxr_csv_columns *columns, size_t before,
                                              mxr_error *cause);
 
+/**
+ * \brief Reads up to `most` rows, for as long as every field is a plain number, and counts them.
+ *
+ * `lines` holds whole lines, with their ends, and is left just past the end of the last row read.
+ * Each row is the two `runs` from left to right, not both empty; their arrays have room for `most`.
+ */
+size_t mxr_csv_read_plain_rows(mxr_csv_fields *lines, char mark, const mxr_csv_columns runs[2],
+                               size_t most);
+
 #endif

@@ -14,6 +14,9 @@
 #include "batch/loader.h"
 #include "sources/csv_input.h"
 
+/** A row of more values than this gains nothing from being read along with others. */
+#define MAX_SHORT_WIDTH 16
+
 /** Why a first line `0,1,2` is refused. */
 #define ROW_OR_HEADER                                                                              \
     "0,1,2 may be a row, or the header that pandas writes; set header_lines to 1 to skip it, or "  \
@@ -115,17 +118,49 @@ static mxr_status prepare(csv_state *csv, const mxr_row_layout *layout, mxr_erro
     return MXR_OK;
 }
 
+/** \brief Gives the columns of a line from left to right. Without labels the second run is empty.
+ */
+static void place_columns(const csv_state *csv, const mxr_row_layout *layout, const mxr_row *row,
+                          mxr_csv_columns runs[2]) {
+    mxr_csv_label_columns place = csv->source.label_columns;
+    bool is_first = place == MXR_CSV_LABELS_FIRST;
+    size_t labels = place != MXR_CSV_LABELS_APART || csv->labels.split ? layout->label.count : 0;
+    runs[is_first] = (mxr_csv_columns){row->data, layout->data.count, layout->data.dtype, false};
+    runs[!is_first] = (mxr_csv_columns){row->label, labels, layout->label.dtype, true};
+}
+
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
     csv_state *csv = state;
     if (!csv->is_ready) MXR_TRY(prepare(csv, layout, error));
-    const mxr_csv_columns data = {row->data, layout->data.count, layout->data.dtype, false},
-                          label = {row->label, layout->label.count, layout->label.dtype, true};
+    mxr_csv_columns runs[2];
+    place_columns(csv, layout, row, runs);
     int64_t unwanted, *number = csv->source.has_local_index ? &unwanted : &row->index;
-    if (csv->labels.split) return read_pair(csv, &data, &label, number, error);
-    mxr_csv_label_columns place = csv->source.label_columns;
-    const mxr_csv_columns *left = &data, *right = place == MXR_CSV_LABELS_LAST ? &label : NULL;
-    if (place == MXR_CSV_LABELS_FIRST) left = &label, right = &data;
-    return read_row(&csv->data, left, right, number, error);
+    return csv->labels.split ? read_pair(csv, &runs[0], &runs[1], number, error)
+                             : read_row(&csv->data, &runs[0], &runs[1], number, error);
+}
+
+/**
+ * \brief Reads the plain rows that follow, straight from the bytes that the split has at hand.
+ *
+ * For a short line, fetching it costs more than its numbers do. The lines at hand are in the same
+ * file as the row just read, with no jump between, so the dialect and the count carry on. A line
+ * that is not plain is begun here and read again by next(), which only a short line can afford.
+ */
+static size_t next_many(void *state, const mxr_row_layout *layout, mxr_row *row, size_t most) {
+    csv_state *csv = state;
+    mxr_csv_input *in = &csv->data;
+    if (csv->labels.split || in->width > MAX_SHORT_WIDTH) return 0;
+    mxr_blob at_hand = mxr_split_lines_at_hand(in->split);
+    if (at_hand.size == 0) return 0;
+    const char *text = at_hand.data;
+    mxr_csv_fields lines = {{text, text + at_hand.size}, in->dialect.separator};
+    mxr_csv_columns runs[2];
+    place_columns(csv, layout, row, runs);
+    size_t count = mxr_csv_read_plain_rows(&lines, in->dialect.mark, runs, most);
+    mxr_split_pass_lines(in->split, (size_t)(lines.rest.begin - text));
+    if (!csv->source.has_local_index) row->index = (int64_t)in->next_row;
+    in->next_row += count;
+    return count;
 }
 
 static mxr_status start_again(void *state, mxr_error *error) {
@@ -188,6 +223,7 @@ mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
     static const mxr_source_kind kind = {.state_size = sizeof(csv_state),
                                          .check = check,
                                          .next = next,
+                                         .next_many = next_many,
                                          .rewind = start_again,
                                          .save = save,
                                          .restore = restore,

@@ -406,6 +406,25 @@ mxr_split_place mxr_split_last_place(const mxr_input_split *split) {
     return (mxr_split_place){split->last, split->segment.last_start, split->jumps};
 }
 
+/** They reach from the cursor to the last terminator of the lookahead. */
+mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split) {
+    const mxr_segment *segment = &split->segment;
+    const mxr_lookahead *ahead = &segment->ahead;
+    if (ahead->next >= ahead->count) return (mxr_blob){0};
+    return (mxr_blob){mxr_window_at(&segment->window, segment->cursor + 1),
+                      (size_t)(ahead->base + ahead->positions[ahead->count - 1] - segment->cursor)};
+}
+
+void mxr_split_pass_lines(mxr_input_split *split, size_t size) {
+    uint64_t goal = split->segment.cursor + size;
+    mxr_lookahead *ahead = &split->segment.ahead;
+    for (mxr_segment *segment = &split->segment; segment->cursor < goal;) {
+        uint64_t start = segment->cursor + 1;
+        segment->cursor = ahead->base + ahead->positions[ahead->next++];
+        if (segment->cursor > start) segment->last_start = start;
+    }
+}
+
 /** The window is only a cache, so the borrower can do no harm to the split's place. */
 mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file *file) {
     turn_window(split, file);

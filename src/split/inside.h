@@ -41,6 +41,13 @@ mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file 
 /** \brief Turns the window back to where the split is reading. */
 void mxr_split_take_window_back(mxr_input_split *split);
 
+/** \brief Lends the whole lines, with their ends, that a text split would give next without a read.
+ */
+mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split);
+
+/** \brief Passes the first `size` of those bytes, which end with a line end, as if delivered. */
+void mxr_split_pass_lines(mxr_input_split *split, size_t size);
+
 /** \brief Binds the split's facts to a bookmark, and puts five numbers. */
 void mxr_split_save(const mxr_input_split *split, mxr_bookmark *mark);
 

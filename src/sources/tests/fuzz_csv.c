@@ -1,8 +1,8 @@
 /**
  * \file
  * \brief CSV: the rows, their numbers and the line that stops them depend neither on how the text
- * was saved nor on how many workers share it; and a number has the value that the C library gives
- * it.
+ * was saved nor on the workers and the batch size; and a number has the value that the C library
+ * gives it.
  */
 #include "io/tests/fuzz.h"
 
@@ -10,25 +10,28 @@
 
 /** \brief Logs the rows of the parts in turn, up to the first that fails. */
 static mxr_status note_rows(mxr_buffer *log, mxr_blob text, mxr_csv_source csv, uint32_t num_parts,
-                            size_t longest_read) {
+                            size_t longest_read, size_t batch_size) {
     fake_tree tree = {(fake_node[]){{"a", text}, {0}}, .longest_read = longest_read};
     mxr_byte_source source = tree_source(&tree);
     mxr_batch_loader *loader;
     CHECK_OK(mxr_input_split_create(
         &(mxr_split_config){.uri = "a", .num_parts = 1, .source = &source}, &csv.split, NULL));
-    CHECK_OK(mxr_batch_loader_create_from_csv(&(mxr_batch_config){.batch_size = 1}, &csv, &loader,
-                                              NULL));
+    CHECK_OK(mxr_batch_loader_create_from_csv(&(mxr_batch_config){.batch_size = batch_size}, &csv,
+                                              &loader, NULL));
     mxr_status status = MXR_END;
     int64_t row = 0;
     for (uint32_t part = 0; part < num_parts && status == MXR_END; part++) {
         CHECK_OK(mxr_input_split_reset_partition(csv.split, part, num_parts, NULL));
         CHECK_OK(mxr_batch_loader_before_first(loader, NULL));
         const mxr_data_batch *batch;
-        while ((status = mxr_batch_loader_next(loader, &batch, NULL)) == MXR_OK) {
-            CHECK(batch->pad_num == 0 && batch->index[0] == row++);
-            note(log, batch->data.data, batch->data.num_bytes);
-            note(log, batch->label.data, batch->label.num_bytes);
-        }
+        while ((status = mxr_batch_loader_next(loader, &batch, NULL)) == MXR_OK)
+            for (size_t i = 0; i < batch_size - batch->pad_num; i++) {
+                size_t data = batch->data.num_bytes / batch_size,
+                       label = batch->label.num_bytes / batch_size;
+                CHECK(batch->index[i] == row++);
+                note(log, (const char *)batch->data.data + i * data, data);
+                note(log, (const char *)batch->label.data + i * label, label);
+            }
     }
     mxr_batch_loader_destroy(loader);
     mxr_input_split_destroy(csv.split);
@@ -49,7 +52,7 @@ static void check_number(mxr_blob input, mxr_dtype type) {
             note(&expected, type == MXR_FLOAT64 ? (void *)&wide : &narrow, mxr_dtype_size(type));
             note(&expected, &(float){0}, sizeof(float));
         }
-        CHECK_STATUS(note_rows(&rows, input, (mxr_csv_source){.format.data_type = type}, 1, 0),
+        CHECK_STATUS(note_rows(&rows, input, (mxr_csv_source){.format.data_type = type}, 1, 0, 1),
                      fits ? MXR_END : MXR_OUT_OF_RANGE);
         CHECK(repeats(&expected, &rows));
         mxr_buffer_destroy(&expected);
@@ -68,11 +71,13 @@ static void check_laws(const uint8_t *dials, mxr_blob input) {
                           .has_no_header = dials[4] / 32 == 1,
                           .delimiter = "\0\0 :"[dials[3] / 64]};
     mxr_buffer rows = {0}, again = {0}, saved = saved_on_windows(input);
-    mxr_status status = note_rows(&rows, input, csv, 1, 0);
+    mxr_status status = note_rows(&rows, input, csv, 1, 0, 1);
+    /* A bad row takes its batch with it, so only a sound text can be read in larger ones. */
+    size_t batch_size = status == MXR_END ? dials[5] / 2 % 8 + 1U : 1;
     CHECK(status == MXR_END || status == MXR_SYNTAX || status == MXR_OUT_OF_RANGE);
-    CHECK_STATUS(
-        note_rows(&again, dials[5] % 2 ? blob_of(&saved) : input, csv, dials[6] % 8 + 1U, dials[7]),
-        status);
+    CHECK_STATUS(note_rows(&again, dials[5] % 2 ? blob_of(&saved) : input, csv, dials[6] % 8 + 1U,
+                           dials[7], batch_size),
+                 status);
     CHECK(repeats(&rows, &again));
     mxr_buffer_destroy(&rows);
     mxr_buffer_destroy(&saved);

@@ -41,6 +41,9 @@ def test_a_delimiter_that_cannot_separate_is_refused(delimiter):
     [
         ('"a","b"\n1,NA\n', 2, 'line 2: field 2, "NA", is not a number'),
         ('"a","b"\nNA,1\n', 2, 'line 2: field 1, "NA", is not a number'),
+        ("1,,3\n", 3, 'line 1: field 2, "", is empty'),
+        ('1,"-1,500.25"\n', 2, "is not a number; save the file without digit grouping"),
+        ("1;1\xa0500,25\n", 2, "is not a number; save the file without digit grouping"),
         ("1,NA\n", 2, 'line 1: field 2, "NA", is not a number'),
         ("1,\u22122\n", 2, 'line 1: field 2, "\u22122", is not a number'),
         ("1,\x1b[2J\x9b\u202e\n", 2, 'line 1: field 2, "?[2J??", is not a number'),
@@ -85,10 +88,33 @@ def test_an_index_is_the_rows_number_in_the_whole_input(parts, pieces):
     assert sorted(seen) == sorted([*range(3000)] * 2)
 
 
+@pytest.mark.parametrize("place", [None, "first", "last"])
+@pytest.mark.parametrize("odd", ["{} ,{}", "{},{},", "\ufeff{},{}", '"{}", {}\r\n,\r', "{},{}e0"])
+def test_an_odd_line_among_short_plain_ones_changes_nothing(place, odd):
+    lines = [(odd if n % 7 == 3 else "{},{}").format(n, -n) for n in range(5000)]
+    Path("a.csv").write_bytes("\n".join(lines).encode())
+    options = {"label_columns": place, "label_dtype": np.int32, "shuffle_parts": 3}
+    loader = mxref.CSVLoader("a.csv", (1 if place else 2,), batch_size=500, **options)
+    seen = []
+    for batch in loader:
+        halves = {None: [batch.data], "first": [batch.label, batch.data]}
+        rows = np.column_stack(halves.get(place, [batch.data, batch.label]))
+        assert rows.tolist() == [[n, -n] for n in batch.index]
+        seen += batch.index.tolist()
+    assert sorted(seen) == list(range(5000))
+
+
+@pytest.mark.parametrize("bad", ["1", "1,2,3", "1,2x", '1,"2', "1,1e99", "1,"])
+def test_a_bad_line_among_short_plain_ones_is_named(bad):
+    Path("a.csv").write_text("1,2\n" * 20 + bad + "\n3\n" + "1,2\n" * 20)
+    with pytest.raises(mxref.Error, match="line 21"):
+        next(mxref.CSVLoader("a.csv", (2,), batch_size=30))
+
+
 def test_a_local_index_is_the_position_in_the_pass():
     options = {"part_index": 1, "num_parts": 2, "local_index": True}
-    batch = next(mxref.CSVLoader(write_shards(), (2,), batch_size=3, **options))
-    assert batch.index.tolist() == [0, 1, 2] and batch.data[0, 0] > 1000
+    batch = next(mxref.CSVLoader(write_shards(), (2,), batch_size=900, **options))
+    assert batch.index.tolist() == list(range(900)) and batch.data[0, 0] > 1000
 
 
 @pytest.mark.parametrize("options", [{"shuffle_parts": 9}, {"label_uri": "labels.csv"}])
