@@ -17,7 +17,6 @@ _BESIDE = {
     "RecordIO": ("REC-", "INDEX-", "IMAGE-"),
     "InputSplit": ("SPLIT-", "URI-", "TEXT-", "INDEXED-"),
     "CSVIter": ("CSV-",),
-    "MNISTIter": ("MNIST-",),
     "ImageRecordIter": ("BATCH-IMAGES", "PIXEL-", "ITER-"),
     "PoolingLayer": ("POOL-",),
 }

@@ -1,19 +1,14 @@
 """The ImageRecordIter chapter, samples: which records they are, and the row that each gives."""
 
-import struct
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from . import image, index, list_file, packs, uri
+from . import image, index, list_file, packs, png, uri
 from .errors import Refusal
 from .loader import Row
 from .pack_scan import Pack
 from .parts import File, Files
 from .wire import Json, float32
-
-PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_FIRST_CHUNK_AFTER_HEADER = 33
 
 
 class Sample(NamedTuple):
@@ -28,23 +23,10 @@ class Sample(NamedTuple):
         return self.file.start + self.offset
 
 
-def png_levels(payload: bytes, mirrored: bool) -> list[int]:
-    """The planes of the only kind of image in these vectors: 8 bits, one IDAT and no filter."""
-    if not payload.startswith(PNG_SIGNATURE):
-        raise Refusal("corrupt", "the payload is no image")
-    chunk = payload[_FIRST_CHUNK_AFTER_HEADER:]
-    length = int.from_bytes(chunk[:4], "big")
-    if len(chunk) < 8 + length:
-        raise Refusal("truncated", "the image is cut off")
-    width, height, _, colour = struct.unpack_from(">IIBB", payload, 16)
-    channels, stored = 3 if colour == 2 else 1, zlib.decompress(chunk[8 : 8 + length])
-    columns = range(width)[:: -1 if mirrored else 1]
-    return [
-        stored[y * (1 + width * channels) + 1 + x * channels + c]
-        for c in range(channels)
-        for y in range(height)
-        for x in columns
-    ]
+def planes(payload: bytes, channels: int, mirrored: bool) -> list[int]:
+    """The levels of an image that has the sample's size, as every image in these vectors does."""
+    rows = [row[::-1] if mirrored else row for row in png.decode(payload, channels)]
+    return [pixel[c] for c in range(channels) for row in rows for pixel in row]
 
 
 def _read(folder: str, path: str) -> bytes:
@@ -71,6 +53,7 @@ class Samples:
     def __init__(self, args: Json) -> None:
         folder, self.width = args["dir"], args.get("label_width", 1)
         self.files = Files(folder, uri.resolve(folder, args["path_imgrec"], False), False, "dmlc")
+        self.channels = args["data_shape"][0]
         self.skips = args.get("bad_records") == "skip"
         self.left_out = 0
         """How many bad records ITER-SKIP found at creation."""
@@ -120,7 +103,7 @@ class Samples:
         try:
             header = image.unpack(index.lookup(file.data, {key: offset}, key, "dmlc"))
             labels = self.labels_of(header, is_face)
-            return Row(png_levels(header.payload, mirrored), labels, key)
+            return Row(planes(header.payload, self.channels, mirrored), labels, key)
         except Refusal as fault:
             place = f"{file.name}, key {key}, offset {offset}"
             raise Refusal(fault.code, f"{place}: {fault.message}") from fault
