@@ -23,6 +23,7 @@
 #include <mxref/mnist_source.h>
 #include <mxref/mt19937.h>
 #include <mxref/ndarray.h>
+#include <mxref/pack_copy.h>
 #include <mxref/pack_layout.h>
 #include <mxref/pack_salvage.h>
 #include <mxref/pack_scan.h>

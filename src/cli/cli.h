@@ -58,6 +58,9 @@ typedef enum cli_option {
     OPTION_QUALITY,
     OPTION_LAYOUT,
     OPTION_THREADS,
+    OPTION_CLASSES,
+    OPTION_SHARE,
+    OPTION_LABELS,
     OPTION_TYPE,
     OPTION_RECURSE,
     OPTION_PARTS,
@@ -98,7 +101,9 @@ typedef enum cli_layout {
 
 /** One run of a command: what was asked, and what came of it. */
 typedef struct cli_job {
-    const char *input;              /**< The one operand. */
+    const char *input;              /**< The first operand. */
+    char *const *inputs;            /**< All the operands. */
+    int num_inputs;                 /**< How many there are: one, but for `merge`. */
     const char *text[OPTION_COUNT]; /**< Each option as typed; empty for a flag, NULL if absent. */
     int64_t value[OPTION_COUNT];    /**< Its number, or the position of its choice; else 0. */
     const char *text_path;          /**< The split's string for the last file taken for text. */
@@ -109,7 +114,7 @@ typedef struct cli_job {
 /** A subcommand. */
 typedef struct cli_command {
     const char *name;             /**< As it is typed. */
-    const char *operands;         /**< What it cannot do without, for the usage line. */
+    const char *operands;         /**< What it cannot do without; `...` allows several inputs. */
     const char *summary;          /**< What it does, in one line. */
     uint64_t options;             /**< The options that it takes, besides `--json` and `--help`. */
     uint64_t required;            /**< Those of them that it needs. */
@@ -398,7 +403,7 @@ mxr_status check_spared(const cli_output *output, const char *path, const struct
 /** \brief Tells that a file, pack or folder has been published. In report.c. */
 void report_written(const cli_job *job, const cli_file *file, uint64_t records);
 
-/* The commands, in inspect.c, rebuild.c, cat.c, plan.c, pack.c and extract.c. See main.c. */
+/* The commands, in inspect.c, rebuild.c, cat.c, plan.c, pack.c, extract.c and copy.c. */
 mxr_status run_info(cli_job *job);
 mxr_status run_verify(cli_job *job);
 mxr_status run_index(cli_job *job);
@@ -407,5 +412,7 @@ mxr_status run_cat(cli_job *job);
 mxr_status run_plan(cli_job *job);
 mxr_status run_pack(cli_job *job);
 mxr_status run_extract(cli_job *job);
+mxr_status run_merge(cli_job *job);
+mxr_status run_subset(cli_job *job);
 
 #endif

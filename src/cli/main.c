@@ -44,6 +44,11 @@ static const cli_command commands[] = {
      TAKES(OUTPUT), run_pack},
     {"extract", "FILE -o FOLDER", "Make a .lst and its files from a .rec",
      WRITES | TAKES(BY_CLASS) | READS_PACK, TAKES(OUTPUT), run_extract},
+    {"merge", "FILE... -o OUT", "Join packs into one, with keys that all differ",
+     WRITES | TAKES(LABELS) | TAKES(NO_INDEX) | TAKES(JOIN), TAKES(OUTPUT), run_merge},
+    {"subset", "FILE -o OUT", "Make a smaller pack, by an index, by classes or by a share",
+     WRITES | TAKES(CLASSES) | TAKES(SHARE) | TAKES(SEED) | TAKES(LABELS) | READS_PACK,
+     TAKES(OUTPUT), run_subset},
     {0},
 };
 

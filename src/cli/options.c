@@ -43,6 +43,10 @@ static const option_spec specs[OPTION_COUNT] = {
     [OPTION_LAYOUT] = {"layout", "image|insightface", .help = "add a face set's metadata (image)"},
     [OPTION_THREADS] = {"threads", "N", "how many images to work on at once (all cores)", .min = 1,
                         .max = CLI_MAX_THREADS},
+    [OPTION_CLASSES] = {"classes", "LIST", .help = "only these classes, such as 0-9,12"},
+    [OPTION_SHARE] = {"share", "SHARE", .help = "only 0.1, or 10%, of each class"},
+    [OPTION_LABELS] = {"labels", "keep|renumber",
+                       .help = "the classes (keep; renumber to merge faces)"},
     [OPTION_TYPE] = {"type", "text|recordio", .help = "what a record is (as the first file looks)"},
     [OPTION_RECURSE] = {"recurse", .help = "read the folders inside a folder too"},
     [OPTION_PARTS] = {"parts", "N", "the number of workers", .min = 1, .max = CLI_MAX_PARTS},
@@ -158,7 +162,9 @@ mxr_status parse_options(const cli_command *command, int argc, char **argv, cli_
         mistaken |= take(command, code, argv[optind - 1], job) != MXR_OK;
     if (mistaken) return MXR_INVALID_ARGUMENT;
 
-    bool complete = argc - optind == 1;
+    job->inputs = argv + optind;
+    job->num_inputs = argc - optind;
+    bool complete = job->num_inputs == 1 || (job->num_inputs && strstr(command->operands, "..."));
     for (int option = 0; option < OPTION_COUNT; option++)
         if (command->required >> option & 1 && !job->text[option]) complete = false;
     if (!complete)

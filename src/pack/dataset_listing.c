@@ -229,8 +229,9 @@ static mxr_status list_records(lister *job, mxr_recordio_reader *reader, char *o
     if (index) MXR_TRY(mxr_entries_load(job->entries, index, source, error));
 
     MXR_TRY(mxr_layout_vote(&job->pack, &job->listing->layout, error));
-    if (config->content == MXR_CONTENT_IMAGES && job->listing->layout.kind == MXR_LAYOUT_PLAIN &&
-        job->file_size)
+    bool is_plain = job->listing->layout.kind == MXR_LAYOUT_PLAIN && job->file_size;
+    if (is_plain) MXR_TRY(mxr_pack_check_format(&job->pack, error));
+    if (is_plain && config->content == MXR_CONTENT_IMAGES)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s holds no records with image headers",
                         job->pack.path);
     if (!index) return list_from_file(job, reader, error);

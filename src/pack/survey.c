@@ -42,7 +42,7 @@ static mxr_status take_finding(void *state, const mxr_pack_finding *finding, mxr
 
 /** \brief Sets the bit of a label, or notes that the label is no class. */
 static mxr_status count_class(survey *state, float label, mxr_error *error) {
-    if (!(label >= 0 && (double)label <= MXR_PACK_MAX_CLASS && label == floorf(label))) {
+    if (!(label >= 0 && (double)label <= MXR_PACK_MAX_CLASS && label == (float)(uint32_t)label)) {
         state->has_other_labels = true;
         return MXR_OK;
     }

@@ -18,6 +18,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    /** A number of this many digits always fits 63 bits. */
+    SAFE_DIGITS = 18
+};
+
 /** What remains of a line. */
 typedef struct tokens {
     const uint8_t *at;  /**< The next byte. */
@@ -106,6 +111,38 @@ static mxr_status add_line(mxr_index_entries *entries, const mxr_line_reader *li
                     count == 1 ? "one" : "more; further columns need tabs between them");
 }
 
+/** \brief Reads from 1 to #SAFE_DIGITS digits and the byte after them, or else gives NULL. */
+static inline const uint8_t *read_plain_number(const uint8_t *at, uint8_t closer,
+                                               uint64_t *number) {
+    size_t size = 0;
+    uint64_t value = 0;
+    for (; size < SAFE_DIGITS && mxr_is_digit(at[size]); size++)
+        value = value * 10 + (at[size] - (unsigned)'0');
+    *number = value;
+    return size && at[size] == closer ? at + size + 1 : NULL;
+}
+
+/**
+ * \brief The short cut for nearly every line: digits, a tab, digits and LF, all of them cached.
+ *
+ * It stops before any other line, and so gives only what add_line() would. It also stops while the
+ * longest such line would still fit the cache, and so needs no test of the end within a line.
+ */
+static mxr_status add_plain_lines(mxr_index_entries *entries, mxr_line_reader *lines,
+                                  mxr_error *error) {
+    while (mxr_window_cached(lines->window, lines->offset) >= 2 * SAFE_DIGITS + 2) {
+        const uint8_t *start = mxr_window_at(lines->window, lines->offset);
+        uint64_t key, offset;
+        const uint8_t *end = read_plain_number(start, '\t', &key);
+        if (end) end = read_plain_number(end, '\n', &offset);
+        if (!end) break;
+        MXR_TRY(mxr_index_add(entries, (int64_t)key, offset, error));
+        lines->offset += (size_t)(end - start);
+        lines->number++;
+    }
+    return MXR_OK;
+}
+
 /** \meets{INDEX-PARSE} */
 static mxr_status add_lines(mxr_index_entries *entries, mxr_window *window, mxr_error *error) {
     mxr_line_reader lines = {.window = window};
@@ -114,6 +151,7 @@ static mxr_status add_lines(mxr_index_entries *entries, mxr_window *window, mxr_
     while ((status = mxr_line_reader_next(&lines, &text, error)) == MXR_OK) {
         tokens line = {.at = text.data, .end = (const uint8_t *)text.data + text.size};
         MXR_TRY(add_line(entries, &lines, line, error));
+        MXR_TRY(add_plain_lines(entries, &lines, error));
     }
     return status == MXR_END ? MXR_OK : status;
 }

@@ -15,7 +15,9 @@ from packfiles import JPEG, image, patch, read, snapshot, write_pack
 from mxref_conformance.model.recordio import WHOLE, fragment
 
 COMMANDS = ["info", "verify", "index", "repair", "cat", "plan", "pack", "extract"]
+COMMANDS += ["merge", "subset"]
 WRITERS = [("index", "a.rec"), ("repair", "a.rec"), ("pack", "a.lst"), ("extract", "a.rec")]
+WRITERS += [("merge", "a.rec", "a.rec"), ("subset", "a.rec", "--share=0.9")]
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What `mxref.recordio` reads from: a file, a stream, and an index."""
 
+import contextlib
 import errno
 from collections import deque
 from typing import IO, Any
@@ -11,7 +12,7 @@ from ._callbacks import callback, interruptible
 from ._calls import JOINS, CData, Join, c_string, call, choice, copy_of, create, handle_of, hot
 from ._native import ffi, lib
 from ._resource import Resource, exclusive
-from .errors import Error, ParseError
+from .errors import CorruptError, Error, NotFoundError, ParseError
 
 # How many bytes of records `read` fetches at a time: few after a seek, and more as it goes on.
 _LONGEST_RUN = 1 << 16
@@ -33,7 +34,7 @@ class Reader(Resource):
         self._path, stamp = c_string(path), ffi.new("mxr_file_stamp *")
         call(lib.mxr_file_stamp_take, self._path, ffi.NULL, stamp)
         self.stamp = stamp.size, stamp.version, stamp.sample
-        config = ffi.new("mxr_recordio_config *", file_config(join))
+        self._config = config = ffi.new("mxr_recordio_config *", file_config(join))
         reader = create("mxr_recordio_reader", lib.mxr_recordio_reader_open, self._path, config)
         super().__init__(reader)
         self._handle: object = handle_of(reader)
@@ -63,6 +64,7 @@ class Reader(Resource):
         try:
             found: tuple[bytes, int] = hot.read_at(self._handle or self._open_pointer(), offset)
         except Error as error:
+            self._name_foreign_file(error)
             raise type(error)(f"key {key}: {error}") from None
         record, end = found
         if self._run_size or self.ahead:
@@ -83,12 +85,23 @@ class Reader(Resource):
             return None
         records, ends = hot.read_run(handle, start, size) if size else ([], [])
         if not records:
-            records, ends = ([part] for part in hot.read_at(handle, start))
+            try:
+                records, ends = ([part] for part in hot.read_at(handle, start))
+            except Error as error:
+                self._name_foreign_file(error)
+                raise
         self._run_size = min(2 * (ends[-1] - start), self._longest_run)
         self._next, self._starts = ends.pop(), ends
         self.ahead.extend(records[1:])
         first: bytes = records[0]
         return first
+
+    def _name_foreign_file(self, error: Error) -> None:
+        """Raises a better error if the file is no RecordIO at all, but say a Git LFS pointer."""
+        if isinstance(error, CorruptError) and self._size:
+            pack = ffi.new("mxr_pack *", {"path": self._path, "config": self._config[0]})
+            with contextlib.suppress(NotFoundError):  # It may have been deleted since.
+                call(lib.mxr_pack_check_format, pack)
 
     def close(self) -> None:
         with self._lock:

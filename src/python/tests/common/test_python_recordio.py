@@ -416,6 +416,14 @@ def test_the_root_of_a_large_face_set_can_be_written_and_is_sound():
     assert (found.layout, found.findings) == ("insightface", [])
 
 
+def test_a_git_lfs_pointer_is_called_one():
+    write_pack([b"a"])
+    Path("a.rec").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n")
+    for read in (read_all, lambda: indexed().read_idx(0), lambda: mxref.contact_sheet("a.rec")):
+        with pytest.raises(mxref.CorruptError, match="LFS"):
+            read()
+
+
 def test_a_pil_image_is_not_taken_for_bgr():
     with pytest.raises(TypeError, match="BGR"):
         mxref.recordio.pack_img((0, 0, 0, 0), Image.new("RGB", (2, 2), "red"))
