@@ -1,12 +1,14 @@
 /**
  * \file
- * \brief `cat`: the records that one worker would read, or the one that has a key.
+ * \brief `cat`: the records that one worker would read, the one that has a key, or those of a pipe.
  *
  * Records go out as they are read, so those before a fault are printed, and the exit status tells
  * that more should have come. Only a terminal gets them escaped: a pipe needs the very bytes.
  */
 #include "cli.h"
 
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 /** How `cat` prints. */
@@ -85,16 +87,17 @@ static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record
     return status;
 }
 
-/** \brief Tells whether an option of a split is given. Those are listed together. */
-static bool asks_for_split(const cli_job *job) {
-    for (int option = OPTION_TYPE; option < OPTION_KEY; option++)
+/** \brief Tells whether an option of a split, from `first` on, is given. They are listed together.
+ */
+static bool asks_for_split(const cli_job *job, int first) {
+    for (int option = first; option < OPTION_KEY; option++)
         if (job->text[option]) return true;
     return false;
 }
 
 /** \brief Loads the named index or the file's own, for the sake of one record. */
 static mxr_status print_key(cli_job *job, const printer *out) {
-    if (asks_for_split(job))
+    if (asks_for_split(job, OPTION_TYPE))
         return fail(&job->error, MXR_INVALID_ARGUMENT,
                     "--key reads one record of one file, and takes no option of a split");
     char beside[PATH_MAX];
@@ -107,7 +110,50 @@ static mxr_status print_key(cli_job *job, const printer *out) {
     return status;
 }
 
-/** The options settle how to print, and then whether to read a split or one key. */
+static int read_standard_input(void *context, void *buffer, size_t size, size_t *count) {
+    (void)context;
+    /* The records so far go out before the wait, since the other end may be slow. */
+    fflush(stdout);
+    ssize_t filled = read(STDIN_FILENO, buffer, size);
+    *count = filled < 0 ? 0 : (size_t)filled;
+    return filled < 0 ? errno : 0;
+}
+
+/** \brief Prints the RecordIO on standard input, which can only be read from start to end. */
+static mxr_status print_stream(cli_job *job, const printer *out) {
+    const char *type = job->text[OPTION_TYPE];
+    if (asks_for_split(job, OPTION_TYPE + 1) || job->text[OPTION_KEY] || job->text[OPTION_INDEX] ||
+        (type && job->value[OPTION_TYPE] != MXR_SPLIT_RECORDIO))
+        return fail(&job->error, MXR_INVALID_ARGUMENT,
+                    "standard input is read in sequence, as RecordIO; parts, shuffles, keys and "
+                    "text need a file");
+    mxr_recordio_config config = reader_config(job);
+    mxr_recordio_stream *stream;
+    TRY(mxr_recordio_stream_create(&(mxr_byte_stream){.read = read_standard_input},
+                                   "standard input", &config, &stream, &job->error));
+    mxr_status status = MXR_OK;
+    while (status == MXR_OK) {
+        mxr_record_location location = {job->input, mxr_recordio_stream_tell(stream)};
+        mxr_blob record;
+        status = mxr_recordio_stream_next(stream, &record, &job->error);
+        if (status == MXR_OK) status = print_record(job, out, location, record, false);
+    }
+    mxr_recordio_stream_destroy(stream);
+    return status == MXR_END ? MXR_OK : status;
+}
+
+/** \brief Prints from whichever of the three kinds of input the job names. */
+static mxr_status print_input(cli_job *job, const printer *out) {
+    if (strcmp(job->input, "-") == 0) return print_stream(job, out);
+    if (job->text[OPTION_KEY]) return print_key(job, out);
+    mxr_input_split *split;
+    TRY(open_split(job, &split));
+    mxr_status status = print_part(job, out, split);
+    mxr_input_split_destroy(split);
+    return status;
+}
+
+/** A record that is asked for by key is mostly wanted as a file, so it gets no line feed. */
 mxr_status run_cat(cli_job *job) {
     const char *const *given = job->text;
     if (!given[OPTION_PART] != !given[OPTION_PARTS])
@@ -122,10 +168,7 @@ mxr_status run_cat(cli_job *job) {
             return fail(&job->error, MXR_INVALID_ARGUMENT, "RecordIO is not for a terminal");
         TRY(frame_stream(stdout, "standard output", &out.writer, &job->error));
     }
-    mxr_input_split *split = NULL;
-    mxr_status status = given[OPTION_KEY] ? print_key(job, &out) : open_split(job, &split);
-    if (split) status = print_part(job, &out, split);
-    mxr_input_split_destroy(split);
+    mxr_status status = print_input(job, &out);
     if (!out.writer) return status;
     /* The records before a fault are printed in this format as in the others. */
     mxr_status closed = mxr_recordio_writer_close(out.writer, status ? NULL : &job->error);

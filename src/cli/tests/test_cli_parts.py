@@ -3,6 +3,8 @@
 import gzip
 import json
 from pathlib import Path
+from select import select
+from subprocess import PIPE, Popen
 
 import pytest
 from packfiles import framed, write_pack
@@ -146,3 +148,26 @@ def test_plan_counts_every_line_of_other_text(mxref, text):
 def test_plan_refuses_a_compressed_file(mxref):
     Path("train.rec.gz").write_bytes(gzip.compress(framed(RECORDS)))
     assert "gzip" in mxref.refusal("plan", "train.rec.gz", "--parts", 2, status=1)
+
+
+def test_standard_input_is_read_as_a_file_is(mxref):
+    records = [b"AAAA" + MAGIC, b"", b"x" * 300_000, *RECORDS]
+    data = framed(records)
+    assert mxref("cat", "-", "--format", "recordio", input=data).stdout == data
+    lines = mxref("cat", "-", "--json", input=data).stdout.splitlines()
+    assert json.loads(lines[1]) == {"file": "-", "offset": 20, "size": 0, "hex": ""}
+    cut = mxref("cat", "-", input=data[:100], status=1)
+    assert cut.stdout == records[0] + b"\n\n"
+    assert b"standard input: record at offset 28" in cut.stderr
+
+
+@pytest.mark.parametrize("options", ["--shuffle", "--key 0", "--index a.idx", "--type text"])
+def test_standard_input_cannot_be_read_out_of_order(mxref, options):
+    assert "need a file" in mxref.refusal("cat", "-", *options.split(), input=b"", status=2)
+
+
+def test_a_record_on_a_pipe_is_printed_before_the_next_has_come(mxref):
+    with Popen(mxref.line(["cat", "-"]), stdin=PIPE, stdout=PIPE, bufsize=0) as job:
+        job.stdin.write(framed([b"first"]))
+        assert select([job.stdout], [], [], 30)[0]
+        assert job.stdout.readline() == b"first\n"
