@@ -18,6 +18,7 @@ BYTES_OF = {
     "index": ("index.parse",),
     "list": ("list.parse",),
     "image": ("image.unpack",),
+    "pixels": ("image.transform",),
 }
 
 # The C library compiles patterns without telling libFuzzer what it compares.

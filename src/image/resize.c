@@ -21,9 +21,7 @@
 #include <math.h>
 
 /** OpenCV rounds a filter's weights to multiples of 1 / UNIT. */
-enum {
-    UNIT = 2048
-};
+#define UNIT 2048
 
 /** The change along one axis. */
 typedef struct axis {
