@@ -33,7 +33,11 @@ static mxr_status refuse_format(const uint8_t *data, size_t size, mxr_error *err
                     start);
 }
 
-/** \meets{PIXEL-LIMIT} */
+/**
+ * The decoder is zeroed first, so that it can be closed however far this gets.
+ *
+ * \meets{PIXEL-LIMIT}
+ */
 mxr_status mxr_decoder_open(mxr_decoder *decoder, const void *data, size_t size,
                             const mxr_allocator *allocator, mxr_error *error) {
     *decoder = (mxr_decoder){.info = {.format = mxr_image_format_of(data, size), .orientation = 1},

@@ -128,6 +128,7 @@ static mxr_status check_request(const mxr_image_view *image,
     return MXR_OK;
 }
 
+/** Both libraries' states start as zeros, which they accept, so one clean-up serves either. */
 mxr_status mxr_image_encode(const mxr_image_view *image, const mxr_image_encode_options *options,
                             mxr_image_file *file, mxr_error *error) {
     mxr_patch patch;

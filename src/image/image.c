@@ -8,6 +8,7 @@
 #include "image/decoder.h"
 #include "image/resize.h"
 
+/** The limits are checked before any size is multiplied, and keep every product within 32 bits. */
 mxr_status mxr_patch_of_view(const mxr_image_view *view, mxr_patch *patch, mxr_error *error) {
     if (view->width == 0 || view->height == 0)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "the image has no pixels");

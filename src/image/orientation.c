@@ -25,6 +25,7 @@ static uint32_t read_number(const uint8_t *bytes, int size, bool big_endian) {
     return number;
 }
 
+/** Walks the first directory for as long as both its count and the segment's size allow. */
 uint32_t mxr_exif_orientation(const uint8_t *segment, size_t size) {
     if (size < PREFIX_SIZE + TIFF_HEAD_SIZE || memcmp(segment, "Exif\0", PREFIX_SIZE) != 0)
         return 0;

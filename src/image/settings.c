@@ -13,6 +13,7 @@
 #include <float.h>
 #include <math.h>
 
+/** With these, the only step is the centre crop. */
 mxr_image_transform_config mxr_image_transform_defaults(uint32_t channels, uint32_t height,
                                                         uint32_t width) {
     return (mxr_image_transform_config){

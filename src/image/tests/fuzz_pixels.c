@@ -6,13 +6,16 @@
 #include "image/tests/specimens.h"
 #include "io/tests/fuzz.h"
 
-enum { MOST_SIDE = 16 };
+enum {
+    MOST_SIDE = 16
+};
 
 /** \brief Checks a centre crop, whose sides the dials choose, against the whole image. */
 static void check_crop(const uint8_t *dials, mxr_blob input, const mxr_image_view *whole) {
     uint32_t width = 1 + dials[1] % MOST_SIDE % whole->width;
     uint32_t height = 1 + dials[2] % MOST_SIDE % whole->height;
-    mxr_image_transform_config config = mxr_image_transform_defaults(whole->channels, height, width);
+    mxr_image_transform_config config =
+        mxr_image_transform_defaults(whole->channels, height, width);
     config.dtype = MXR_UINT8;
     config.layout = MXR_IMAGE_NHWC;
     uint8_t sample[4 * MOST_SIDE * MOST_SIDE];

@@ -55,7 +55,8 @@ enum {
 };
 
 static inline void draw_noise(uint8_t *bytes, size_t count) {
-    for (size_t i = 0; i < count; i++) bytes[i] = (uint8_t)draw(0, 255);
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)draw(0, 255);
 }
 
 static inline void write_exif(j_compress_ptr jpeg, int orientation) {
@@ -78,7 +79,8 @@ static inline void write_specimen_jpeg(specimen kind, uint32_t width, uint32_t h
     jpeg.image_width = width;
     jpeg.image_height = height;
     jpeg.input_components = 4;
-    jpeg.in_color_space = kind.space == JCS_CMYK || kind.space == JCS_YCCK ? JCS_CMYK : JCS_EXT_RGBX;
+    jpeg.in_color_space =
+        kind.space == JCS_CMYK || kind.space == JCS_YCCK ? JCS_CMYK : JCS_EXT_RGBX;
     jpeg_set_defaults(&jpeg);
     if (kind.space) jpeg_set_colorspace(&jpeg, kind.space);
     jpeg.comp_info[0].h_samp_factor = kind.across ? kind.across : 1;

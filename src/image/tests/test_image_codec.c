@@ -121,9 +121,9 @@ static void test_damage_in_a_jpeg(void) {
     find_marker(&file, JPEG_RST0, false)[1]++;
     expect_decoding(file.data, file.size, MXR_CORRUPT, "RST");
     uint8_t *sides = find_marker(&file, 0xc0, false) + 5;
-    memcpy(sides, "\x40\x01\x40\x00", 4);
+    memcpy(sides, (uint8_t[]){0x40, 1, 0x40, 0}, 4);
     expect_decoding(file.data, file.size, MXR_OUT_OF_RANGE, "16384 wide and 16385 high");
-    memcpy(sides, "\xff\xff\x00\x01", 4);
+    memcpy(sides, (uint8_t[]){0xff, 0xff, 0, 1}, 4);
     expect_decoding(file.data, file.size, MXR_OUT_OF_RANGE, "65500");
     memset(sides, 0, 4);
     expect_decoding(file.data, file.size, MXR_CORRUPT, "bad JPEG");
@@ -170,7 +170,8 @@ static void test_channels_and_their_order(specimen kind) {
     CHECK(info.orientation == (kind.orientation ? (uint32_t)kind.orientation : 1));
     CHECK_STATUS(mxr_image_probe(file.data, 20, NULL, &info, NULL), MXR_TRUNCATED);
 
-    mxr_image rgb = decoded(&file, MXR_COLOUR_RGB, false), bgr = decoded(&file, MXR_COLOUR_RGB, true);
+    mxr_image rgb = decoded(&file, MXR_COLOUR_RGB, false),
+              bgr = decoded(&file, MXR_COLOUR_RGB, true);
     for (int i = 0; i < 60; i++)
         CHECK(((uint8_t *)rgb.pixels)[i] == ((uint8_t *)bgr.pixels)[i + 2 - 2 * (i % 3)]);
     mxr_image_destroy(&bgr);
@@ -194,8 +195,8 @@ static mxr_image through_a_file(const mxr_image_view *view, mxr_image_encode_opt
     mxr_image_file file;
     CHECK_OK(mxr_image_encode(view, &options, &file, NULL));
     CHECK(mxr_image_format_of(file.data, file.size) == options.format);
-    mxr_image image =
-        decoded(&(mxr_buffer){.data = file.data, .size = file.size}, MXR_COLOUR_UNCHANGED, options.bgr);
+    mxr_image image = decoded(&(mxr_buffer){.data = file.data, .size = file.size},
+                              MXR_COLOUR_UNCHANGED, options.bgr);
     mxr_image_file_destroy(&file);
     return image;
 }
@@ -207,14 +208,15 @@ static void test_round_trip(uint32_t channels, bool bgr) {
     draw_noise(pixels[0], sizeof pixels);
     mxr_image_view view = {pixels, sizeof *pixels, 5, 3, channels, false};
     for (int quality = -1; quality <= 2; quality++, view.wide = !view.wide) {
-        mxr_image image = through_a_file(
-            &view, (mxr_image_encode_options){MXR_IMAGE_PNG, quality, .bgr = bgr});
+        mxr_image image =
+            through_a_file(&view, (mxr_image_encode_options){MXR_IMAGE_PNG, quality, .bgr = bgr});
         mxr_patch patch;
         CHECK_OK(mxr_patch_of_view(&view, &patch, NULL));
         CHECK(image.view.wide == view.wide && has_pixels_of(&image, &patch));
         mxr_image_destroy(&image);
     }
-    for (size_t i = 0; i < sizeof pixels; i++) pixels[i / 48][i % 48] = colour[i % channels];
+    for (size_t i = 0; i < sizeof pixels; i++)
+        pixels[i / 48][i % 48] = colour[i % channels];
     mxr_image image =
         through_a_file(&view, (mxr_image_encode_options){MXR_IMAGE_JPEG, 100, .bgr = bgr});
     for (uint32_t c = 0; c < channels && c < 3; c++)
@@ -286,7 +288,8 @@ static void test_lack_of_memory(specimen kind, uint32_t side) {
 
 int main(void) {
     for (size_t i = 0; i < NUM_SPECIMENS; i++) {
-        for (int round = 0; round < 4; round++) test_a_window_is_a_part_of_the_whole(specimens[i]);
+        for (int round = 0; round < 4; round++)
+            test_a_window_is_a_part_of_the_whole(specimens[i]);
         test_every_cut_is_noticed(specimens[i]);
         test_channels_and_their_order(specimens[i]);
     }

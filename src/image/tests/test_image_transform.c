@@ -8,7 +8,10 @@
 
 #include <math.h>
 
-enum { MOST_SIDE = 27, MOST_ELEMENTS = 4 * MOST_SIDE * MOST_SIDE };
+enum {
+    MOST_SIDE = 27,
+    MOST_ELEMENTS = 4 * MOST_SIDE * MOST_SIDE
+};
 
 static bool sometimes(void) {
     return draw(0, 3) == 0;
@@ -32,7 +35,8 @@ static mxr_image_transform_config draw_config(uint32_t channels) {
     if (sometimes()) config.max_rotate_angle = 180;
     if (sometimes()) config.pad = (int32_t)draw(1, 40);
     if (sometimes()) config.contrast = config.brightness = 0.5f;
-    if (sometimes() && channels > 1) config.saturation = config.pca_noise = 0.5f, config.random_s = 9;
+    if (sometimes() && channels > 1)
+        config.saturation = config.pca_noise = 0.5f, config.random_s = 9;
     config.random_resized_crop = draw(0, 1);
     config.rand_crop = !config.random_resized_crop;
     config.min_random_area = 0.001f;
@@ -47,7 +51,7 @@ static void test_kernels_and_history_change_nothing(void) {
     uint32_t channels = sometimes() ? 1 + 3 * draw(0, 1) : 3;
     mxr_image_transform_config config = draw_config(channels), plain = config;
     plain.simd = MXR_SIMD_PLAIN;
-    size_t size = channels * config.height * config.width * mxr_dtype_size(config.dtype);
+    size_t size = (size_t)channels * config.height * config.width * mxr_dtype_size(config.dtype);
     void *sample = malloc(size), *expected = malloc(size);
     mxr_image_transform *transform;
     CHECK_OK(mxr_image_transform_create(&config, &transform, NULL));
@@ -153,7 +157,8 @@ static void test_extreme_steps(void) {
     APPLIED(9, 9, MXR_OUT_OF_RANGE, c.min_random_scale = c.max_random_scale = 1e30f);
     APPLIED(9, 9, MXR_OK, c.min_random_scale = c.max_random_scale = 1e-30f, c.rotate = 100);
     APPLIED(9, 9, MXR_OK, c.min_random_scale = c.max_random_scale = 3e38f, c.max_img_size = 5);
-    APPLIED(9, 9, MXR_OK, c.min_aspect_ratio = c.max_aspect_ratio = 1e-45f, c.max_shear_ratio = 1e6f);
+    APPLIED(9, 9, MXR_OK, c.min_aspect_ratio = c.max_aspect_ratio = 1e-45f,
+            c.max_shear_ratio = 1e6f);
     APPLIED(9, 9, MXR_OK, c.pad = 1000000, c.rand_crop = true);
     APPLIED(3, 9, MXR_OUT_OF_RANGE, c.min_crop_size = 1, c.max_crop_size = 4);
 }
@@ -170,7 +175,9 @@ static mxr_status take_every_step(rig *run, const void *subject) {
     mxr_image_transform *transform;
     MXR_TRY(mxr_image_transform_create(&config, &transform, &run->error));
     mxr_status status;
-    do status = mxr_image_transform_apply(transform, file->data, file->size, 1, sample, &run->error);
+    do
+        status =
+            mxr_image_transform_apply(transform, file->data, file->size, 1, sample, &run->error);
     while (is_worth_retrying(run, status));
     if (status == MXR_OK) note(&run->log, sample, sizeof sample);
     mxr_image_transform_destroy(transform);
@@ -184,7 +191,8 @@ static void test_lack_of_memory(specimen kind) {
 }
 
 int main(void) {
-    for (int round = 0; round < 150; round++) test_kernels_and_history_change_nothing();
+    for (int round = 0; round < 150; round++)
+        test_kernels_and_history_change_nothing();
     for (int round = 0; round < 60; round++)
         test_a_sample_is_a_crop_of_the_whole_resized_image((mxr_interpolation)(round % 5));
     test_refusals_name_the_parameter();

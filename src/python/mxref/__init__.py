@@ -6,7 +6,7 @@ only on request, has the datasets.
 
 import importlib.metadata
 
-from . import io, nd, recordio
+from . import image, io, nd, recordio
 from ._batch_loader import ArrayLoader, BatchLoader, DataBatch, RecordLoader
 from ._contact_sheet import contact_sheet
 from ._csv_loader import CSVLoader
@@ -58,6 +58,7 @@ __all__ = [
     "Survey",
     "TruncatedError",
     "contact_sheet",
+    "image",
     "io",
     "nd",
     "pool2d",

@@ -135,12 +135,12 @@ def _decode(payload: bytes, flags: int) -> NDArray[Any]:
     return _codec.decode(payload, flags & COLOR, bgr=True, orient=orient)
 
 
-def decode_as_stored(payload: bytes, *, grey: bool) -> NDArray[Any]:
+def decode_as_stored(payload: Bytes, *, grey: bool, bgr: bool = False) -> NDArray[Any]:
     """Decodes to 8-bit RGB or grey, and ignores any orientation, so that boxes still match."""
     flags = 0 if grey else COLOR
     if _codec.handles(payload):
-        return _codec.decode(payload, flags, bgr=False, orient=False)
-    return _other_formats.decode(payload, flags, bgr=False)
+        return _codec.decode(payload, flags, bgr=bgr, orient=False)
+    return _other_formats.decode(bytes(payload), flags, bgr=bgr)
 
 
 def unpack_img(s: Bytes, iscolor: int = -1) -> tuple[IRHeader, NDArray[Any]]:
