@@ -215,8 +215,9 @@ static mxr_status shape_run(const json_t *args, json_t *result, mxr_error *error
         {"storage", step_storage},
         {0},
     };
-    shape_scene on = {
-        .allocator = {allocate_and_count, metered_allocator.release, &on.allocations}};
+    shape_scene on = {.allocator = {.allocate = allocate_and_count,
+                                    .release = metered_allocator.release,
+                                    .context = &on.allocations}};
     on.shapes[0].allocator = on.shapes[1].allocator = &on.allocator;
     mxr_status status = run_steps(steps, &on, args, result, error);
     mxr_shape_destroy(&on.shapes[0]);

@@ -45,7 +45,9 @@ static inline mxr_status consult_fuse(void *run, mxr_error *error) {
 static inline mxr_status play(rig *run, fake_tree tree, scenario *act, const void *subject) {
     *run = (rig){.tree = tree,
                  .source = tree_source(&run->tree),
-                 .allocator = {fused_allocate, fused_release, &run->tree.fuse}};
+                 .allocator = {.allocate = fused_allocate,
+                               .release = fused_release,
+                               .context = &run->tree.fuse}};
     mxr_status status = act(run, subject);
     CHECK(run->tree.fuse.held == 0);
     if (status != MXR_OK && status != MXR_END)
