@@ -137,8 +137,8 @@ class CSVIter(_LoaderIter):
 class MNISTIter(_LoaderIter):
     """Batches MNIST's files, unpacked. A float pixel is its byte divided by 256.
 
-    As in MXNet, `shuffle` gives the same order in every epoch, and rows too few for a last batch
-    are dropped; `last_batch_handle="pad"` keeps them, and fills the batch from the epoch's start.
+    As in MXNet, `shuffle` gives the same order in every epoch. The last batch is filled from the
+    epoch's start, and `pad` counts the filler; `last_batch_handle="discard"` drops it like MXNet.
     `silent`, `prefetch_buffer` and `ctx` have no effect. Nor have `input_shape` and `data_shape`,
     which MXNet's own examples pass, but they must have as many pixels as an image.
     """
@@ -157,7 +157,7 @@ class MNISTIter(_LoaderIter):
         dtype: DTypeLike | None = None,
         data_name: str = "data",
         label_name: str = "softmax_label",
-        last_batch_handle: Literal["discard", "pad"] = "discard",
+        last_batch_handle: Literal["discard", "pad"] = "pad",
         silent: bool = False,
         prefetch_buffer: int = 4,
         ctx: object = None,

@@ -117,4 +117,5 @@ def test_mxnet_lets_labels_slip_past_blank_lines():
 )
 def test_mnist(options):
     write_mnist(300)
-    assert_same(lambda mx: mx.io.MNISTIter(silent=True, **options), epochs=2)
+    tail = {mxref: {"last_batch_handle": "discard"}}
+    assert_same(lambda mx: mx.io.MNISTIter(silent=True, **options, **tail.get(mx, {})), epochs=2)

@@ -38,7 +38,7 @@ MAKERS = {
     "csv": table,
     "rounded csv": lambda: table(round_batch=True),
     "mnist": mnist,
-    "padded mnist": lambda: mnist(last_batch_handle="pad"),
+    "cut mnist": lambda: mnist(last_batch_handle="discard"),
     "arrays": lambda: arrays(shuffle=True),
     "rolling arrays": lambda: arrays(shuffle=True, last_batch_handle="roll_over"),
 }
@@ -150,6 +150,14 @@ def test_a_mistake_is_named_where_the_iterator_is_made():
     Path("images.gz").write_bytes(gzip.compress(Path("train-images-idx3-ubyte").read_bytes()))
     with pytest.raises(mx.CorruptError, match="gzip"):
         mnist(image="images.gz")
+
+
+def test_every_epoch_of_mnist_has_every_image():
+    write_mnist(15)
+    iterator = mx.io.MNISTIter(batch_size=4)
+    for _ in range(2):
+        scored = [key for batch in iterator for key in batch.index[: 4 - batch.pad]]
+        assert sorted(scored) == list(range(15))
 
 
 def test_the_parts_of_mnist_cover_it():
