@@ -136,7 +136,7 @@ with tempfile.TemporaryDirectory(prefix="mxref-mxnet-") as scratch:
             *("csv", "images", "avg", "l2", "nhwc", "global", "ceil", "wide-pad", "wide-stride"),
             *("unit-window", "count-pad", "exclude-pad", "overhang", "non-finite", "pool-checks"),
         ],
-        lacks=("last-window", "large-extents"),
+        lacks=("no-rows", "last-window", "large-extents"),
         # Its Python half lets the standard library's exceptions through.
         refusals=(mxnet.MXNetError, LookupError, ValueError, struct.error),
     ).serve()

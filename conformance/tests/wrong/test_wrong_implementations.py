@@ -28,6 +28,7 @@ MISTAKES = [
 ]
 BREAK_OUR_OWN_RULES = {
     "every_flag_two_is_metadata",
+    "floats_are_rounded_twice",  # So are CSVIter's: see adapters/mxnet.known.json.
     "large_labels_merge",
     "lists_split_at_tabs_only",
     "salvage_stops_at_the_first_fault",
