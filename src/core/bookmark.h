@@ -10,10 +10,14 @@
  *     word    0         1 to 30        31
  *             subject   the numbers    a digest of the other words
  *
- * The words are little-endian. To save, a reader binds its facts, puts its numbers and seals. To
- * restore, it first saves its present place, which works out its subject; then it opens the
- * position over that bookmark, and takes the numbers in the order in which they were put. Opening
- * is the only step that can fail, so a refused position changes nothing.
+ * The words are little-endian. A *bookmark* is a position taken apart. To save, a reader adds each
+ * fact (its files, part and seed) to the subject with mxr_bookmark_bind(), appends its numbers, and
+ * seals the bookmark into a position.
+ *
+ * To restore, it first makes a bookmark of its present place, only to learn its own subject.
+ * mxr_bookmark_open() compares the two subjects and loads the saved numbers, which the reader takes
+ * in the order in which they were put. Only the opening can fail, so a refused position changes
+ * nothing.
  *
  * Everything is inline, since the image library has readers too.
  */
@@ -48,7 +52,10 @@ static inline void mxr_bookmark_put(mxr_bookmark *mark, uint64_t number) {
     mark->numbers[mark->next++] = number;
 }
 
-/** \brief Gives the next number. Anyone can forge a digest, so bound it before it indexes. */
+/**
+ * \brief Gives the next number. A position can be forged, so check the number before using it as an
+ * index.
+ */
 static inline uint64_t mxr_bookmark_take(mxr_bookmark *mark) {
     return mark->numbers[mark->next++];
 }

@@ -46,6 +46,7 @@ void mxr_release(const mxr_allocator *allocator, void *block) {
 mxr_status mxr_buffer_reserve(mxr_buffer *buffer, uint64_t extra, mxr_error *error) {
     if (extra <= buffer->capacity - buffer->size) return MXR_OK;
 
+    /* An absurd `extra` is passed on alone, to be refused, since the sum could wrap. */
     uint64_t needed = extra > PTRDIFF_MAX ? extra : buffer->size + extra;
     uint64_t doubled = 2 * (uint64_t)buffer->capacity;
     uint64_t capacity = needed > doubled ? needed : doubled;

@@ -8,7 +8,7 @@
  *
  * C has no templates, so #MXR_STATIC_ARRAY writes the struct and its functions once for each type.
  * Nothing is stored but the elements; even the length lives only in the compiler. What remains for
- * this file is the one step that is the same for every type.
+ * this file is the one step that is the same for every type: checking an index against the length.
  */
 #include <mxref/static_array.h>
 

@@ -2,7 +2,8 @@
  * \file
  * \brief The names of statuses.
  *
- * They are apart from fail.c, which `libmxref-image` links too, so that one library exports them.
+ * This is a file of its own because fail.c is compiled into both libraries, and only `libmxref`
+ * should export mxr_status_name().
  */
 #include <mxref/status.h>
 

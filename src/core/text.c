@@ -20,11 +20,12 @@ static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code) {
         if (bytes[i] >> 6 != 2) return 0;
         *code = *code << 6 | (bytes[i] & 0x3fu);
     }
+    /* UTF-8 forbids surrogates, and a longer encoding than the code needs. */
     bool is_surrogate = *code >> 11 == 0xd800 >> 11;
     return *code < least[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
 }
 
-/** Control codes do not show; nor do characters of no width, or those that turn a line around. */
+/** Rules out control codes, characters of no width, and those that change the direction of text. */
 static bool shows(uint32_t code) {
     static const uint32_t hidden[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x200b, 0x200f},
                                          {0x2028, 0x202e}, {0x2060, 0x2069}, {0xfeff, 0xfeff}};

@@ -2,7 +2,7 @@
  * \file
  * \brief What every reader of text needs, the same in every locale.
  *
- * The C library's case folding follows the locale, and in Turkish `I` and `i` are no pair.
+ * The C library's case folding follows the locale, and in Turkish the lower case of `I` is not `i`.
  */
 #ifndef MXREF_CORE_TEXT_H
 #define MXREF_CORE_TEXT_H
@@ -34,10 +34,10 @@ static inline size_t mxr_byte_order_mark_size(const void *text, size_t size) {
 
 /** The start of some bytes, as a string that is safe to show. */
 typedef struct mxr_excerpt {
-    char text[41]; /**< UTF-8, with `?` for what is not, and for what would not show as itself. */
+    char text[41]; /**< UTF-8, with `?` for each invalid byte or invisible character. */
 } mxr_excerpt;
 
-/** \brief Quotes a file in a message, which may end up on a terminal. */
+/** \brief Makes bytes from a file fit to quote in a message, which may end up on a terminal. */
 mxr_excerpt mxr_excerpt_of(const void *bytes, size_t size);
 
 #endif

@@ -3,9 +3,9 @@
  * \brief PoolingLayerDataset: a growing array of rows, and positions in it.
  *
  * Upstream's dataset feeds tests and benchmarks, which take each row's output shape on trust. Here
- * the only way in is `add_config`, which recomputes that shape, so **every row obeys the rule**.
- * The built-in networks are no exception: where upstream has a subclass whose constructor adds
- * rows, this has a table that is added through the same call.
+ * the only way in is `add_config`, which recomputes that shape, so **every row's output shape
+ * follows from its input and its layer**. The built-in networks are no exception: where upstream
+ * has a subclass whose constructor adds rows, this has a table that is added through the same call.
  *
  * An iterator is a row number rather than a pointer. The array may then move as it grows, and the
  * end, which upstream leaves its callers to count, is one comparison away.

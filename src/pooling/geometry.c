@@ -79,8 +79,9 @@ static mxr_pooling_layer_info spell_out(mxr_pooling_layer_info info, const mxr_t
 }
 
 /**
- * Pooling treats x and y alike and apart, so the layer is split into two axes and each is counted
- * on its own. The other extents, channels and images, pass through to the output unchanged.
+ * Pooling treats x and y in the same way and independently, so the layer is split into two axes and
+ * each is counted on its own. The other extents, channels and images, pass through to the output
+ * unchanged.
  */
 mxr_status mxr_pool_geometry(const mxr_tensor_shape *src, const mxr_pooling_layer_info *info,
                              mxr_pool_axis *x, mxr_pool_axis *y, mxr_tensor_shape *dst,

@@ -4,8 +4,8 @@
  *
  * All of them pool square planes with square windows, so a line needs each number once. The output
  * side is written out, though it could be computed: rows enter a dataset through `add_config`,
- * which so checks this table against the rule whenever it is used. Where a network repeats a layer,
- * upstream lists it once, and the comment names the first.
+ * which computes it and compares, so every use of this table also checks it. Where a network
+ * repeats a layer, upstream lists it once, and the comment names the first.
  */
 #include "pooling/networks.h"
 

@@ -15,7 +15,7 @@
  */
 typedef struct mxr_pool_plan {
     mxr_pool_type type;   /**< The reduction. */
-    bool exclude_padding; /**< Which of a span's two lengths divides a sum. */
+    bool exclude_padding; /**< Whether the divisor counts only input cells, or padding too. */
     mxr_pool_axis x;      /**< Along a row. */
     mxr_pool_axis y;      /**< Down a column. */
     size_t depth;         /**< Floats in a pixel; at least 1. */

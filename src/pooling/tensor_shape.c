@@ -113,6 +113,7 @@ mxr_status mxr_tensor_shape_set(mxr_tensor_shape *shape, size_t axis, uint32_t e
         *shape = (mxr_tensor_shape){0};
         return MXR_OK;
     }
+    /* Extents that were only implied become stored ones. */
     while (shape->length <= axis)
         shape->extents[shape->length++] = 1;
     shape->extents[axis] = extent;

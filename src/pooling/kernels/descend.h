@@ -2,11 +2,11 @@
  * \file
  * \brief The NHWC kernel for AVG over 3x3 windows with strides of 1.
  *
- * The cost of a wide sum lies in converting cells to double, and window by window each cell would
- * be converted nine times. Here a few columns of windows descend the image together. At each step
- * they convert one new row of cells, which neighbouring columns share. The reference adds along
- * each row first, and a row's sum is the same in all three windows that cover it, so the last two
- * sums of each column are kept.
+ * Sums are made in double. Their cost lies in converting the cells, and window by window each cell
+ * would be converted nine times. Here a few columns of windows descend the image together. At each
+ * step they convert one new row of cells, which neighbouring columns share. The reference adds
+ * along each row first, and a row's sum is the same in all three windows that cover it, so the last
+ * two sums of each column are kept.
  */
 #ifndef MXREF_POOLING_KERNELS_DESCEND_H
 #define MXREF_POOLING_KERNELS_DESCEND_H
@@ -30,7 +30,7 @@ typedef struct descent {
     const float *cells[COLUMNS + 2]; /**< The new row's pixels; zeros stand in for padding. */
     double shares[COLUMNS];          /**< 1 / D of each window that the row completes. */
     float *output;                   /**< The first such window's pixel, or NULL for none yet. */
-    size_t parity;                   /**< Which of the kept rows is the older. */
+    size_t parity; /**< Which of the kept rows is the older, and so is replaced. */
 } descent;
 
 /** \brief Takes in the new row for the vector of channels at `channel`. */

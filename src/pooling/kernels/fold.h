@@ -7,14 +7,16 @@
  * | Type | A cell enters as | Two combine by | The result is |
  * |---|---|---|---|
  * | MAX | itself | the larger | as it stands |
- * | AVG | a double | addition | times 1 / D |
- * | L2 | its square, a double | addition | the root of that |
+ * | AVG | a double | addition | the sum times 1 / D |
+ * | L2 | its square, a double | addition | the square root of (the sum times 1 / D) |
  *
- * A *fold* is what some cells have combined to so far, in every lane. The type is a constant
- * wherever these functions are inlined, so the compiler drops the part of a fold that is not used.
+ * D is the window's divisor. A *fold* is the running maximum or sum of some cells, in every lane.
+ * The type is a constant wherever these functions are inlined, so the compiler drops the part of a
+ * fold that is not used.
  *
  * Addition is not associative, so kernels must combine in the reference's order: along each row,
- * and then down the rows. They may leave out its additions of 0, or make more, which are exact.
+ * and then down the rows. Adding 0 is exact, so a kernel may do that more or less often than the
+ * reference.
  */
 #ifndef MXREF_POOLING_KERNELS_FOLD_H
 #define MXREF_POOLING_KERNELS_FOLD_H

@@ -78,7 +78,9 @@ LANES_INLINE void pool_channels(mxr_pool_type type, const float *corner, patch i
     }
 }
 
-/** \brief Writes all channels of such a pixel, as many at a time as there are totals for. */
+/**
+ * \brief Writes all channels of one output pixel, as many at a time as pool_channels() can hold.
+ */
 LANES_INLINE void pool_any_window(mxr_pool_type type, const float *corner, patch in, wide share,
                                   float *output) {
     for (size_t done = 0; done < in.depth;) {
@@ -106,7 +108,10 @@ LANES_INLINE void pool_run(mxr_pool_type type, const mxr_pool_plan *plan, const 
     }
 }
 
-/** \brief Writes one output row. The windows that no border cuts form one run; each other, its own.
+/**
+ * \brief Writes one output row.
+ *
+ * The windows that no border cuts have one size, and form one run. Each cut window is a run of one.
  */
 LANES_INLINE void pool_pixel_row(mxr_pool_type type, const mxr_pool_plan *plan, const float *image,
                                  mxr_pool_span rows, float *output) {

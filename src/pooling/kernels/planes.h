@@ -85,6 +85,7 @@ LANES_INLINE void pool_planes(const mxr_pool_plan *shared, int32_t window, const
     const size_t plane = width * (size_t)plan.y.input;
     const float *input_end = input + plan.images * plane;
     const float *output_end = output + plan.images * (size_t)(plan.x.output * plan.y.output);
+    /* How many floats pool_row() stores, and how far past the start of a row it loads. */
     const int64_t stored = (plan.x.output + LANES - 1) / LANES * LANES;
     const int64_t loaded = stored * STRIDE - plan.x.before + window - 1;
 

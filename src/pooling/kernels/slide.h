@@ -20,11 +20,16 @@ enum {
     STACKED = REGISTERS / 2 / (2 * ABREAST)
 };
 
+/** \brief Moves a position in the padding to the nearest cell of the input. */
 LANES_INLINE size_t nearest(int64_t position, const mxr_pool_axis *axis) {
     return position < 0 ? 0 : (size_t)mxr_pool_least(position, axis->input - 1);
 }
 
-/** \brief Reduces a column of stacked window `level`, starting with the cells that both share. */
+/**
+ * \brief Gives the maximum of one column of three cells, for the row of windows numbered `level`.
+ *
+ * The cells that two stacked rows share come first, so the compiler can combine those only once.
+ */
 LANES_INLINE lanes down(const float *const *rows, size_t at, int level, int stride) {
     const float *const *own = rows + (ptrdiff_t)level * stride;
     return lanes_max3(lanes_load(own[1] + at), lanes_load(own[level ? 0 : 2] + at),
@@ -54,6 +59,7 @@ LANES_INLINE void slide(const mxr_pool_plan *plan, const float *const *rows, siz
                                            : down(rows, at_middle + v * LANES, level, stride);
                 lanes right = down(rows, at_right + v * LANES, level, stride);
                 best[level][v] = lanes_max3(left[level][v], centre, right);
+                /* The next window starts one column on, or at this window's last. */
                 left[level][v] = stride == 1 ? centre : right;
                 middle[level][v] = right;
             }

@@ -157,6 +157,7 @@ LANES_INLINE void pool_strips(mxr_pool_type type, mxr_pool_plan plan, int32_t wi
     const float *end = output + planes * outputs;
     for (int64_t start = 0; start < planes; start += run) {
         for (int64_t done = 0; done < plan.x.output; done += LANES) {
+            /* The last strip steps back to end with the row, unless it is the only one. */
             const int64_t first = done ? mxr_pool_least(done, plan.x.output - LANES) : 0;
             const strip at = strip_at(&plan, first, window, stride);
             const int64_t reach = at.x + window - 1 + (int64_t)stride * LANES;
