@@ -42,7 +42,11 @@ MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_create_from_arrays(const mxr_ba
                                                                     mxr_batch_loader **loader,
                                                                     mxr_error *error);
 
-/** Image records whose payload is raw pixels, not JPEG. A row's index is its record's `id`. */
+/**
+ * \brief Image records whose payload is raw pixels, not JPEG. A row's index is its record's `id`.
+ *
+ * A face set's metadata gives no row. If one label is asked for, it is a face's identity.
+ */
 typedef struct mxr_image_source {
     /** What a row looks like. The label shape must hold as many labels as each record has. */
     mxr_row_format format;

@@ -3,13 +3,17 @@
  * \brief Rows from image records with raw payloads.
  *
  * A record says how many labels it has, but nothing about its payload except the length. That
- * length is therefore held to the format exactly: a JPEG, a payload-free metadata record or a
- * picture of another size is refused, never cropped or padded into something that would train.
+ * length is therefore held to the format exactly: a JPEG, or a picture of another size, is refused,
+ * never cropped or padded into something that would train. With the data shape (1,28,28), a record
+ * of 808 bytes is a 24-byte header and 784 pixels.
  *
- * With the data shape (1,28,28), a record of 808 bytes is a 24-byte header and 784 pixels.
+ * A face set has two kinds of record that the format does not describe: metadata, and images with
+ * further labels after the identity. Whether a file is a face set is decided in src/pack, which has
+ * to read some of it. That is asked only when such a record turns up, so other files pay nothing.
  */
 #include <mxref/batch_sources.h>
 #include <mxref/image_record.h>
+#include <mxref/pack_layout.h>
 
 #include "batch/loader.h"
 #include "core/fail.h"
@@ -18,16 +22,80 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+
+/** What is known of the layout of a file. */
+typedef enum file_verdict {
+    NOT_ASKED = 0,
+    FACE_SET,
+    NO_FACE_SET
+} file_verdict;
+
+/** The loader's copy of a source. */
+typedef struct image_rows {
+    mxr_input_split *split;         /**< The records. */
+    mxr_dtype payload_type;         /**< As given. */
+    mxr_dtype data_type;            /**< As given. */
+    const mxr_allocator *allocator; /**< The loader's. */
+    file_verdict *verdicts; /**< One for each file of the split; NULL until one is needed. */
+} image_rows;
+
+static const mxr_pack_layout face_set = {.kind = MXR_LAYOUT_INSIGHTFACE};
 
 static mxr_status check(const void *state, mxr_error *error) {
-    const mxr_image_source *source = state;
+    const image_rows *source = state;
     if (!source->split || mxr_input_split_type(source->split) == MXR_SPLIT_TEXT)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "image records need a RecordIO split");
-    if (source->payload_type != MXR_UINT8 && source->payload_type != source->format.data_type)
+    if (source->payload_type != MXR_UINT8 && source->payload_type != source->data_type)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "the payload type must be uint8 or the data type");
-    if (source->format.data_type == MXR_INT8)
-        return mxr_fail(error, MXR_INVALID_ARGUMENT, "raw image records cannot be read as int8");
+    return MXR_OK;
+}
+
+/**
+ * \brief Works out the layout of the last record's file.
+ *
+ * Given an index, even an empty one, the search looks only at the two ends of the file, where
+ * writers put a face set's root. If none is there, the whole file is searched before the record
+ * is refused.
+ */
+static mxr_status detect_layout(const image_rows *source, mxr_pack_layout *layout,
+                                mxr_error *error) {
+    mxr_record_index *empty;
+    MXR_TRY(mxr_record_index_parse((mxr_blob){"", 0}, source->allocator, &empty, error));
+    mxr_pack pack = {.path = mxr_input_split_location(source->split).path,
+                     .index = empty,
+                     .config = {.join = mxr_split_join(source->split),
+                                .source = mxr_split_files(source->split)->source,
+                                .allocator = source->allocator}};
+    mxr_status status = mxr_pack_layout_detect(&pack, layout, error);
+    mxr_record_index_destroy(empty);
+    if (status != MXR_OK || layout->kind != MXR_LAYOUT_IMAGE) return status;
+    pack.index = NULL;
+    return mxr_pack_layout_detect(&pack, layout, error);
+}
+
+/**
+ * \brief Tells whether the last record's file is a face set.
+ *
+ * The answer is remembered for each file, since a shuffled split may change files at every record.
+ */
+static mxr_status came_from_face_set(image_rows *source, bool *answer, mxr_error *error) {
+    const mxr_file_list *files = mxr_split_files(source->split);
+    if (!source->verdicts) {
+        size_t count = mxr_file_list_count(files);
+        source->verdicts = mxr_allocate(source->allocator, count, sizeof(file_verdict), error);
+        if (!source->verdicts) return MXR_NO_MEMORY;
+        memset(source->verdicts, 0, count * sizeof(file_verdict));
+    }
+    file_verdict *verdict =
+        &source->verdicts[mxr_split_last_place(source->split).file - mxr_file_list_at(files, 0)];
+    if (*verdict == NOT_ASKED) {
+        mxr_pack_layout layout;
+        MXR_TRY(detect_layout(source, &layout, error));
+        *verdict = layout.kind == MXR_LAYOUT_INSIGHTFACE ? FACE_SET : NO_FACE_SET;
+    }
+    *answer = *verdict == FACE_SET;
     return MXR_OK;
 }
 
@@ -42,71 +110,95 @@ static bool store_label(void *labels, mxr_dtype dtype, size_t position, float la
 }
 
 /**
- * \brief Checks a record against the format, and writes it into a row.
+ * \brief Checks an image against the format, and writes it into a row.
  * \meets{BATCH-IMAGES}
  */
-static mxr_status decode(mxr_blob record, mxr_dtype payload_type, const mxr_row_layout *layout,
-                         mxr_row *row, mxr_error *cause) {
-    mxr_image_record image;
-    MXR_TRY(mxr_image_record_unpack(record, &image, cause));
-    if (image.num_labels != layout->label.count)
+static mxr_status store(const mxr_image_record *image, mxr_dtype payload_type,
+                        const mxr_row_layout *layout, mxr_row *row, mxr_error *cause) {
+    if (image->num_labels != layout->label.count)
         return mxr_fail(cause, MXR_CORRUPT, "%" PRIu32 " labels, where the label shape has %zu",
-                        image.num_labels, layout->label.count);
+                        image->num_labels, layout->label.count);
     size_t needed = layout->data.count * mxr_dtype_size(payload_type);
-    if (image.payload.size != needed)
+    if (image->payload.size != needed)
         return mxr_fail(cause, MXR_CORRUPT,
                         "a payload of %zu bytes, where the data shape and payload type need %zu",
-                        image.payload.size, needed);
-    if (image.id > INT64_MAX)
-        return mxr_fail(cause, MXR_OUT_OF_RANGE, "the id %" PRIu64 " is past 2^63 - 1", image.id);
+                        image->payload.size, needed);
+    if (image->id > INT64_MAX)
+        return mxr_fail(cause, MXR_OUT_OF_RANGE, "the id %" PRIu64 " is past 2^63 - 1", image->id);
 
     for (size_t i = 0; i < layout->label.count; i++)
-        if (!store_label(row->label, layout->label.dtype, i, mxr_image_record_label(&image, i)))
+        if (!store_label(row->label, layout->label.dtype, i, mxr_image_record_label(image, i)))
             return mxr_fail(cause, MXR_OUT_OF_RANGE,
                             "label %zu is not a whole number that the label type holds", i + 1);
     if (payload_type == MXR_UINT8)
-        mxr_store_bytes(row->data, layout->data.dtype, image.payload.data, layout->data.count);
+        mxr_store_bytes(row->data, layout->data.dtype, image->payload.data, layout->data.count);
     else
-        mxr_store_little_endian(row->data, payload_type, image.payload.data, layout->data.count);
-    row->index = (int64_t)image.id;
+        mxr_store_little_endian(row->data, payload_type, image->payload.data, layout->data.count);
+    row->index = (int64_t)image->id;
     return MXR_OK;
 }
 
-static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
-    const mxr_image_source *source = state;
-    mxr_blob record;
-    MXR_TRY(mxr_input_split_next_record(source->split, &record, error));
-
-    mxr_error cause;
-    mxr_status status = decode(record, source->payload_type, layout, row, &cause);
-    if (status == MXR_OK) return MXR_OK;
+/** \brief Puts the file and the offset of the last record before the message of its failure. */
+static mxr_status blame(const image_rows *source, mxr_status status, mxr_error *error) {
     mxr_record_location where = mxr_input_split_location(source->split);
     return mxr_fail(error, status, "%s: offset %" PRIu64 ": %s", where.path, where.offset,
-                    cause.message);
+                    error->message);
+}
+
+/** Reads records until one is not a face set's metadata, and makes that the row. */
+static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
+    image_rows *source = state;
+    for (;;) {
+        mxr_blob record;
+        mxr_image_record image;
+        MXR_TRY(mxr_input_split_next_record(source->split, &record, error));
+        mxr_status status = mxr_image_record_unpack(record, &image, error);
+        if (status != MXR_OK) return blame(source, status, error);
+
+        bool may_be_metadata = mxr_pack_record_is_metadata(&face_set, record);
+        bool has_further_labels = layout->label.count == 1 && image.num_labels > 1;
+        bool is_of_faces = false;
+        if (may_be_metadata || has_further_labels)
+            MXR_TRY(came_from_face_set(source, &is_of_faces, error));
+        if (is_of_faces && may_be_metadata) continue;
+        if (is_of_faces) image.num_labels = 1;
+
+        status = store(&image, source->payload_type, layout, row, error);
+        return status == MXR_OK ? MXR_OK : blame(source, status, error);
+    }
 }
 
 static mxr_status start_again(void *state, mxr_error *error) {
     (void)error;
-    mxr_input_split_before_first(((const mxr_image_source *)state)->split);
+    mxr_input_split_before_first(((const image_rows *)state)->split);
     return MXR_OK;
 }
 
 static void save(const void *state, mxr_bookmark *mark) {
-    mxr_split_save(((const mxr_image_source *)state)->split, mark);
+    mxr_split_save(((const image_rows *)state)->split, mark);
 }
 
 static void restore(void *state, mxr_bookmark *mark) {
-    mxr_split_restore(((const mxr_image_source *)state)->split, mark);
+    mxr_split_restore(((const image_rows *)state)->split, mark);
 }
 
+static void destroy(void *state) {
+    const image_rows *source = state;
+    mxr_release(source->allocator, source->verdicts);
+}
+
+/** Only the split and the two types are kept: the shapes are in the loader's layout of a row. */
 mxr_status mxr_batch_loader_create_from_images(const mxr_batch_config *config,
                                                const mxr_image_source *source,
                                                mxr_batch_loader **loader, mxr_error *error) {
-    static const mxr_source_kind kind = {.state_size = sizeof *source,
+    static const mxr_source_kind kind = {.state_size = sizeof(image_rows),
                                          .check = check,
                                          .next = next,
                                          .rewind = start_again,
                                          .save = save,
-                                         .restore = restore};
-    return mxr_batch_loader_assemble(config, &source->format, &kind, source, loader, error);
+                                         .restore = restore,
+                                         .destroy = destroy};
+    const image_rows state = {source->split, source->payload_type, source->format.data_type,
+                              .allocator = config->allocator};
+    return mxr_batch_loader_assemble(config, &source->format, &kind, &state, loader, error);
 }

@@ -1,9 +1,10 @@
 """Chapter 6: the sources of rows, each made from the arguments of `batch.load`."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from . import image, ndarray, split
+from . import image, ndarray, packs, split
 from .errors import Refusal
 from .loader import Field, Row, Source
 from .parts import Record
@@ -58,9 +59,11 @@ def rewound(rows: Callable[[], Iterator[Row]], *splits: split.Split) -> Iterator
             each.before_first()
 
 
-def image_row(record: Record, data: Field, label: Field, payload_type: str) -> Row:
+def image_row(record: Record, data: Field, label: Field, payload_type: str, is_face: bool) -> Row:
     """The numbered checks of BATCH-IMAGES."""
     header = image.unpack(record.data)
+    if is_face and label.size == 1:
+        header = header._replace(labels=header.labels[:1])
     if len(header.labels) != label.size:
         raise Refusal("corrupt", f"{len(header.labels)} labels instead of {label.size}")
     if len(header.payload) != data.size * ndarray.element_size(payload_type):
@@ -80,10 +83,15 @@ def from_images(args: Json) -> Source:
     payload_type = args.get("payload_dtype", "uint8")
     records = open_split(args, "recordio", args["uri"])
 
+    layout_of = functools.cache(packs.layout_of)
+
     def rows() -> Iterator[Row]:
         for record in records:
+            layout = layout_of(record.file.data, records.files.join)
+            if layout.is_metadata(record.data):
+                continue
             try:
-                yield image_row(record, data, label, payload_type)
+                yield image_row(record, data, label, payload_type, layout.name == "insightface")
             except Refusal as fault:
                 place = f"{record.file.name}, offset {record.offset}"
                 raise Refusal(fault.code, f"{place}: {fault.message}") from fault
