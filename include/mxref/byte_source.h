@@ -7,6 +7,7 @@
 #define MXREF_BYTE_SOURCE_H
 
 #include <mxref/api.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -84,6 +85,19 @@ typedef struct mxr_byte_source {
      * NULL if an open file cannot change, or if `read` itself fails when it has.
      */
     int (*describe)(void *context, intptr_t handle, mxr_file_info *info);
+    /**
+     * Comes before a read at `offset` by a reader that expects to go on in sequence for `size`
+     * bytes, which may be gigabytes. It lets a slow source size its requests. May be NULL.
+     */
+    void (*foresee)(void *context, intptr_t handle, uint64_t offset, uint64_t size);
+    /**
+     * Says why the last call on this thread failed, in place of the text of its `errno` value. The
+     * string must last until that thread's next call. May be NULL, or give NULL.
+     */
+    const char *(*explain)(void *context);
+    /** Whether a path may be a URL. If not, a missing item that looks like one is refused as such.
+     */
+    bool takes_urls;
     uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
 } mxr_byte_source;
 

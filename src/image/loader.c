@@ -134,6 +134,14 @@ mxr_status mxr_image_loader_create(const mxr_image_loader_config *config, mxr_im
     return status;
 }
 
+/** A thread waits for one request at a time, so a remote source is told of a whole job at once. */
+static void announce(const mxr_image_loader *loader, const job *work) {
+    const mxr_byte_source *source = loader->config.file.source;
+    for (size_t row = 0; source && source->takes_urls && row < loader->config.batch_size; row++)
+        if (work->rows[row].sample != MXR_NO_SAMPLE)
+            mxr_shelf_announce(&loader->shop.shelf, work->rows[row].sample);
+}
+
 /** Plans jobs until the ring is full or the epoch ends, and hands each to the threads. */
 static mxr_status plan_ahead(mxr_image_loader *loader) {
     while (loader->planned - loader->head < loader->config.prefetch &&
@@ -143,6 +151,7 @@ static mxr_status plan_ahead(mxr_image_loader *loader) {
         MXR_TRY(mxr_plan_batch(&loader->order, &loader->ahead, work->rows, &work->batch.pad_num,
                                &loader->failure));
         work->end = loader->ahead;
+        announce(loader, work);
         mxr_crew_post(loader->crew, ++loader->planned * loader->config.batch_size);
     }
     return MXR_OK;

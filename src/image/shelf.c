@@ -190,6 +190,12 @@ void mxr_shelf_blame(const mxr_shelf *shelf, uint32_t number, mxr_error *error) 
     mxr_dataset_blame(pack->dataset, position, error);
 }
 
+void mxr_shelf_announce(const mxr_shelf *shelf, uint32_t number) {
+    size_t position;
+    const shelved *pack = locate(shelf, number, &position);
+    mxr_dataset_announce(pack->dataset, position);
+}
+
 uint64_t mxr_shelf_offset(const mxr_shelf *shelf, uint32_t number) {
     size_t position;
     const shelved *pack = locate(shelf, number, &position);

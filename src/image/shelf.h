@@ -47,6 +47,9 @@ MXR_MUST_USE mxr_status mxr_shelf_open(mxr_shelf *shelf, const mxr_image_loader_
 MXR_MUST_USE mxr_status mxr_shelf_read(const mxr_shelf *shelf, uint32_t number, mxr_sample *sample,
                                        mxr_error *error);
 
+/** \brief As mxr_dataset_announce(), by a sample's number on the shelf. */
+void mxr_shelf_announce(const mxr_shelf *shelf, uint32_t number);
+
 /** \brief As mxr_dataset_blame(), by a sample's number on the shelf. */
 void mxr_shelf_blame(const mxr_shelf *shelf, uint32_t number, mxr_error *error);
 

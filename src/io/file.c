@@ -51,6 +51,13 @@ mxr_status mxr_fail_system(mxr_error *error, int code, const char *path) {
     return mxr_fail(error, status, "%s: %s", path, reason);
 }
 
+mxr_status mxr_fail_source(mxr_error *error, const mxr_byte_source *source, int code,
+                           const char *path) {
+    mxr_status status = mxr_fail_system(error, code, path);
+    const char *reason = source->explain ? source->explain(source->context) : NULL;
+    return reason ? mxr_fail(error, status, "%s: %s", path, reason) : status;
+}
+
 char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error *error) {
     size_t size = strlen(path) + 1;
     char *copy = mxr_allocate(allocator, size, 1, error);
@@ -61,7 +68,7 @@ static mxr_status describe_path(const mxr_byte_source *source, const char *path,
                                 mxr_file_info *info, mxr_error *error) {
     *info = (mxr_file_info){0};
     int code = source->stat(source->context, path, info);
-    if (code) return mxr_fail_system(error, code, path);
+    if (code) return mxr_fail_source(error, source, code, path);
     if (info->kind == MXR_FILE_REGULAR) return MXR_OK;
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s: not a regular file", path);
 }
@@ -72,7 +79,7 @@ static mxr_status open_unchecked(mxr_file *file, mxr_error *error) {
         code = file->source->open(file->source->context, file->path, &file->handle);
     while (code == EINTR);
     file->is_open = code == 0;
-    return code ? mxr_fail_system(error, code, file->path) : MXR_OK;
+    return code ? mxr_fail_source(error, file->source, code, file->path) : MXR_OK;
 }
 
 static mxr_status fail_as_shrunk(const mxr_file *file, uint64_t offset, mxr_error *error) {
@@ -95,7 +102,7 @@ static mxr_status read_unchecked(const mxr_file *file, uint64_t offset, uint8_t 
         int code = file->source->read(file->source->context, file->handle, offset + done,
                                       buffer + done, wanted - done, &got);
         if (code == EINTR) continue;
-        if (code) return mxr_fail_system(error, code, file->path);
+        if (code) return mxr_fail_source(error, file->source, code, file->path);
         if (got == 0) return fail_as_shrunk(file, offset + done, error);
         done += got;
     }
@@ -190,7 +197,8 @@ mxr_status mxr_file_read(const mxr_file *file, uint64_t offset, uint8_t *buffer,
     if (!file->source->describe) return MXR_OK;
     mxr_file_info now = {0};
     int code = file->source->describe(file->source->context, file->handle, &now);
-    return code ? mxr_fail_system(error, code, file->path) : check_unchanged(file, &now, error);
+    return code ? mxr_fail_source(error, file->source, code, file->path)
+                : check_unchanged(file, &now, error);
 }
 
 void mxr_file_close(mxr_file *file) {

@@ -29,6 +29,10 @@ const mxr_byte_source *mxr_source_or_default(const mxr_byte_source *source);
 /** \brief Describes an `errno` value that `path` met, and gives the status for it. */
 mxr_status mxr_fail_system(mxr_error *error, int code, const char *path);
 
+/** \brief As mxr_fail_system(), for a call of a source that may explain itself. */
+mxr_status mxr_fail_source(mxr_error *error, const mxr_byte_source *source, int code,
+                           const char *path);
+
 /** \brief Copies a string into a block for mxr_release(); NULL means #MXR_NO_MEMORY. */
 char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error *error);
 

@@ -84,6 +84,18 @@ mxr_status mxr_window_copy(mxr_window *window, uint64_t offset, size_t size, uin
 }
 
 /**
+ * \brief Tells the source how far reading will go on from an offset.
+ *
+ * A window with a smaller buffer of its own fetches a single record, and has nothing to tell.
+ */
+static void foresee(const mxr_window *window, uint64_t from) {
+    const mxr_byte_source *source = window->file.source;
+    uint64_t end = mxr_min(window->horizon, window->file.size);
+    if (source->foresee && window->capacity == MXR_WINDOW_CAPACITY && from < end)
+        source->foresee(source->context, window->file.handle, from, end - from);
+}
+
+/**
  * \brief Slides the buffer to `offset` and caches `size` bytes, or up to `goal` if they come.
  *
  * What is cached already moves to the front, which is cheaper than reading it again.
@@ -100,6 +112,7 @@ static mxr_status slide(mxr_window *window, uint64_t offset, size_t size, uint64
     uint64_t from = start + kept;
     uint64_t to = mxr_min(mxr_min(goal + OVERSHOOT, window->file.size), start + window->capacity);
     size_t count;
+    foresee(window, from);
     MXR_TRY(mxr_file_read(&window->file, from, window->storage + kept,
                           (size_t)(offset + size - from), (size_t)(to - from), &count, error));
     window->length += count;

@@ -24,7 +24,9 @@
 
 enum {
     /** Twice a typical photograph of ImageNet. */
-    LONGEST_ANNOUNCEMENT = 256 * 1024
+    LONGEST_ANNOUNCEMENT = 256 * 1024,
+    /** Where each read is a request, a MiB too many costs less than a second read. */
+    LONGEST_REMOTE_ANNOUNCEMENT = 1024 * 1024
 };
 
 /**
@@ -38,7 +40,8 @@ static mxr_status look_for(const char *path, const mxr_byte_source *source, bool
     source = mxr_source_or_default(source);
     mxr_file_info info = {0};
     int code = source->stat(source->context, path, &info);
-    if (code && code != ENOENT && code != ENOTDIR) return mxr_fail_system(error, code, path);
+    if (code && code != ENOENT && code != ENOTDIR)
+        return mxr_fail_source(error, source, code, path);
     struct stat link;
     *exists = !code || (source->stat == mxr_byte_source_posix()->stat && lstat(path, &link) == 0);
     return MXR_OK;
@@ -203,6 +206,9 @@ mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint6
 mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
                             mxr_error *error) {
     const mxr_dataset_listing *listing = &dataset->listing;
+    /* A remote source can then fetch header and data with one request. */
+    if (mxr_recordio_reader_file(dataset->reader)->source->takes_urls)
+        mxr_dataset_announce(dataset, position);
     mxr_status status = MXR_OUT_OF_RANGE;
     if (position < listing->count)
         status = mxr_dataset_read_entry(dataset, listing->keys[position],
@@ -229,8 +235,10 @@ void mxr_dataset_announce(const mxr_dataset *dataset, size_t position) {
     if (position + 1 < listing->count && listing->offsets[position + 1] > offset)
         end = mxr_min(end, listing->offsets[position + 1]);
     if (offset >= end) return;
+    uint64_t longest =
+        file->source->takes_urls ? LONGEST_REMOTE_ANNOUNCEMENT : LONGEST_ANNOUNCEMENT;
     file->source->prefetch(file->source->context, file->handle, offset,
-                           mxr_min(end - offset, LONGEST_ANNOUNCEMENT));
+                           mxr_min(end - offset, longest));
 }
 
 void mxr_sample_release(mxr_sample *sample) {

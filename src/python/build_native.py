@@ -60,6 +60,14 @@ builder.cdef("""extern "Python" {
     int on_sink_write(void *, const void *, size_t, size_t *);
     mxr_status on_dataset_progress(void *, double, mxr_error *);
     void on_dataset_skipped(void *, const mxr_pack_place *, const char *);
+    int on_remote_stat(void *, const char *, mxr_file_info *);
+    int on_remote_list(void *, const char *, mxr_name_visitor *, void *);
+    int on_remote_open(void *, const char *, intptr_t *);
+    int on_remote_read(void *, intptr_t, uint64_t, void *, size_t, size_t *);
+    void on_remote_prefetch(void *, intptr_t, uint64_t, uint64_t);
+    void on_remote_foresee(void *, intptr_t, uint64_t, uint64_t);
+    void on_remote_close(void *, intptr_t);
+    const char *on_remote_explain(void *);
 }""")
 builder.set_source(
     "mxref._native",

@@ -38,7 +38,7 @@ static mxr_status look_up(const mxr_byte_source *source, const char *path, char 
     if (code == ENOENT || code == ENOTDIR || code == ENAMETOOLONG)
         status = MXR_END;
     else if (code)
-        status = mxr_fail_system(error, code, path);
+        status = mxr_fail_source(error, source, code, path);
     *end = held;
     return status;
 }
@@ -91,7 +91,7 @@ static mxr_status add_special(mxr_file_list *list, const char *item, mxr_error *
     if (strcmp(item, "stdin") == 0)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "stdin cannot be cut into parts or read twice; save it to a file");
-    if (strstr(item, "://"))
+    if (strstr(item, "://") && !list->source->takes_urls)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "%s: remote schemes need a byte source for them, as the Python package "
                         "has; or copy or mount the data",
@@ -99,7 +99,7 @@ static mxr_status add_special(mxr_file_list *list, const char *item, mxr_error *
     const char *slash = strrchr(item, '/');
     const char *name = slash ? slash + 1 : item;
     if (strpbrk(name, "[](){}*+|^$\\")) return mxr_add_matches(list, item, name, error);
-    return mxr_fail_system(error, ENOENT, item);
+    return mxr_fail_source(error, list->source, ENOENT, item);
 }
 
 /**

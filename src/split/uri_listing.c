@@ -118,7 +118,7 @@ static mxr_status add_entry(walk *visit, mxr_error *error) {
     const char *path = (const char *)visit->path.data;
     mxr_file_info info = {0};
     int code = source->stat(source->context, path, &info);
-    if (code) return mxr_fail_system(error, code, path);
+    if (code) return mxr_fail_source(error, source, code, path);
     if (info.kind == MXR_FILE_DIRECTORY && visit->recurse) return add_entries(visit, error);
     if (info.kind != MXR_FILE_REGULAR) return MXR_OK;
     visit->num_found++;
@@ -150,7 +150,7 @@ static mxr_status add_entries(walk *visit, mxr_error *error) {
     mxr_buffer names = {.allocator = visit->path.allocator};
     int code = source->list(source->context, directory, collect_name, &names);
     mxr_status status =
-        code ? mxr_fail_system(error, code, directory) : add_names(visit, &names, error);
+        code ? mxr_fail_source(error, source, code, directory) : add_names(visit, &names, error);
     mxr_buffer_destroy(&names);
     return status;
 }

@@ -5,10 +5,12 @@ import importlib.machinery
 import importlib.util
 import operator
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NoReturn, SupportsIndex, TypeAlias
 
 from . import _native
+from ._callbacks import raise_kept
 from ._native import ffi, lib
 from .errors import Error, InvalidArgumentError, OutOfRangeError
 
@@ -19,6 +21,8 @@ Join: TypeAlias = Literal["dmlc", "aws"]
 
 JOINS = {"dmlc": lib.MXR_JOIN_DMLC, "aws": lib.MXR_JOIN_AWS}
 
+# fsspec chains file systems with `::`, as in `simplecache::s3://bucket/a.rec`.
+_URL = re.compile(r"(\w+::)*(?!file:)[A-Za-z][\w+.-]*://")
 _EXCEPTIONS = {kind.code: kind for kind in Error.__subclasses__()}
 _untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 
@@ -45,7 +49,8 @@ def text(string: CData) -> str:
 
 
 def failure(error: CData, context: str = "") -> Error:
-    """Turns a filled `mxr_error` into its exception."""
+    """Turns a filled `mxr_error` into its exception, unless a callback's exception caused it."""
+    raise_kept()
     return _EXCEPTIONS[text(lib.mxr_status_name(error.status))](context + text(error.message))
 
 
@@ -76,6 +81,11 @@ def owned(pointer: CData, destroy: Callable[[CData], None], borrows: object) -> 
     return owner
 
 
+def leak(kept: object) -> None:
+    """Keeps an object from ever being finalized, even when Python exits."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
+
+
 def create(
     kind: str, function: Callable[..., int], *arguments: object, borrows: object = None
 ) -> CData:
@@ -93,12 +103,15 @@ def c_string(value: StrPath) -> CData:
     return ffi.new("char[]", encoded)
 
 
+def is_url(path: str) -> bool:
+    """Tells a URL from a local path. A name that exists is a path, whatever it looks like."""
+    return bool(_URL.match(path)) and not os.path.exists(path)
+
+
 def absolute(path: StrPath | bytes) -> str:
     """Fixes which file is meant, for a reset or a copy made after the working directory changed."""
     name = os.fsdecode(path).removeprefix("file://")
-    if "://" in name and not os.path.exists(name):
-        raise InvalidArgumentError(f"{name}: remote schemes are not read; copy or mount the data")
-    return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+    return name if os.path.isabs(name) or is_url(name) else os.path.join(os.getcwd(), name)
 
 
 def copy_of(blob: CData) -> bytes:

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from ._calls import JOINS, CData, Join, StrPath, c_string, call, choice, copy_of, create, uint32
+from ._calls import (
+    JOINS,
+    CData,
+    Join,
+    StrPath,
+    c_string,
+    call,
+    choice,
+    create,
+    handle_of,
+    hot,
+    uint32,
+)
 from ._epochs import Epochs
 from ._native import ffi, lib
+from ._remote import source_for
 from ._resource import exclusive
 from .errors import InvalidArgumentError
 
@@ -28,6 +42,7 @@ _STDLIBS = {
     "libstdc++-4": lib.MXR_STDLIB_LIBSTDCXX_4,
     "libc++": lib.MXR_STDLIB_LIBCXX,
 }
+_Loop = hot.make_loop_type()
 
 
 class SplitOptions(TypedDict, total=False):
@@ -66,7 +81,7 @@ def create_split(uri: StrPath, kind: SplitType, options: SplitOptions) -> CData:
     config = ffi.new("mxr_split_config *")
     # A struct does not keep what it points to alive; these two names do.
     c_uri, c_index = c_string(uri), c_string(options.get("index") or "")
-    config.uri = c_uri
+    config.uri, config.source = c_uri, source_for(uri, options.get("index"))
     config.type = choice("type", kind, _TYPES)
     config.part_index = uint32("part_index", options.get("part_index", 0))
     config.num_parts = uint32("num_parts", options.get("num_parts", 1))
@@ -95,35 +110,61 @@ class InputSplit(Epochs[bytes]):
 
     def __init__(self, uri: StrPath, type: SplitType, **options: Unpack[SplitOptions]) -> None:
         super().__init__(create_split(uri, type, options))
-        self._record = ffi.new("mxr_blob *")
+        self._handle: object = handle_of(self._pointer)
+        self._queue = hot.new_queue()  # Records that the C split has read, and no loop has taken.
+
+    def _loop(self) -> Iterator[bytes]:
+        loop: Iterator[bytes] = _Loop(self._queue, self._refill)
+        return loop
+
+    def __next__(self) -> bytes:
+        return next(self._loop())
 
     @exclusive
-    def __next__(self) -> bytes:
-        split = self._open_pointer()
-        if not call(lib.mxr_input_split_next_record, split, self._record):
-            self._finished = True
-            raise StopIteration
-        return copy_of(self._record)
+    def _refill(self) -> bool:
+        self._finished = not hot.fill_queue(self._queue, self._handle or self._open_pointer())
+        return not self._finished
+
+    def _moved(self) -> None:
+        hot.clear_queue(self._queue)
+        self._finished = False
 
     @exclusive
     def before_first(self) -> None:
         """Starts a new epoch: rewinds and, if the split shuffles, draws a new order."""
         lib.mxr_input_split_before_first(self._open_pointer())
-        self._finished = False
+        self._moved()
 
     @exclusive
     def reset_partition(self, part_index: int, num_parts: int) -> None:
         """Moves to the start of another part. With `shuffle_parts`, `num_parts` cannot change."""
         part = uint32("part_index", part_index), uint32("num_parts", num_parts)
         call(lib.mxr_input_split_reset_partition, self._open_pointer(), *part)
-        self._finished = False
+        self._moved()
 
     def _save(self, position: CData) -> int:
         lib.mxr_input_split_save_position(self._open_pointer(), position)
-        return 0
+        taken = 0
+        if place := hot.place_of_queue(self._queue):
+            ffi.buffer(position)[:], taken = place
+        return taken
 
-    def _restore(self, position: CData, _skip: int) -> None:
-        call(lib.mxr_input_split_restore_position, self._open_pointer(), position)
+    def _restore(self, position: CData, skip: int) -> None:
+        split, record = self._open_pointer(), ffi.new("mxr_blob *")
+        call(lib.mxr_input_split_restore_position, split, position)
+        self._moved()
+        for _ in range(skip):
+            call(lib.mxr_input_split_next_record, split, record)
+
+    def close(self) -> None:
+        """Releases files and memory. A second call does nothing."""
+        with self._lock:
+            self._pointer = self._handle = None
+            self._moved()
+
+    def _abandon(self) -> None:
+        super()._abandon()
+        self.close()
 
     @property
     @exclusive

@@ -48,10 +48,11 @@ def on_file_read(*arguments: CData) -> int:
 def survey(path: StrPath, idx_path: StrPath | None = None, *, join: Join = "dmlc") -> Survey:
     """Reads a whole file, past any damage, to count its samples and list its faults."""
     index = None if idx_path is None else Index(absolute(idx_path))
-    name, source = c_string(absolute(path)), ffi.new("mxr_byte_source *")
-    source[0] = lib.mxr_byte_source_posix()[0]
-    source.read = lib.on_file_read
-    pack = ffi.new("mxr_pack *", {"path": name, "config": file_config(join) | {"source": source}})
+    name = c_string(absolute(path))
+    pack = ffi.new("mxr_pack *", {"path": name, "config": file_config(join, absolute(path))})
+    if not pack.config.source:  # The source of URLs runs Python for each block already.
+        pack.config.source = source = ffi.new("mxr_byte_source *", lib.mxr_byte_source_posix()[0])
+        source.read = lib.on_file_read
     pack.index = index.pointer if index else ffi.NULL
 
     findings: list[Finding] = []

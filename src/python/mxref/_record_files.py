@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 from collections import deque
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ._callbacks import callback, interruptible
 from ._calls import JOINS, CData, Join, c_string, call, choice, copy_of, create, handle_of, hot
 from ._native import ffi, lib
+from ._remote import read_whole, source_for
 from ._resource import Resource, exclusive
 from .errors import CorruptError, Error, NotFoundError, ParseError
 
@@ -18,9 +20,9 @@ from .errors import CorruptError, Error, NotFoundError, ParseError
 _LONGEST_RUN = 1 << 16
 
 
-def file_config(join: Join) -> dict[str, Any]:
-    """Gives the fields of an `mxr_recordio_config`."""
-    return {"join": choice("join", join, JOINS)}
+def file_config(join: Join, *paths: str | None) -> dict[str, Any]:
+    """Gives the fields of an `mxr_recordio_config` for reading these paths, which may be URLs."""
+    return {"join": choice("join", join, JOINS), "source": source_for(*paths)}
 
 
 class Reader(Resource):
@@ -32,9 +34,10 @@ class Reader(Resource):
 
     def __init__(self, path: str, join: Join) -> None:
         self._path, stamp = c_string(path), ffi.new("mxr_file_stamp *")
-        call(lib.mxr_file_stamp_take, self._path, ffi.NULL, stamp)
+        self._config = config = ffi.new("mxr_recordio_config *", file_config(join, path))
+        self._source = config.source
+        call(lib.mxr_file_stamp_take, self._path, self._source, stamp)
         self.stamp = stamp.size, stamp.version, stamp.sample
-        self._config = config = ffi.new("mxr_recordio_config *", file_config(join))
         reader = create("mxr_recordio_reader", lib.mxr_recordio_reader_open, self._path, config)
         super().__init__(reader)
         self._handle: object = handle_of(reader)
@@ -47,7 +50,7 @@ class Reader(Resource):
 
     def check_stamp(self, stamp: tuple[int, ...]) -> None:
         """Raises unless the file is still the one that an earlier reader had."""
-        call(lib.mxr_file_stamp_check, self._path, ffi.NULL, ffi.new("mxr_file_stamp *", stamp))
+        call(lib.mxr_file_stamp_check, self._path, self._source, ffi.new("mxr_file_stamp *", stamp))
 
     def seek(self, offset: int) -> None:
         with self._lock:
@@ -170,7 +173,11 @@ class Index:
 
     def __init__(self, path: str) -> None:
         self.pointer = create(
-            "mxr_record_index", lib.mxr_record_index_load, c_string(path), ffi.NULL, ffi.NULL
+            "mxr_record_index",
+            lib.mxr_record_index_load,
+            c_string(path),
+            source_for(path),
+            ffi.NULL,
         )
         self._handle = handle_of(self.pointer)
         self._count = lib.mxr_record_index_count(self.pointer)
@@ -196,7 +203,7 @@ class Index:
 def read_named_entries(path: str) -> list[tuple[str, int]]:
     """Reads an index whose keys are not integers, which is a format of MXNet's Python alone."""
     entries = []
-    with open(path, encoding="utf-8-sig") as lines:
+    with io.TextIOWrapper(io.BytesIO(read_whole(path)), "utf-8-sig") as lines:
         for number, line in enumerate(lines, 1):
             if line.strip():
                 key, offset, *_ = *line.rstrip().split("\t"), ""

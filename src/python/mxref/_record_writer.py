@@ -118,6 +118,9 @@ class Writer(Resource):
                 self._index.flush()
             self._flush_sink()
 
+    def save_at_exit(self) -> None:
+        self.flush()
+
     def _flush_sink(self) -> None:
         if self._sink and hasattr(self._sink, "flush") and not getattr(self._sink, "closed", False):
             self._sink.flush()
@@ -152,7 +155,7 @@ def _flush_writers() -> None:
     with contextlib.ExitStack() as flushes:  # One full disk must not stop the other writers.
         for resource in list(LIVING):
             if isinstance(resource, Writer):
-                flushes.callback(resource.flush)
+                flushes.callback(resource.save_at_exit)
 
 
 @functools.cache

@@ -5,7 +5,6 @@ the middle of a change: another thread, which has to wait; a signal handler or f
 thread, which is refused; and `fork`, whose child gives up any object that was in use just then.
 """
 
-import ctypes
 import functools
 import os
 import threading
@@ -13,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Concatenate, NoReturn, ParamSpec, TypeVar
 
-from ._calls import CData
+from ._calls import CData, leak
 
 _Self = TypeVar("_Self", bound="Resource")
 _Result = TypeVar("_Result")
@@ -72,7 +71,7 @@ class Resource:
     def _abandon(self) -> None:
         """Leaks an object that may be half changed: even destroying it would be unsafe."""
         if self._pointer is not None:
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._pointer))
+            leak(self._pointer)
             self._pointer = None
             self._why_closed = "another thread was using it when this process was forked"
 

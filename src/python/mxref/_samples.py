@@ -45,8 +45,10 @@ class Samples:
     ) -> None:
         self.path, self._images, self._join = absolute(path), images, join
         skipped: list[str] = []
+        index = None if idx_path is None else absolute(idx_path)
         self._open(
-            index_path=ffi.NULL if idx_path is None else c_string(absolute(idx_path)),
+            index,
+            index_path=ffi.NULL if index is None else c_string(index),
             bad_records=choice("bad_records", bad_records, BAD_RECORDS),
             context=ffi.new_handle(skipped),
             progress=lib.on_dataset_progress,
@@ -61,11 +63,10 @@ class Samples:
                 "was stopped early, 'mxref index' makes an index of them all"
             )
 
-    def _open(self, **fields: object) -> None:
+    def _open(self, index: str | None, **fields: object) -> None:
         content = lib.MXR_CONTENT_IMAGES if self._images else lib.MXR_CONTENT_SAMPLES
-        config = ffi.new(
-            "mxr_dataset_config *", {"content": content, "file": file_config(self._join), **fields}
-        )
+        file = file_config(self._join, self.path, index)
+        config = ffi.new("mxr_dataset_config *", {"content": content, "file": file, **fields})
         arguments = "mxr_dataset", lib.mxr_dataset_open, c_string(self.path), config
         self._pointer = interruptible(create, *arguments)
         self._listing = lib.mxr_dataset_list(self._pointer)
@@ -113,4 +114,4 @@ class Samples:
         ffi.buffer(listing)[:] = fields
         listing.keys = ffi.from_buffer("int64_t[]", keys)
         listing.offsets = ffi.from_buffer("uint64_t[]", offsets)
-        self._open(listing=listing)
+        self._open(None, listing=listing)

@@ -23,13 +23,14 @@ import secrets
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ._calls import StrPath
+from ._calls import StrPath, is_url
 from ._ndarray import NDArray
+from ._remote import as_own_errors, open_anywhere, write_whole
 from .errors import CorruptError, InvalidArgumentError, NotFoundError, TruncatedError
 
 __all__ = ["NDArray", "array", "load", "save"]
@@ -59,7 +60,7 @@ def array(
 class _Reader:
     """Takes fields from a file, and checks each length against the file's before it allocates."""
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
+    def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self.name = file, name
         self._left = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -132,6 +133,9 @@ def load(fname: StrPath) -> list[Any] | dict[str, Any]:
 
     An array that was saved without a value is None.
     """
+    if is_url(name := os.fsdecode(fname)):
+        with open_anywhere(name, "rb") as remote, as_own_errors(name):
+            return _read_file(_Reader(remote, name))
     try:
         with open(fname, "rb") as file:
             return _read_file(_Reader(file, os.fspath(fname)))
@@ -174,6 +178,9 @@ def save(
     if not all(isinstance(each, np.ndarray) for each in arrays):
         raise TypeError("save takes a NumPy array, a list of them, or a dict of them by name")
 
+    if is_url(name := os.fsdecode(fname)):
+        write_whole(name, list(_encode(arrays, names)))
+        return
     path = Path(os.path.realpath(fname))
     if path.exists() and not path.is_file():
         raise InvalidArgumentError(f"{os.fspath(fname)}: this is no regular file")

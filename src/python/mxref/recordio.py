@@ -13,10 +13,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import IO, Any, TypeVar, cast
 
-from ._calls import Bytes, Join, StrPath, absolute
+from ._calls import Bytes, Join, StrPath, absolute, is_url
 from ._image_records import IRHeader, pack, pack_img, unpack, unpack_img
 from ._record_files import Index, Reader, Stream, read_named_entries
 from ._record_writer import Writer
+from ._remote import expect_records
+from ._remote_writer import RemoteWriter
 from .errors import InvalidArgumentError
 
 __all__ = [
@@ -42,7 +44,7 @@ def _is_pipe(path: str) -> bool:
 class MXRecordIO:
     """Reads (`flag="r"`) or writes (`flag="w"`) a RecordIO file in sequence.
 
-    `uri` is a path, which may name a pipe, or a binary file object, which is left open.
+    `uri` is a path, which may name a pipe, a URL, or a binary file object, which is left open.
     `join="aws"` reads Amazon's dialect of multi-part records. A writer belongs to the process that
     made it: a forked or unpickled copy can neither write to the file nor empty it.
     """
@@ -86,6 +88,8 @@ class MXRecordIO:
         file = self._object
         if file is not None:
             self._rewind(file)
+        if self.writable and file is None and is_url(self._path):
+            return RemoteWriter(self._path, None)
         if self.writable:
             return Writer(self._path if file is None else file, self._path, None)
         if file is not None:
@@ -204,7 +208,8 @@ class MXIndexedRecordIO(MXRecordIO):
     def _open_file(self) -> Reader | Writer:
         self._is_plain = all(getattr(type(self), name) is own for name, own in _PLAIN.items())
         if self.writable:
-            writer = Writer(self._path, self._path, self._index_path)
+            paths = self._path, self._index_path
+            writer = RemoteWriter(*paths) if any(map(is_url, paths)) else Writer(paths[0], *paths)
             self.keys, self.idx, self._spellings = [], {}, set()
             return writer
         reader = Reader(self._path, self._join)
@@ -214,6 +219,10 @@ class MXIndexedRecordIO(MXRecordIO):
         else:
             entries = [(self.key_type(key), at) for key, at in read_named_entries(self._index_path)]
             self.keys, self.idx = [key for key, _ in entries], dict(entries)
+        if is_url(self._path):
+            is_flat = self.key_type is int
+            offsets = self._flat_index().offsets() if is_flat else list(self.idx.values())
+            expect_records(self._path, offsets)
         return reader
 
     def _flat_index(self) -> Index:

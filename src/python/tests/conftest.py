@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# s3fs is installed for the tests of URLs. No test may make it ask a cloud machine for credentials.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from .._calls import StrPath, c_string, uint32
 from .._csv_loader import CSVLoader, DecimalMark
 from .._native import ffi, lib
 from .._ndarray import NDArray
+from .._remote import source_for
 from ..errors import InvalidArgumentError
 from ._base import DataBatch, DataDesc, EpochIter
 
@@ -172,6 +173,7 @@ class MNISTIter(_LoaderIter):
         batch_size, kind = _plain(batch_size), np.dtype(dtype or np.float32).type
         source, info = ffi.new("mxr_mnist_source *"), ffi.new("mxr_mnist_info *")
         source.images, source.labels = paths = c_string(image), c_string(label)
+        source.source = source_for(image, label)
         source.data_type = source.label_type = _dtype(kind)
         source.flat, source.shuffle = bool(_plain(flat)), bool(_plain(shuffle))
         source.seed = operator.index(_plain(seed)) % 2**32

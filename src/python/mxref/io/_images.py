@@ -17,6 +17,7 @@ from .._calls import CData, StrPath, c_string, call, choice, create, owned, text
 from .._epochs import position_in, state_of
 from .._native import ffi, lib
 from .._ndarray import NDArray
+from .._remote import source_for
 from .._resource import Resource, exclusive
 from .._samples import BAD_RECORDS, BadRecords
 from .._transform import (
@@ -202,6 +203,7 @@ class ImageRecordIter(EpochIter):
         given = path_imgrec, path_imgidx or None, path_imglist or None
         paths = [ffi.NULL if path is None else c_string(path) for path in given]
         config.uri, config.index_path, config.list_path = paths
+        config.file.source = source_for(*given)
         config.transform = transform_config(data_shape, options)
         config.batch_size = count("batch_size", batch_size)
         config.label_width = _positive("label_width", label_width)

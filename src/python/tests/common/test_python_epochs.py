@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import os
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import image_record, write_pack
+from support import face_set, image_record, write_pack
 
 import mxref
 
@@ -16,6 +17,7 @@ READERS = {
     "records": lambda: mxref.InputSplit("a.rec", "recordio", part_index=1, num_parts=2),
     "indexed": lambda: mxref.InputSplit("a.rec", "indexed_recordio", index="a.idx", shuffle=True),
     "arrays": lambda: mxref.ArrayLoader(np.arange(20), batch_size=3, tail="round"),
+    "csv": lambda: mxref.CSVLoader("a.csv", (1,), batch_size=3, shuffle_parts=4),
     "images": lambda: mxref.RecordLoader("a.rec", (1,), batch_size=4, index="a.idx", shuffle=True),
 }
 
@@ -103,6 +105,34 @@ def test_two_indexes_divide_a_pack():
 
     assert ids("val.idx") == list(range(5, 100, 10))
     assert ids("train.idx") == [n for n in range(100) if n % 10 != 5]
+
+
+@pytest.mark.parametrize("options", [{}, {"index": "a.idx", "shuffle": True}, {"shuffle_parts": 3}])
+def test_a_face_set_gives_its_images_and_their_identities(options):
+    write_pack(face_set(b"x"))
+    (batch,) = mxref.RecordLoader("a.rec", (1,), batch_size=2, **options)
+    assert (sorted(batch.index), batch.label.tolist(), batch.pad_num) == ([1, 2], [0, 0], 0)
+
+
+def test_a_closed_split_hands_out_no_record_that_it_had_read_ahead():
+    write_pack([b"x"] * 50)
+    with mxref.InputSplit("a.rec", "recordio") as split:
+        loop = iter(split)
+        assert len(list(islice(loop, 10))) == 10
+    with pytest.raises(ValueError, match="closed"):
+        next(loop)
+
+
+def test_records_of_any_size_come_whole_and_before_a_later_fault():
+    records = [
+        bytes([n]) * size for n, size in enumerate([0, 9, 65_000, 600, 70_000, 1, 300_000] * 3)
+    ]
+    write_pack([*records, b"cut off"])
+    os.truncate("a.rec", Path("a.rec").stat().st_size - 4)
+    seen = []
+    with pytest.raises(mxref.TruncatedError):
+        seen.extend(mxref.InputSplit("a.rec", "recordio"))
+    assert seen == records
 
 
 def test_hidden_copies_give_no_rows():

@@ -275,9 +275,9 @@ def test_a_writer_that_was_left_open_cannot_spoil_its_successor():
 
 
 @pytest.mark.parametrize("flag", "rw")
-def test_a_remote_scheme_is_refused_by_name(flag):
-    with pytest.raises(mxref.InvalidArgumentError, match=r"^s3://bucket/a\.rec: remote"):
-        MXRecordIO("s3://bucket/a.rec", flag)
+def test_a_url_that_nothing_can_open_is_refused_by_name(flag):
+    with pytest.raises(mxref.FileError, match=r"^nowhere://a\.rec: .*(not known|fsspec)"):
+        MXRecordIO("nowhere://a.rec", flag)
 
 
 def test_images_are_bgr():
