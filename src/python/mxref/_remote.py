@@ -231,7 +231,9 @@ def open_anywhere(path: StrPath, mode: str) -> IO[bytes]:
 
 def read_whole(path: StrPath) -> bytes:
     """Gives all the bytes of a file or an object."""
-    with open_anywhere(path, "rb") as file, as_own_errors(os.fsdecode(path)):
+    name = os.fsdecode(path)
+    errors = as_own_errors(name) if is_url(name) else contextlib.nullcontext()
+    with errors, open_anywhere(name, "rb") as file:
         return file.read()
 
 

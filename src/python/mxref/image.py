@@ -6,7 +6,6 @@ given as (width, height), as in MXNet. Decoding and resizing release the GIL.
 
 import operator
 import random
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +15,7 @@ from ._calls import Bytes, StrPath
 from ._image_records import decode_as_stored
 from ._native import lib
 from ._ndarray import NDArray
+from ._remote import read_whole
 from .errors import Error, FileError, InvalidArgumentError, NotFoundError, OutOfRangeError
 
 __all__ = ["center_crop", "fixed_crop", "imdecode", "imread", "imresize", "resize_short"]
@@ -64,7 +64,9 @@ def imread(
 ) -> NDArray:
     """Reads a file and decodes it as `imdecode` does. An error names the file."""
     try:
-        data = Path(filename).read_bytes()
+        data = read_whole(filename)
+    except Error:
+        raise
     except OSError as error:
         kind = NotFoundError if isinstance(error, FileNotFoundError) else FileError
         raise kind(f"{filename}: {error.strerror}") from error

@@ -210,6 +210,8 @@ def test_every_loader_takes_a_url(store):
         image=store.url + "images", label=store.url + "labels", batch_size=2, shuffle=False
     )
     assert next(digits).label[0].tolist() == [4, 7]
+    store.put("a.png", picture.getvalue())
+    assert mxref.image.imread(store.url + "a.png").shape == (8, 8, 3)
     assert mxref.survey(rec, idx).samples == 3
     assert MXIndexedRecordIO(idx, rec, "r", key_type=str).keys == ["0", "1", "2"]
 
