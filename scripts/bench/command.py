@@ -42,7 +42,7 @@ def run(line: Line) -> tuple[float, float]:
 
 
 def plant(root: Path) -> None:
-    """Writes ten classes of JPEGs of ImageNet's usual size, each a different part of a photograph."""
+    """Writes ten classes of JPEGs of ImageNet's usual size, cut from four photographs."""
     pictures = [Image.fromarray(getattr(data, name)()).resize((600, 450)) for name in PHOTOGRAPHS]
     for number, picture in zip(range(IMAGES), itertools.cycle(pictures)):
         left, top = number % 100, number % 75
@@ -56,7 +56,7 @@ def compare_packing(mxref: Path, folder: Path) -> tuple[list[Comparison], Table]
     python = os.environ["MXNET_PYTHON"]
     where = "import importlib.util as u; print(u.find_spec('mxnet').submodule_search_locations[0])"
     package = subprocess.check_output([python, "-c", where], text=True).strip()
-    im2rec = [python, Path(package, "tools", "im2rec.py"), "--num-thread", CORES]
+    im2rec: Line = [python, Path(package, "tools", "im2rec.py"), "--num-thread", CORES]
     root = folder / "photos"
     plant(root)
     run([*im2rec, "--list", "--recursive", "--no-shuffle", folder / "theirs", root])
@@ -65,7 +65,7 @@ def compare_packing(mxref: Path, folder: Path) -> tuple[list[Comparison], Table]
 
     comparisons, rows = [], []
     for work, ours, theirs in [
-        ("resized to 256", ["--resize", 256], ["--resize", 256]),
+        ("resized to 256", ["--resize=256"], ["--resize=256"]),
         ("as they are", [], ["--pass-through"]),
     ]:
         lines: dict[str, Line] = {
@@ -79,10 +79,10 @@ def compare_packing(mxref: Path, folder: Path) -> tuple[list[Comparison], Table]
             raise AssertionError("mxref and im2rec have listed different images or labels")
         title = f"`pack`, {IMAGES:,} photographs {work}, {CORES} cores"
         rates = [f"{IMAGES / median(each[:, 0]):,.0f} images/s" for each in (own, peer)]
-        ratio = median_ratio(own[:, 0], peer[:, 0])
+        ratio = median_ratio(list(own[:, 0]), list(peer[:, 0]))
         comparisons.append(Comparison(title, "im2rec.py", rates[0], rates[1], ratio, 2))
         costs = [f"{1000 * median(each[:, 1]) / IMAGES:.2f} ms" for each in (own, peer)]
-        rows.append([title, *costs, times(median_ratio(own[:, 1], peer[:, 1]))])
+        rows.append([title, *costs, times(median_ratio(list(own[:, 1]), list(peer[:, 1])))])
     return comparisons, Table("Processor time an image", ["Work", "mxref", "im2rec", "Ratio"], rows)
 
 

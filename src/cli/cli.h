@@ -355,6 +355,8 @@ typedef struct cli_file {
     mxr_recordio_writer *records; /**< For a pack, the writer on that stream. */
     bool replaces;                /**< Whether the name led to a file when the job began. */
     struct stat replaced;         /**< If so, which. */
+    char lines[1 << 15];          /**< For an index, the entries not yet in the stream. */
+    size_t lines_size;            /**< How many bytes those are. */
 } cli_file;
 
 /** The most names that one job makes: two packs, each with an index and a list, and the classes. */

@@ -125,14 +125,23 @@ mxr_status output_begin(cli_output *output, cli_output_kind kind, cli_job *job,
     return output_add(output, kind, job->text[OPTION_OUTPUT], inputs, &first, &job->error);
 }
 
-mxr_status output_entry(cli_file *index, int64_t key, uint64_t offset, mxr_error *error) {
-    char line[MXR_INDEX_LINE_CAPACITY];
-    size_t length = mxr_record_index_format_entry(key, offset, line);
-    if (fwrite(line, 1, length, index->stream) == length) return check_interrupt(error);
+static mxr_status write_lines(cli_file *index, mxr_error *error) {
+    size_t size = index->lines_size;
+    index->lines_size = 0;
+    if (fwrite(index->lines, 1, size, index->stream) == size) return check_interrupt(error);
     return fail_system(error, "write", index->target);
 }
 
+/** Lines are gathered first, since a call of `fwrite` takes longer than spelling one. */
+mxr_status output_entry(cli_file *index, int64_t key, uint64_t offset, mxr_error *error) {
+    index->lines_size +=
+        mxr_record_index_format_entry(key, offset, index->lines + index->lines_size);
+    bool has_room = index->lines_size + MXR_INDEX_LINE_CAPACITY <= sizeof index->lines;
+    return has_room ? MXR_OK : write_lines(index, error);
+}
+
 mxr_status output_record(cli_file *pack, int64_t key, mxr_blob record, mxr_error *error) {
+    TRY(check_interrupt(error));
     TRY(output_entry(pack + 1, key, mxr_recordio_writer_tell(pack->records), error));
     return mxr_recordio_writer_write(pack->records, record.data, record.size, error);
 }
@@ -152,7 +161,8 @@ mxr_status output_file(const cli_file *folder, const char *name, mxr_blob bytes,
  * Syncing a million extracted files one by one would take hours, so for a folder the whole file
  * system is synced at once. Only Linux can name which file system that is.
  */
-static mxr_status sync_draft(const cli_file *file, mxr_error *error) {
+static mxr_status sync_draft(cli_file *file, mxr_error *error) {
+    TRY(write_lines(file, error));
     if (file->records) TRY(mxr_recordio_writer_flush(file->records, error));
     int descriptor = fileno(file->stream);
     bool is_synced = fflush(file->stream) == 0 && !ferror(file->stream) && fsync(descriptor) == 0;
@@ -218,7 +228,7 @@ static mxr_status swap_in(cli_output *output, mxr_error *error) {
 
 /** \brief Takes the first three steps of the four at the top of this file. */
 static mxr_status publish(cli_output *output, mxr_error *error) {
-    for (const cli_file *file = output->files; file < output->files + output->count; file++) {
+    for (cli_file *file = output->files; file < output->files + output->count; file++) {
         TRY(inherit_access(file->draft, file->target, error));
         TRY(sync_draft(file, error));
     }

@@ -42,7 +42,10 @@ void mxr_release(const mxr_allocator *allocator, void *block) {
         allocator->release(allocator->context, block);
 }
 
-/** Doubling makes a long run of appends cost no more than twice the bytes appended. */
+/**
+ * Doubling makes a long run of appends cost no more than twice the bytes appended. The C library
+ * can do better for a large block, by moving its pages without touching them.
+ */
 mxr_status mxr_buffer_reserve(mxr_buffer *buffer, uint64_t extra, mxr_error *error) {
     if (extra <= buffer->capacity - buffer->size) return MXR_OK;
 
@@ -50,11 +53,15 @@ mxr_status mxr_buffer_reserve(mxr_buffer *buffer, uint64_t extra, mxr_error *err
     uint64_t needed = extra > PTRDIFF_MAX ? extra : buffer->size + extra;
     uint64_t doubled = 2 * (uint64_t)buffer->capacity;
     uint64_t capacity = needed > doubled ? needed : doubled;
-    uint8_t *data = mxr_allocate(buffer->allocator, capacity, 1, error);
-    if (!data) return MXR_NO_MEMORY;
-
-    if (buffer->size) memcpy(data, buffer->data, buffer->size);
-    mxr_release(buffer->allocator, buffer->data);
+    uint8_t *data = NULL;
+    if (!buffer->allocator && capacity <= PTRDIFF_MAX)
+        data = realloc(buffer->data, (size_t)capacity);
+    if (!data) {
+        data = mxr_allocate(buffer->allocator, capacity, 1, error);
+        if (!data) return MXR_NO_MEMORY;
+        if (buffer->size) memcpy(data, buffer->data, buffer->size);
+        mxr_release(buffer->allocator, buffer->data);
+    }
     buffer->data = data;
     buffer->capacity = (size_t)capacity;
     return MXR_OK;

@@ -40,7 +40,10 @@ MXR_TARGET_AVX2 size_t mxr_list_terminators_avx2(const uint8_t *bytes, size_t si
     return mxr_list_in_blocks(block_terminators, bytes, size, positions);
 }
 
-/** The magic is rare, so the vectors only rule blocks out; the plain loop finds the place. */
+/**
+ * The magic is rare, so the first loop only rules large blocks out. The second finds the place, and
+ * serves a small record, which fills no such block.
+ */
 MXR_TARGET_AVX2 size_t mxr_find_magic_avx2(const uint8_t *bytes, size_t size) {
     const __m256i magic = _mm256_set1_epi32((int)MXR_RECORDIO_MAGIC);
     size_t at = 0;
@@ -50,6 +53,10 @@ MXR_TARGET_AVX2 size_t mxr_find_magic_avx2(const uint8_t *bytes, size_t size) {
         __m256i high = _mm256_or_si256(_mm256_cmpeq_epi32(load(bytes + at + 64), magic),
                                        _mm256_cmpeq_epi32(load(bytes + at + 96), magic));
         if (_mm256_movemask_epi8(_mm256_or_si256(low, high))) break;
+    }
+    for (; size - at >= 32; at += 32) {
+        int hits = _mm256_movemask_epi8(_mm256_cmpeq_epi32(load(bytes + at), magic));
+        if (hits) return at + (size_t)__builtin_ctz((unsigned)hits);
     }
     return at + mxr_find_magic_plain(bytes + at, size - at);
 }

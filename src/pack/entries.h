@@ -40,6 +40,21 @@ static inline int64_t mxr_walk_key(const mxr_index_walk *walk, size_t rank) {
     return walk->keys[walk->sorted ? walk->sorted[rank].position : rank];
 }
 
+/**
+ * \brief The short cut for a sound index: the next entry is this record's, and the one after it is
+ *        at its end. It then names the record and passes the entry, which can have no fault.
+ * \return False if mxr_walk_name() and mxr_walk_judge() must decide.
+ */
+static inline bool mxr_walk_in_step(mxr_index_walk *walk, mxr_pack_place *record) {
+    if (walk->has_moved || !walk->keys_differ ||
+        mxr_walk_offset(walk, walk->next) != record->offset ||
+        mxr_walk_offset(walk, walk->next + 1) != record->end)
+        return false;
+    record->has_key = true;
+    record->key = mxr_walk_key(walk, walk->next++);
+    return true;
+}
+
 /** \brief Finds the least offset in the index from `offset` on, or else gives `UINT64_MAX`. */
 uint64_t mxr_walk_from(const mxr_index_walk *walk, uint64_t offset);
 

@@ -42,12 +42,14 @@ MXR_MUST_USE mxr_status mxr_find_strays(mxr_window *window, const mxr_record_ext
 static inline size_t mxr_view_plainly_whole(const mxr_window *window, uint64_t start,
                                             mxr_blob *data) {
     size_t stored = mxr_record_view_cached(window, start, data);
-    if (!stored || mxr_window_cached(window, start + stored) < MXR_FRAGMENT_HEADER_SIZE) return 0;
-    const uint8_t *next = mxr_window_at(window, start + stored);
+    size_t cached = mxr_window_cached(window, start + MXR_FRAGMENT_HEADER_SIZE);
+    if (!stored || cached < stored) return 0;
+    /* One search shows both: the first magic after the header must be that of the next record. */
+    const uint8_t *bytes = mxr_window_at(window, start + MXR_FRAGMENT_HEADER_SIZE);
     size_t padded = stored - MXR_FRAGMENT_HEADER_SIZE;
-    bool is_whole = mxr_load_u32(next) == MXR_RECORDIO_MAGIC &&
-                    mxr_load_u32(next + 4) >> MXR_FRAGMENT_LENGTH_BITS <= MXR_FRAGMENT_FIRST &&
-                    window->searcher.find_magic(data->data, padded) == padded;
+    bool is_whole =
+        window->searcher.find_magic(bytes, cached) == padded &&
+        mxr_load_u32(bytes + padded + 4) >> MXR_FRAGMENT_LENGTH_BITS <= MXR_FRAGMENT_FIRST;
     return is_whole ? stored : 0;
 }
 

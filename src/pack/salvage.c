@@ -52,7 +52,8 @@ static mxr_status copy_record(void *context, const mxr_pack_place *place, mxr_bl
     mxr_image_record image;
     bool has_id = state->reads_ids && mxr_image_record_unpack(record, &image, NULL) == MXR_OK &&
                   image.id <= INT64_MAX;
-    MXR_TRY(mxr_buffer_reserve(&state->notes, sizeof(note), error));
+    if (state->notes.size == state->notes.capacity)
+        MXR_TRY(mxr_buffer_reserve(&state->notes, sizeof(note), error));
     first_note(state)[state->summary.records++] = (note){
         .key = place->key,
         .id = has_id ? (int64_t)image.id : -1,
@@ -97,9 +98,16 @@ static bool find_key(const mxr_record_index *index, int64_t key, uint64_t *offse
 
 /** \brief Tells whether every whole record has an id, and no two have the same. */
 static mxr_status ids_differ(const salvage *state, bool *differ, mxr_error *error) {
+    /* Ids that ascend, as most do, need no table. */
+    const note *notes = first_note(state);
+    size_t ascending = 0;
+    for (int64_t last = -1; ascending < state->summary.records && notes[ascending].id > last;)
+        last = notes[ascending++].id;
+    *differ = true;
+    if (ascending == state->summary.records) return MXR_OK;
+
     mxr_index_entries ids = mxr_entries_empty(state->pack->config.allocator);
     mxr_status status = MXR_OK;
-    *differ = true;
     for (size_t i = 0; i < state->summary.records && *differ && status == MXR_OK; i++) {
         const note *record = &first_note(state)[i];
         if (record->is_doubtful) continue;

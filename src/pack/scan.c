@@ -198,6 +198,25 @@ static mxr_status check_progress(const mxr_window *window, mxr_error *error) {
                     window->file.path, MXR_PACK_MAX_PASSES);
 }
 
+/**
+ * \brief The short cut for a sound file: delivers records for as long as nothing is to be said of
+ * them.
+ *
+ * It stops at the end of what is cached, and before any record that might have a finding.
+ */
+static mxr_status pass_sound_records(scan *state, mxr_error *error) {
+    const mxr_pack_visitor *visitor = state->visitor;
+    mxr_blob data;
+    for (size_t stored;
+         (stored = mxr_view_plainly_whole(&state->window, state->position, &data));) {
+        mxr_pack_place place = {.offset = state->position, .end = state->position + stored};
+        if (state->walk.index && !mxr_walk_in_step(&state->walk, &place)) break;
+        state->position = place.end;
+        if (visitor->record) MXR_TRY(visitor->record(visitor->context, &place, data, error));
+    }
+    return MXR_OK;
+}
+
 /** \brief Opens the file, passes every stretch, and judges the entries that point past them all. */
 static mxr_status run(scan *state, const mxr_pack *pack, mxr_error *error) {
     mxr_window *window = &state->window;
@@ -206,14 +225,9 @@ static mxr_status run(scan *state, const mxr_pack *pack, mxr_error *error) {
         mxr_window_open(window, pack->path, pack->config.source, pack->config.allocator, error));
     MXR_TRY(mxr_walk_init(&state->walk, pack, error));
     while (state->position < window->file.size) {
-        mxr_blob data;
-        size_t stored = mxr_view_plainly_whole(window, state->position, &data);
-        if (stored) {
-            MXR_TRY(pass_record(state, state->position + stored, data, MXR_STRAYS_NONE, error));
-        } else {
-            MXR_TRY(check_progress(window, error));
-            MXR_TRY(pass_stretch(state, error));
-        }
+        MXR_TRY(check_progress(window, error));
+        MXR_TRY(pass_stretch(state, error));
+        MXR_TRY(pass_sound_records(state, error));
     }
     return mxr_walk_judge(&state->walk, &(mxr_pack_place){.offset = UINT64_MAX, .end = UINT64_MAX},
                           MXR_CAUSE_BAD_ENTRY, "the index points past the end of the file",

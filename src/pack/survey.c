@@ -96,8 +96,9 @@ static mxr_status test_for_metadata(survey *state, mxr_blob record, bool *is_met
  */
 static mxr_status take_image(survey *state, const mxr_pack_place *place, mxr_blob record,
                              mxr_error *error) {
-    bool is_metadata;
-    MXR_TRY(test_for_metadata(state, record, &is_metadata, error));
+    bool is_metadata = false;
+    if (record.size == MXR_RANGE_RECORD_SIZE)
+        MXR_TRY(test_for_metadata(state, record, &is_metadata, error));
     state->summary.metadata += is_metadata;
     if (is_metadata) return MXR_OK;
 

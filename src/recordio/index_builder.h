@@ -9,6 +9,7 @@
 
 #include <mxref/record_index.h>
 
+#include "core/fail.h"
 #include "core/memory.h"
 
 #include <stdbool.h>
@@ -47,9 +48,20 @@ static inline void mxr_entries_shorten(mxr_index_entries *entries, size_t count)
 /** \brief Frees both arrays. */
 void mxr_entries_destroy(mxr_index_entries *entries);
 
-/** \brief Appends an entry. */
-MXR_MUST_USE mxr_status mxr_index_add(mxr_index_entries *entries, int64_t key, uint64_t offset,
-                                      mxr_error *error);
+/** \brief Makes room for one more entry, unless that would pass the limit. */
+MXR_MUST_USE mxr_status mxr_entries_grow(mxr_index_entries *entries, mxr_error *error);
+
+/** \brief Appends an entry. The arrays have elements of one size, so they fill up together. */
+static inline MXR_MUST_USE mxr_status mxr_index_add(mxr_index_entries *entries, int64_t key,
+                                                    uint64_t offset, mxr_error *error) {
+    size_t count = mxr_entries_count(entries);
+    if (entries->keys.size == entries->keys.capacity || count == MXR_INDEX_MAX_ENTRIES)
+        MXR_TRY(mxr_entries_grow(entries, error));
+    mxr_entries_keys(entries)[count] = key;
+    mxr_entries_offsets(entries)[count] = offset;
+    entries->offsets.size = entries->keys.size = (count + 1) * sizeof key;
+    return MXR_OK;
+}
 
 /** \brief Appends the entries of an index file; fails as mxr_record_index_load() does. */
 MXR_MUST_USE mxr_status mxr_entries_load(mxr_index_entries *entries, const char *path,

@@ -38,21 +38,12 @@ const uint64_t *mxr_record_index_offsets(const mxr_record_index *index) {
     return mxr_entries_offsets(&index->entries);
 }
 
-/** Both arrays have elements of 8 bytes, so they fill up together and one test serves both. */
-mxr_status mxr_index_add(mxr_index_entries *entries, int64_t key, uint64_t offset,
-                         mxr_error *error) {
-    size_t count = mxr_entries_count(entries);
-    if (count == MXR_INDEX_MAX_ENTRIES)
+mxr_status mxr_entries_grow(mxr_index_entries *entries, mxr_error *error) {
+    if (mxr_entries_count(entries) == MXR_INDEX_MAX_ENTRIES)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "an index has at most %u entries",
                         MXR_INDEX_MAX_ENTRIES);
-    if (entries->keys.size == entries->keys.capacity) {
-        MXR_TRY(mxr_buffer_reserve(&entries->offsets, sizeof offset, error));
-        MXR_TRY(mxr_buffer_reserve(&entries->keys, sizeof key, error));
-    }
-    mxr_entries_keys(entries)[count] = key;
-    mxr_entries_offsets(entries)[count] = offset;
-    entries->offsets.size = entries->keys.size += sizeof key;
-    return MXR_OK;
+    MXR_TRY(mxr_buffer_reserve(&entries->offsets, sizeof(uint64_t), error));
+    return mxr_buffer_reserve(&entries->keys, sizeof(int64_t), error);
 }
 
 void mxr_entries_destroy(mxr_index_entries *entries) {

@@ -11,6 +11,7 @@
  * wrote. Here a missing number is refused with its line, and further columns are ignored, as
  * MXNet's Python reader ignores them.
  */
+#include "core/bytes.h"
 #include "core/text.h"
 #include "io/lines.h"
 #include "recordio/index_builder.h"
@@ -116,6 +117,13 @@ static inline const uint8_t *read_plain_number(const uint8_t *at, uint8_t closer
                                                uint64_t *number) {
     size_t size = 0;
     uint64_t value = 0;
+    /* Four digits at a time: less '0', a digit is below 16 even with 6 added. */
+    for (; size + 4 <= SAFE_DIGITS; size += 4) {
+        uint32_t word = mxr_load_u32(at + size) ^ 0x30303030u;
+        if ((word | (word + 0x06060606u)) & 0xf0f0f0f0u) break;
+        word = (word * 10 + (word >> 8)) & 0x00ff00ffu; /* Two numbers below 100. */
+        value = value * 10000 + (uint64_t)(word & 0xff) * 100 + (word >> 16);
+    }
     for (; size < SAFE_DIGITS && mxr_is_digit(at[size]); size++)
         value = value * 10 + (at[size] - (unsigned)'0');
     *number = value;
@@ -183,29 +191,47 @@ mxr_status mxr_record_index_parse(mxr_blob text, const mxr_allocator *allocator,
     return mxr_index_create(entries, status, index, error);
 }
 
-/** \brief Writes a number's digits so that they end at `end`, and gives where they start. */
-static char *put_digits_before(char *end, uint64_t number) {
-    do
-        *--end = (char)('0' + number % 10);
-    while (number /= 10);
-    return end;
+/**
+ * \brief Spreads a number below 10^8 over eight bytes, with its first digit in the lowest.
+ *
+ * The number is halved three times, and each step divides all its parts at once: 12345678 becomes
+ * 1234 and 5678, then 12, 34, 56 and 78. Below 10,000 a division by 100 equals a multiplication by
+ * 10486 / 2^20, and below 100 a division by 10 equals one by 103 / 2^10.
+ */
+static uint64_t spread_digits(uint64_t number) {
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fu;
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fu;
+    return tens | (twos - tens * 10) << 8;
+}
+
+/** \brief Writes a number at `at`, and gives where it ends. It needs room for at least 8 bytes. */
+static char *put_digits(char *at, uint64_t number) {
+    const uint64_t group = 100000000;
+    uint64_t digits = spread_digits(number % group);
+    unsigned leading_zeros = 0;
+    if (number >= group)
+        at = put_digits(at, number / group);
+    else
+        leading_zeros = number ? (unsigned)__builtin_ctzll(digits) / 8 : 7;
+    mxr_store_u64((uint8_t *)at, digits >> 8 * leading_zeros | 0x3030303030303030u);
+    return at + 8 - leading_zeros;
 }
 
 /**
- * The line is written backwards, which is the order in which division gives digits. `snprintf`
- * would take most of the time of indexing a file of small records.
+ * `snprintf` would take most of the time of indexing a file of small records.
  *
  * \meets{INDEX-FORMAT}
  */
 size_t mxr_record_index_format_entry(int64_t key, uint64_t offset,
                                      char line[MXR_INDEX_LINE_CAPACITY]) {
-    char text[MXR_INDEX_LINE_CAPACITY], *end = text + sizeof text - 1, *at = end;
+    char *at = line;
+    if (key < 0) *at++ = '-';
+    at = put_digits(at, key < 0 ? -(uint64_t)key : (uint64_t)key);
+    *at++ = '\t';
+    at = put_digits(at, offset);
+    *at++ = '\n';
     *at = '\0';
-    *--at = '\n';
-    at = put_digits_before(at, offset);
-    *--at = '\t';
-    at = put_digits_before(at, key < 0 ? -(uint64_t)key : (uint64_t)key);
-    if (key < 0) *--at = '-';
-    memcpy(line, at, (size_t)(end - at) + 1);
-    return (size_t)(end - at);
+    return (size_t)(at - line);
 }

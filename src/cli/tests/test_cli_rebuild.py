@@ -1,6 +1,7 @@
 """index and repair."""
 
 import os
+import random
 import struct
 from pathlib import Path
 
@@ -249,3 +250,14 @@ def test_a_file_with_no_whole_record_is_not_repaired(mxref):
     Path("a.rec").write_text("this never was RecordIO")
     assert "no whole record" in mxref.refusal("repair", "a.rec", "-o", "b.rec", status=1)
     assert list(snapshot()) == ["a.rec"]
+
+
+def test_keys_of_every_length_are_read_and_written_again(mxref):
+    draw = random.Random(0).randrange
+    keys = {10**digits + step for digits in range(19) for step in (-1, 0)}
+    keys |= {draw(10 ** (1 + number % 18)) for number in range(2000)}
+    keys = [*keys, -(2**63), -1, 2**63 - 1]
+    Path("a.rec").write_bytes(framed([b""]) * len(keys))
+    Path("a.idx").write_text("".join(f"{key}\t{8 * i}\n" for i, key in enumerate(keys)))
+    mxref("repair", "a.rec", "-o", "b.rec")
+    assert read("b.idx") == read("a.idx")
