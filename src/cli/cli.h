@@ -346,6 +346,9 @@ typedef enum cli_output_kind {
 /** The fewest digits in such a number. */
 #define EXTRACTED_DIGITS 8
 
+/** The largest class whose folder sorts by name as it does by number: it has that many digits. */
+#define CLI_MAX_CLASS_FOLDER 99999999
+
 /** One name that is to appear, and the draft that will get it. */
 typedef struct cli_file {
     cli_output_kind kind;         /**< For a pack, this is the `.rec` and the next is its index. */
@@ -360,14 +363,14 @@ typedef struct cli_file {
 } cli_file;
 
 /** The most names that one job makes: two packs, each with an index and a list, and the classes. */
-#define CLI_MAX_OUTPUTS 7
+#define CLI_OUTPUT_SLOTS 7
 
 /** Outputs in the making. Start from zeros, and end with output_finish() whatever happens. */
 typedef struct cli_output {
-    bool force;                      /**< Whether what exists may be replaced. */
-    int count;                       /**< How many names will appear. */
-    cli_file files[CLI_MAX_OUTPUTS]; /**< Those names, with `--output` first. */
-    char stage[PATH_MAX];            /**< The hidden folder that holds the drafts; empty if none. */
+    bool force;                       /**< Whether what exists may be replaced. */
+    int count;                        /**< How many names will appear. */
+    cli_file files[CLI_OUTPUT_SLOTS]; /**< Those names, with `--output` first. */
+    char stage[PATH_MAX]; /**< The hidden folder that holds the drafts; empty if none. */
 } cli_output;
 
 /** \brief Checks that `--output` may be written, and opens its drafts. `inputs` ends with NULL. */

@@ -17,9 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/** The largest class whose folder sorts by name as it does by number: it has eight digits. */
-#define MAX_CLASS_FOLDER 99999999
-
 /** An extraction under way. */
 typedef struct extractor {
     cli_job *job;           /**< The options. */
@@ -100,7 +97,7 @@ static mxr_status name_class(extractor *state, const mxr_pack_place *place, mxr_
     if (mxr_pack_check_image(record, true, &image, NULL, &why) == MXR_OK) {
         double label = mxr_image_record_label(&image, 0);
         if ((image.num_labels == 1 || state->layout.kind == MXR_LAYOUT_INSIGHTFACE) && label >= 0 &&
-            label <= MAX_CLASS_FOLDER && label == floor(label)) {
+            label <= CLI_MAX_CLASS_FOLDER && label == floor(label)) {
             sprintf(name, "%0*" PRIu32 "/", EXTRACTED_DIGITS, (uint32_t)label);
             if (label > state->max_class) state->max_class = (uint32_t)label;
             state->unopened +=

@@ -198,8 +198,9 @@ static bool sync_folder_of(const char *path, mxr_error *error) {
  * too, the stage holds the only copy of the old output, and so is left in place.
  */
 static mxr_status swap_in(cli_output *output, mxr_error *error) {
-    const char *name = output->files->target, *from[2 * CLI_MAX_OUTPUTS], *to[2 * CLI_MAX_OUTPUTS];
-    char aside[CLI_MAX_OUTPUTS][PATH_MAX];
+    const char *name = output->files->target, *from[2 * CLI_OUTPUT_SLOTS],
+               *to[2 * CLI_OUTPUT_SLOTS];
+    char aside[CLI_OUTPUT_SLOTS][PATH_MAX];
     bool is_lone = output->count == 1 && output->files->kind == OUTPUT_FILE;
     int moves = 0, done = 0;
     for (int i = output->count - 1; i >= 0 && !is_lone; i--) {

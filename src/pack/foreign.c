@@ -12,19 +12,19 @@
 #include "recordio/fragments.h"
 
 /** Bytes at a fixed offset that tell a kind of file. */
-typedef struct signature {
+typedef struct foreign_start {
     size_t offset;     /**< Where they are. */
     const char *bytes; /**< They may include a NUL. */
     size_t size;       /**< How many there are. */
     const char *what;  /**< The rest of a sentence that starts "the file is". */
-} signature;
+} foreign_start;
 
 /** \brief The middle of a signature, from a string literal. */
 #define BYTES(literal) (literal), sizeof(literal) - 1
 
 static const char web_page[] = "a web page, not RecordIO; the download has failed";
 
-static const signature signatures[] = {
+static const foreign_start signatures[] = {
     {0, BYTES("version https://git-lfs"), "a Git LFS pointer; 'git lfs pull' fetches the data"},
     {0, BYTES("/annex/objects/"), "a git-annex pointer; 'git annex get' fetches the data"},
     {0, BYTES("<!DOCTYPE"), web_page},
@@ -49,7 +49,7 @@ static mxr_status check_start(mxr_window *window, mxr_error *error) {
     if (mxr_load_u32(start) == MXR_RECORDIO_MAGIC) return MXR_OK;
 
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
-        const signature *known = &signatures[i];
+        const foreign_start *known = &signatures[i];
         if (known->offset + known->size <= size &&
             memcmp(start + known->offset, known->bytes, known->size) == 0)
             return mxr_fail(error, MXR_CORRUPT, "%s: the file is %s", path, known->what);
