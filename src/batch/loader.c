@@ -59,8 +59,9 @@ static mxr_row_half half_of(const mxr_ndarray *array, size_t rows) {
 }
 
 /**
- * The source's state lives in the same block as the loader, so a source allocates nothing. The
- * batch is made before the source is checked, which is the order of errors that the spec asks for.
+ * The source's state lives in the same block as the loader, so a simple source allocates nothing.
+ * The batch is made before the source is checked, which is the order of errors that the spec asks
+ * for.
  */
 mxr_status mxr_batch_loader_assemble(const mxr_batch_config *config, const mxr_row_format *format,
                                      const mxr_source_kind *kind, const void *state,
@@ -87,6 +88,10 @@ mxr_status mxr_batch_loader_assemble(const mxr_batch_config *config, const mxr_r
     return MXR_OK;
 }
 
+/**
+ * \brief Points to row `number` of the target. Its index is the row's place in the pass, until a
+ * source sets another.
+ */
 static mxr_row slot(const mxr_batch_loader *loader, size_t number) {
     return (mxr_row){(char *)loader->target.data + number * loader->layout.data.size,
                      (char *)loader->target.label + number * loader->layout.label.size,
@@ -213,7 +218,7 @@ mxr_status mxr_batch_loader_next(mxr_batch_loader *loader, const mxr_data_batch 
     return MXR_OK;
 }
 
-/** A source with no labels writes none, and relies on finding zeros. */
+/** The caller's labels are zeroed first, because a source with no labels writes none. */
 mxr_status mxr_batch_loader_next_into(mxr_batch_loader *loader, void *data, void *label,
                                       int64_t *index, size_t *pad_num, mxr_error *error) {
     memset(label, 0, loader->batch.label.num_bytes);
@@ -237,7 +242,7 @@ mxr_status mxr_batch_loader_before_first(mxr_batch_loader *loader, mxr_error *er
     return loader->phase == RESUMING ? MXR_OK : conclude(loader, start_pass(loader), error);
 }
 
-/** The batch size is not bound: the place is counted in rows, so it suits any. */
+/** The batch size is left out: the place is counted in rows, so any batch size can resume it. */
 static void save(const mxr_batch_loader *loader, mxr_bookmark *mark) {
     mxr_bookmark_bind(mark, loader->config.tail);
     mxr_bookmark_bind(mark, loader->layout.data.count);
@@ -247,7 +252,10 @@ static void save(const mxr_batch_loader *loader, mxr_bookmark *mark) {
     if (loader->kind->save) loader->kind->save(loader->state, mark);
 }
 
-/** After a failure the source stands past the rows of a batch that was never delivered. */
+/**
+ * A failed loader is refused: its source stands past the rows of a batch that was never delivered,
+ * so resuming there would lose them.
+ */
 mxr_status mxr_batch_loader_save_position(const mxr_batch_loader *loader, mxr_position *position,
                                           mxr_error *error) {
     if (loader->phase == FAILED)
@@ -260,7 +268,7 @@ mxr_status mxr_batch_loader_save_position(const mxr_batch_loader *loader, mxr_po
 }
 
 /**
- * \brief Brings a source that cannot jump to a later place, by rewinding and reading.
+ * \brief Moves forward to a saved place by rewinding and reading, for a source that cannot jump.
  *
  * Every rewind is repeated, since the source may draw a new order at each. The rows are read into
  * the first slot, and dropped.
@@ -289,6 +297,7 @@ mxr_status mxr_batch_loader_restore_position(mxr_batch_loader *loader, const mxr
     mxr_bookmark mark = {0};
     save(loader, &mark);
     MXR_TRY(mxr_bookmark_open(&mark, position, error));
+    /* The remainder and the mask keep even a forged position within range. */
     phase saved_phase = (phase)(mxr_bookmark_take(&mark) % FAILED);
     uint64_t pass = mxr_bookmark_take(&mark);
     int64_t rows = (int64_t)(mxr_bookmark_take(&mark) & INT64_MAX);

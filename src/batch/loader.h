@@ -38,14 +38,13 @@ typedef struct mxr_source_kind {
     /** As mxr_row_source::rewind; NULL for a source that needs only mxr_row::index. */
     mxr_status (*rewind)(void *state, mxr_error *error);
     /**
-     * Binds the source's facts and puts its place, in at most 27 numbers. With NULL here, a
-     * position is restored by reading up to it.
+     * Adds the source's facts and its place, at most 27 numbers, to a bookmark (see bookmark.h).
+     * With NULL here, a position is restored by reading up to it.
      */
     void (*save)(const void *state, mxr_bookmark *mark);
     /** Takes those numbers and goes to their place. NULL if `save` puts none. */
     void (*restore)(void *state, mxr_bookmark *mark);
-    /** Frees what the state owns; may be NULL. If no loader was made, that is left to the caller.
-     */
+    /** Frees what the state owns; may be NULL. It is not called if making the loader fails. */
     void (*destroy)(void *state);
 } mxr_source_kind;
 

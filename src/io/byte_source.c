@@ -25,8 +25,7 @@
 #define st_mtim st_mtimespec
 #endif
 
-/** A file that is deleted and made anew often gets its old inode, but it has a new time of birth.
- */
+/** A file that is deleted and made anew often gets its old inode, but a new time of birth. */
 static uint64_t time_of_birth(const char *path) {
 #ifdef STATX_BTIME
     struct statx status;
@@ -48,9 +47,9 @@ static uint64_t in_nanoseconds(struct timespec time) {
 }
 
 /**
- * The version is the time of the last write, plus 1 because 0 means none and is the time that
- * reproducible builds give their files. The time of the last *change* would not do: renaming,
- * linking or `chmod` moves it too.
+ * The version is the time of the last write, plus 1: a version of 0 means that there is none, and
+ * reproducible builds give their files the time 0. The time of the last *change* would not do:
+ * renaming, linking or `chmod` moves it too.
  */
 static void describe_content(const struct stat *status, mxr_file_info *info) {
     info->size = (uint64_t)status->st_size;

@@ -15,20 +15,20 @@
 #include <string.h>
 
 /** The start of a format. `?` stands for any byte; in bzip2 that is the size of a block. */
-typedef struct signature {
+typedef struct compressed_format {
     const char *format; /**< Its usual name. */
     const char *bytes;  /**< May hold a NUL. */
     size_t size;        /**< The number of bytes. */
-} signature;
+} compressed_format;
 
-static const signature signatures[] = {
+static const compressed_format signatures[] = {
     {"gzip", "\x1f\x8b\x08", 3},           {"bzip2", "BZh?1AY&SY", 10},
     {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6}, {"Zstandard", "\x28\xb5\x2f\xfd", 4},
     {"LZ4", "\x04\x22\x4d\x18", 4},        {"zip", "PK\x03\x04", 4},
     {"7z", "7z\xbc\xaf\x27\x1c", 6},
 };
 
-static bool starts_with(mxr_blob start, const signature *known) {
+static bool starts_with(mxr_blob start, const compressed_format *known) {
     if (start.size < known->size) return false;
     for (size_t i = 0; i < known->size; i++)
         if (known->bytes[i] != '?' && known->bytes[i] != ((const char *)start.data)[i])

@@ -7,7 +7,9 @@
  * lead to other records, which read perfectly well. All this is settled here, so the code above
  * sees a file as a fixed array of bytes that can fail to load.
  *
- * The invariant: **a read gives the bytes that the file had when it was examined, or fails.**
+ * A file is *examined* once, which notes its size, its identity and its *version*, such as the time
+ * of the last write. The invariant: **a read gives the bytes that the file had when it was
+ * examined, or fails.**
  *
  * | What happened to the file     | How it shows                    | Reading it          |
  * |-------------------------------|---------------------------------|---------------------|
@@ -110,7 +112,9 @@ static mxr_status read_unchecked(const mxr_file *file, uint64_t offset, uint8_t 
     return MXR_OK;
 }
 
-/** \brief Digests the two ends of an open file's old bytes. The result is never 0, which is none.
+/**
+ * \brief Digests the two ends of an open file's old bytes. The result is odd, since 0 means no
+ * sample.
  */
 static mxr_status read_sample(const mxr_file *file, uint64_t *sample, mxr_error *error) {
     uint8_t ends[2 * SAMPLE_SIZE] = {0};
@@ -125,7 +129,7 @@ static mxr_status read_sample(const mxr_file *file, uint64_t *sample, mxr_error 
 }
 
 /**
- * \brief Holds what an open file is like `now` to what it was like when it was examined.
+ * \brief Fails if an open file, described by `now`, has changed other than by growing.
  *
  * A file without a sample cannot show that it has only grown, so any change to it fails. A source
  * without versions cannot show a change, so its files are trusted.

@@ -40,7 +40,9 @@ char *mxr_copy_path(const mxr_allocator *allocator, const char *path, mxr_error 
 MXR_MUST_USE mxr_status mxr_file_examine(mxr_file *file, const mxr_byte_source *source,
                                          const char *path, mxr_error *error);
 
-/** \brief Samples a closed file that has just been described, so that it may grow from now on. */
+/**
+ * \brief Samples a closed file that was just described, so that growth can be told from rewriting.
+ */
 MXR_MUST_USE mxr_status mxr_file_take_sample(mxr_file *file, mxr_error *error);
 
 /** \brief Opens the file unless it is open already. No other file at its path will do. */

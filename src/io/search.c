@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief The searches in plain C, and the choice of a faster equal.
+ * \brief The searches in plain C, and the choice of a faster version.
  *
  * These loops are the definition. search_avx2.c and search_neon.c give the same answers, and a
  * reader who wants to know what happens can skip them.

@@ -120,9 +120,9 @@ static mxr_status slide(mxr_window *window, uint64_t offset, size_t size, uint64
 }
 
 /**
- * Bytes past the horizon belong to another sub-part, which is read at another time; reading them
- * now would read them twice. The last record may still reach past it by any amount, so out there
- * each read is as long as the distance already covered.
+ * Bytes past the horizon belong to another range, which is read at another time; reading them now
+ * would read them twice. The last record may still reach past it by any amount, so out there each
+ * read is as long as the distance already covered.
  */
 mxr_status mxr_window_load_ahead(mxr_window *window, uint64_t offset, size_t size,
                                  mxr_error *error) {
@@ -133,8 +133,8 @@ mxr_status mxr_window_load_ahead(mxr_window *window, uint64_t offset, size_t siz
 }
 
 /**
- * Filling the buffer behind a large record would leave a large piece of the next at its end, to be
- * moved. Stopping just behind it leaves only the next header.
+ * For a large record, reading stops just after it. Filling the whole buffer would fetch a large
+ * piece of the next record, which the next slide would have to move.
  */
 mxr_status mxr_window_load_view(mxr_window *window, uint64_t offset, uint64_t size,
                                 const uint8_t **bytes, mxr_error *error) {

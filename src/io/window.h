@@ -64,7 +64,7 @@ void mxr_window_attach(mxr_window *window, mxr_file file);
 /** \brief Ends a window, also a zeroed one or one whose making failed. */
 void mxr_window_destroy(mxr_window *window);
 
-/** \brief Lends `size` bytes of the spill buffer, for the caller to fill. NULL is no memory. */
+/** \brief Lends `size` bytes of the spill buffer, for the caller to fill; NULL on failure. */
 uint8_t *mxr_window_spill(mxr_window *window, uint64_t size, mxr_error *error);
 
 /** \brief Copies bytes out, reading what is not cached straight into `target`. */
@@ -79,7 +79,7 @@ MXR_MUST_USE mxr_status mxr_window_load_ahead(mxr_window *window, uint64_t offse
 MXR_MUST_USE mxr_status mxr_window_load_view(mxr_window *window, uint64_t offset, uint64_t size,
                                              const uint8_t **bytes, mxr_error *error);
 
-/** \brief Counts the cached bytes from `offset` on. One before `start` wraps, and so gives 0. */
+/** \brief Counts the cached bytes from `offset` on. An offset before `start` wraps, and gives 0. */
 static inline size_t mxr_window_cached(const mxr_window *window, uint64_t offset) {
     uint64_t skipped = offset - window->start;
     return skipped < window->length ? window->length - (size_t)skipped : 0;

@@ -2,12 +2,19 @@
  * \file
  * \brief Deciding a CSV file's separator, header and decimal mark, once, from its top.
  *
- * Each of the three needs the one before, so the top is read in three steps:
+ * The *top* is the first 64 lines that are not blank. Take this file, with rows of three values:
  *
- *     Wine, 2019          2. text, and not as wide as a row: a title
- *     acid;sugar;score    2. text, and as wide as a row: the header, and the last line skipped
- *     7;1.001;6           1. the first numeric line: it shows the separator
- *     8;0.27;5            3. 1.001 might be a thousand and one, but 0.27 shows the mark
+ *     Wine, 2019
+ *     acid;sugar;score
+ *     7;1.001;6
+ *     8;0.27;5
+ *
+ * Each decision needs the one before, so the top is read in three steps:
+ *
+ * 1. The first numeric line, `7;1.001;6`, shows the separator.
+ * 2. The lines above it can now be cut into fields. `Wine, 2019` is not as wide as a row, and is
+ *    a title. The next line is as wide as a row, and is the header.
+ * 3. The rows show the decimal mark. `1.001` might be a thousand and one, but `0.27` settles it.
  *
  * The invariant: **the dialect depends only on the file**, never on the part or the order in which
  * it was reached. A guess that is wrong makes later lines fail; it does not change their values.
@@ -45,7 +52,8 @@ static bool is_comment(mxr_span line) {
  * \brief Tells whether a digit comes before any letter.
  *
  * That is far wider than the grammar of a number, on purpose: a first row of `$5` or `1kg` must
- * fail, not vanish as a header. In UTF-8, currency signs start with C2, E2 or EF.
+ * fail, not vanish as a header. A character outside ASCII counts as a letter, unless its UTF-8
+ * starts with C2, E2 or EF, as currency signs do.
  */
 static bool starts_with_value(mxr_span line) {
     for (const char *at = line.begin; at < line.end; at++) {
@@ -66,7 +74,8 @@ static bool tab_touches_comma(mxr_span line) {
  * \brief Finds the separator of a line of numbers.
  *
  * No number holds a semicolon, a bar or a TAB, so those go before the comma: `1,5;2` is two fields.
- * A TAB beside a comma only lines up the columns. A TAB at the start may close an empty field.
+ * A TAB beside a comma only lines up the columns. A TAB at the start is not trimmed, since it may
+ * follow an empty first field.
  *
  * \meets{CSV-FIELDS}
  */
@@ -102,13 +111,13 @@ static mxr_status find_numeric_line(top walk, bool has_decimal_comma, numeric_li
 }
 
 /** What the fields of a line have in common. */
-typedef struct survey {
+typedef struct field_summary {
     size_t count;       /**< How many there are. */
     size_t numbers;     /**< How many are numbers. */
     bool starts_number; /**< Whether the first is. */
     bool repeats;       /**< Whether there are several, and all the same. */
     bool counts_up;     /**< Whether they are 0, 1, 2 and so on, as far as 2 at least. */
-} survey;
+} field_summary;
 
 /** \brief Tells whether a field is `value` in decimal, with no sign and no zero in front. */
 static bool spells(mxr_span field, size_t value) {
@@ -119,9 +128,9 @@ static bool spells(mxr_span field, size_t value) {
 }
 
 /** \brief Finds out all that pass_captions() asks of a line's fields, in one walk. */
-static survey survey_of(mxr_csv_fields line) {
+static field_summary summary_of(mxr_csv_fields line) {
     size_t count = mxr_csv_count_fields(line);
-    survey seen = {count, .repeats = count > 1, .counts_up = count > 2};
+    field_summary seen = {count, .repeats = count > 1, .counts_up = count > 2};
     mxr_span first = {0};
     for (size_t i = 0; i < count; i++) {
         mxr_span field = mxr_csv_take_field(&line);
@@ -137,9 +146,9 @@ static survey survey_of(mxr_csv_fields line) {
 /**
  * \brief Passes comments, titles and one header, and stops on the first row.
  *
- * A line as wide as a row could be a row whose values are all missing, so only one is skipped.
- * Titles need a numeric line below them, or a file of prose would load as no rows without
- * complaint.
+ * A line as wide as a row could be a row whose values are all missing, so at most one such line is
+ * skipped, as the header. Titles need a numeric line below them, or a file of prose would load as
+ * no rows without complaint.
  *
  * \meets{CSV-CAPTION}
  */
@@ -149,7 +158,7 @@ static mxr_status pass_captions(top *walk, size_t width, bool allows_titles,
         MXR_TRY(advance(walk, error));
         mxr_span text = walk->line.rest;
         if (!has_header && is_comment(text)) continue;
-        survey seen = survey_of(walk->line);
+        field_summary seen = summary_of(walk->line);
         /* In "Table 1 of 2" the spaces part words, not columns. */
         bool is_prose = walk->line.separator == ' ' && seen.count != width && !seen.starts_number;
         bool is_caption = !has_header && !starts_with_value(text) && !mxr_span_has(text, '\0') &&
@@ -159,6 +168,7 @@ static mxr_status pass_captions(top *walk, size_t width, bool allows_titles,
             continue;
         }
         dialect->first_row = walk->start;
+        /* This is the first row. If it is a bad one, its look decides what the message advises. */
         if (seen.numbers < seen.count)
             dialect->looks = seen.starts_number || (has_header && seen.numbers)
                                  ? MXR_CSV_FIRST_DAMAGED

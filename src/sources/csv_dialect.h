@@ -46,7 +46,10 @@ static inline mxr_span mxr_csv_text_of(mxr_blob line) {
     return (mxr_span){text + mxr_byte_order_mark_size(text, line.size), text + line.size};
 }
 
-/** \brief As mxr_line_reader_next(), which itself drops the mark of a file's first line. */
+/**
+ * \brief As mxr_line_reader_next(), and drops one byte-order mark from any line. That function has
+ * already done so for the first.
+ */
 static inline mxr_status mxr_csv_next_line(mxr_line_reader *lines, mxr_span *text,
                                            mxr_error *error) {
     mxr_blob line;

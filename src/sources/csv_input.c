@@ -76,6 +76,7 @@ static mxr_status count_rows_before(mxr_csv_input *in, uint64_t goal, mxr_error 
         usable--;
     landmark at = usable ? known[usable - 1] : (landmark){0};
     while (at.offset < goal) {
+        /* A long line may pass several multiples of the spacing, and each gets a landmark. */
         while (in->landmarks.size / sizeof at * spacing <= at.offset)
             MXR_TRY(mxr_buffer_append(&in->landmarks, &at, sizeof at, error));
         MXR_TRY(pass_row(in, &at, goal, &(uint64_t){0}, error));
@@ -84,7 +85,11 @@ static mxr_status count_rows_before(mxr_csv_input *in, uint64_t goal, mxr_error 
     return MXR_OK;
 }
 
-/** The window may have moved meanwhile, so the line is fetched again. Mostly it is still cached. */
+/**
+ * \brief Counts the rows before a line if the split has jumped, and reads its file's dialect.
+ *
+ * Either step may move the window, so the line is then fetched again. Mostly it is still cached.
+ */
 static mxr_status catch_up(mxr_csv_input *in, mxr_split_place place, mxr_blob *line,
                            mxr_error *error) {
     bool has_jumped = !in->place.file || place.jumps != in->place.jumps;
@@ -121,10 +126,13 @@ mxr_status mxr_csv_fail_at_row(mxr_csv_input *in, mxr_status status, const char 
 /**
  * \brief Walks two inputs side by side, a row at a time, and compares the empty lines above each.
  *
- * An empty line may stand for a missing value. If only one input has a surplus, either it is
- * harmless or the lengths differ, which the reader finds. But a surplus in each cancels out, and
- * every pair between the two has slipped. Labels are short and seldom have an empty line, so they
- * are looked at first, and most data is never read for this.
+ * An empty line may stand for a missing value. Beside the data `1`, empty, `3`, `4`, the labels
+ * `10`, `20`, empty, `40` are equally many, but 3 would get the label 20. That takes a surplus of
+ * empty lines in each input. A surplus in only one is harmless, or makes the lengths differ, which
+ * is an error anyway.
+ *
+ * Labels are short and seldom have an empty line, so they are looked at first, and most data is
+ * never read for this.
  */
 static mxr_status compare_gaps(mxr_csv_input *both[2], mxr_error *error) {
     uint64_t ends[2], gaps[2] = {0}, surplus_after[2] = {0};

@@ -41,7 +41,7 @@ static inline MXR_MUST_USE mxr_status mxr_csv_next_row(mxr_csv_input *in, mxr_sp
     return MXR_OK;
 }
 
-/** \brief Fails with `status`, and a message that puts the last row's file and line to `cause`. */
+/** \brief Fails with `status`, and a message of the last row's file and line, then `cause`. */
 mxr_status mxr_csv_fail_at_row(mxr_csv_input *in, mxr_status status, const char *cause,
                                mxr_error *error);
 

@@ -26,7 +26,7 @@
 #include <stdlib.h>
 
 enum {
-    /** Any so many digits fit 64 bits. */
+    /** Every number of this many digits fits 64 bits. */
     MAX_DIGITS = 19,
     /** Past this, a written exponent overflows or underflows whatever digits a field can hold. */
     EXPONENT_CAP = 100000,
@@ -72,6 +72,7 @@ HOT const char *add_many_digits(const char *at, const char *end, uint64_t *value
         uint64_t word = mxr_load_u64((const uint8_t *)at) - 0x3030303030303030;
         uint64_t others = (word | (word + 0x7676767676767676)) & 0x8080808080808080;
         int count = others ? __builtin_ctzll(others) / 8 : 8;
+        /* Two half shifts, since a shift by 64 is undefined. */
         word = word << (32 - 4 * count) << (32 - 4 * count);
         word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
         word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
@@ -103,7 +104,8 @@ HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
 /**
  * \brief Reads the number that starts at `at`, and gives its end, or NULL if there is none.
  *
- * One of over #MXR_CSV_MAX_NUMBER_SIZE bytes is none. Short numbers skip that test.
+ * A text of over #MXR_CSV_MAX_NUMBER_SIZE bytes is not a number. One with few digits and no
+ * exponent cannot be that long, and skips the test.
  */
 HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal *number) {
     const char *start = at;
@@ -134,7 +136,7 @@ HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal 
     return at > first && at - start <= MXR_CSV_MAX_NUMBER_SIZE ? at : NULL;
 }
 
-/** \brief Asks the C library, with the number spelled without a mark, which any locale reads. */
+/** \brief Asks the C library. `12.5` is passed as `125e-1`, which every locale reads alike. */
 __attribute__((cold)) static double nearest_slowly(mxr_span digits, int exponent, mxr_dtype dtype) {
     char text[MXR_CSV_MAX_NUMBER_SIZE + sizeof "e-2147483648"];
     size_t size = 0;
@@ -145,7 +147,7 @@ __attribute__((cold)) static double nearest_slowly(mxr_span digits, int exponent
 }
 
 /**
- * \brief Rounds a magnitude to float32, by the interval of this file's opening.
+ * \brief Rounds a magnitude to float32, by the interval test that this file's opening describes.
  *
  * At most four roundings of half an epsilon each lead to an end of the interval, and dropped digits
  * add far less than one more. So four epsilons on each side are enough.
@@ -166,8 +168,8 @@ HOT double nearest_float(const decimal *number) {
  * \brief Rounds a magnitude to float64.
  *
  * Up to 2^53 and 10^22 both operands are exact, and IEEE 754 rounds their product or quotient
- * correctly (Clinger, 1990). Longer numbers take the interval, in `long double`. Where that is no
- * wider than `double` the ends never agree, and where an emulator only pretends that it is, they
+ * correctly (Clinger, 1990). Longer numbers take the interval test, in `long double`. Where that is
+ * no wider than `double` the ends never agree, and where an emulator only pretends that it is, they
  * are equal before they are rounded; either way `strtod` decides.
  */
 HOT double nearest_double(const decimal *number) {
@@ -190,6 +192,8 @@ HOT mxr_status store_float(const decimal *number, const mxr_csv_columns *columns
                            const char **fault) {
     static const double signs[] = {1, -1};
     double value = columns->dtype == MXR_FLOAT32 ? nearest_float(number) : nearest_double(number);
+    /* Both faults need a large value, so a common one costs a single comparison. Past 2^24, float32
+     * would round neighbouring classes to one label. */
     if (value >= MXR_IMAGE_MAX_SAFE_LABEL) {
         *fault = "is too large for its type";
         if (isinf(value)) return MXR_OUT_OF_RANGE;
@@ -255,7 +259,11 @@ bool mxr_csv_is_number(mxr_span field, char *mark) {
     return true;
 }
 
-/** \brief Words the likeliest cause. Groups are parted by marks, spaces or no-break spaces. */
+/**
+ * \brief Gives the likeliest reason why a field is not a number.
+ *
+ * A field of digits with marks, apostrophes, spaces or no-break spaces probably groups thousands.
+ */
 static const char *why_no_number(mxr_span field) {
     if (field.begin == field.end) return "is empty";
     if (scan_field(field, 0, &(decimal){0}))
@@ -308,6 +316,8 @@ typedef struct plain_run {
  */
 HOT size_t store_plain(mxr_csv_fields *fields, char mark, mxr_csv_columns columns, plain_run run) {
     const char separator = fields->separator, *end = fields->rest.end, *fault;
+    /* Without a known mark only whole numbers are plain, and among commas a decimal comma needs
+     * quotes. */
     const int quoted_mark = mark ? mark : NO_MARK;
     const int bare_mark = mark == separator ? NO_MARK : quoted_mark;
     for (const char *at = fields->rest.begin; run.position < run.stop && at < end; run.position++) {
@@ -357,7 +367,10 @@ mxr_status mxr_csv_read_columns(mxr_csv_fields *fields, char mark, const mxr_csv
     }
 }
 
-/** A row counts only once its line end is seen, so one that is left half stored is read again. */
+/**
+ * `lines` moves only past whole rows. A row that is left half stored is therefore read again, by
+ * the general path.
+ */
 size_t mxr_csv_read_plain_rows(mxr_csv_fields *lines, char mark, const mxr_csv_columns runs[2],
                                size_t most) {
     mxr_csv_fields fields = *lines;

@@ -2,9 +2,11 @@
  * \file
  * \brief Rows from lines of numbers.
  *
+ * Three other files each answer one question:
+ *
  *     which lines are rows, and their numbers    csv_input.c
  *     how a file writes them                     csv_dialect.c
- *     what a field is worth                      csv_number.c
+ *     what number a field spells                 csv_number.c
  *
  * This file puts the fields of a line into a row's data and label, and pairs the rows of two
  * inputs. The invariant: **a line gives exactly one row, or an error.** It is never shortened,
@@ -32,8 +34,9 @@ typedef struct csv_state {
 /**
  * \brief Reports a bad row by its likeliest cause.
  *
- * A line with another separator fails at its first field, but the count of fields says more. Only
- * a first row that reads as text is told of `header_lines`; any other would be lost by that advice.
+ * A line with another separator fails at its first field, but the count of fields says more. The
+ * message suggests `header_lines` only for a first row that reads as text; following that advice
+ * for any other row would lose data.
  */
 static mxr_status refuse(mxr_csv_input *in, mxr_csv_fields line, mxr_error *cause,
                          mxr_error *error) {
@@ -73,6 +76,7 @@ static inline mxr_status read_row(mxr_csv_input *in, const mxr_csv_columns *left
     if (status == MXR_OK && right)
         status = mxr_csv_read_columns(&fields, dialect->mark, right, left->count, &cause);
     if (status == MXR_OK && in->width > 0 && mxr_csv_count_fields(fields) == 0) return MXR_OK;
+    /* If fields are left over, refuse() replaces this cause by their count. */
     if (status == MXR_OK) mxr_describe(&cause, MXR_SYNTAX, "a row has no values");
     return refuse(in, (mxr_csv_fields){text, dialect->separator}, &cause, error);
 }
@@ -80,8 +84,9 @@ static inline mxr_status read_row(mxr_csv_input *in, const mxr_csv_columns *left
 /**
  * \brief Reads a row from one split and its label from the other.
  *
- * Nothing ties the two together but their position, so each sign of a slip is an error. Equally
- * many files are taken to be pairs: unequal lengths within them could otherwise cancel out.
+ * Nothing ties the two together but their position, so each sign of a slip is an error. If both
+ * have equally many files, the nth data file must end with the nth label file. A row too few in one
+ * file and a row too many in the next would otherwise cancel out.
  *
  * \meets{CSV-LABELS}
  */
@@ -94,6 +99,7 @@ static mxr_status read_pair(csv_state *csv, const mxr_csv_columns *data,
 
     const mxr_file_list *ours = mxr_split_files(csv->data.split),
                         *theirs = mxr_split_files(csv->labels.split);
+    /* Positive if the data has ended, or gone on to its next file, before the labels. */
     ptrdiff_t lead = (first == MXR_END) - (second == MXR_END);
     if (first == MXR_OK && second == MXR_OK && ours->entries.size == theirs->entries.size)
         lead = (csv->data.file - (const mxr_listed_file *)ours->entries.data) -
@@ -215,8 +221,7 @@ static mxr_status check(const void *state, mxr_error *error) {
     return fault ? mxr_fail(error, MXR_INVALID_ARGUMENT, "%s", fault) : MXR_OK;
 }
 
-/** The inputs get their pointers into the state later, in prepare(), once the loader has copied it.
- */
+/** The loader copies the state, so pointers into it are set only later, in prepare(). */
 mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
                                             const mxr_csv_source *source, mxr_batch_loader **loader,
                                             mxr_error *error) {
@@ -234,7 +239,11 @@ mxr_status mxr_batch_loader_create_from_csv(const mxr_batch_config *config,
     return mxr_batch_loader_assemble(config, &source->format, &kind, &state, loader, error);
 }
 
-/** A file's own width serves in place of a loader's: where the two differ, the loader fails. */
+/**
+ * No shape is given here, so headers are told by the width of each file's first numeric line. A
+ * loader of any other width would fail on that line, so the count is that of every loader that
+ * works.
+ */
 mxr_status mxr_csv_count_rows(const mxr_csv_source *source, uint64_t *rows, mxr_error *error) {
     csv_state csv = {*source, .data = {source->split, &csv.source, .width = MXR_CSV_ANY_WIDTH}};
     MXR_TRY(check(&csv, error));

@@ -3,14 +3,16 @@
  * \brief The places where the element type of a batch matters.
  *
  * The loader moves bytes and never asks what they are; only a source that converts must know. The
- * rule for every conversion here is that it keeps the value or refuses. C's own would wrap 256 to
- * a uint8 of 0, and so give an example another's class.
+ * rule for every conversion here is that it keeps the value or refuses. A C cast would wrap the
+ * label 256 to a uint8 of 0, and so put an example in the wrong class.
  */
 #include "sources/elements.h"
 
 #include "core/bytes.h"
 
-/** The number is first brought into the widest type, and then held to the range of the real one. */
+/**
+ * The number is first brought into the widest type, and then checked against the range of `dtype`.
+ */
 bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
                      uint64_t magnitude) {
     /* Two's complement reaches one further below zero than above it. */

@@ -41,10 +41,10 @@ static inline void mxr_store_real(void *array, mxr_dtype dtype, size_t position,
 bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
                      uint64_t magnitude);
 
-/** \brief Converts bytes, taken as the numbers 0 to 255, to any element type. */
+/** \brief Converts bytes, taken as the numbers 0 to 255, to any element type but #MXR_INT8. */
 void mxr_store_bytes(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count);
 
-/** \brief Copies little-endian elements of the array's own type, which is not #MXR_UINT8. */
+/** \brief Copies little-endian elements of the array's own type, which has 4 or 8 bytes. */
 void mxr_store_little_endian(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count);
 
 #endif

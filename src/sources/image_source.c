@@ -3,9 +3,9 @@
  * \brief Rows from image records with raw payloads.
  *
  * A record says how many labels it has, but nothing about its payload except the length. That
- * length is therefore held to the format exactly: a JPEG, or a picture of another size, is refused,
- * never cropped or padded into something that would train. With the data shape (1,28,28), a record
- * of 808 bytes is a 24-byte header and 784 pixels.
+ * length must therefore be exactly what the data shape needs: a JPEG, or a picture of another size,
+ * is refused, never cropped or padded into something that would train. With the data shape
+ * (1,28,28), a record of 808 bytes is a 24-byte header and 784 pixels.
  *
  * A face set has two kinds of record that the format does not describe: metadata, and images with
  * further labels after the identity. Whether a file is a face set is decided in src/pack, which has

@@ -32,7 +32,7 @@ typedef struct mnist {
     const mxr_allocator *allocator; /**< Gave the block. */
 } mnist;
 
-/** \brief Reads the `rank` extents of a file, count first, and holds them to the file's size. */
+/** \brief Reads the `rank` extents of a file, count first, and checks them against its size. */
 static mxr_status read_header(mxr_window *file, size_t rank, uint32_t extents[3],
                               mxr_error *error) {
     const char *path = file->file.path;
@@ -46,6 +46,7 @@ static mxr_status read_header(mxr_window *file, size_t rank, uint32_t extents[3]
     if (file->file.size < size)
         return mxr_fail(error, MXR_TRUNCATED, "%s ends in its header", path);
 
+    /* A label counts as an image of 1 by 1, so that the same checks serve both files. */
     extents[1] = extents[2] = 1;
     for (size_t i = 4; i < size; i++)
         extents[i / 4 - 1] = (i % 4 ? extents[i / 4 - 1] << 8 : 0) | header[i];
@@ -162,7 +163,7 @@ static void destroy(void *state) {
     mxr_release(rows->allocator, rows->order);
 }
 
-/** The files come first, since the batch's shape is theirs. The loader then owns their rows. */
+/** The files are read first, since they give the batch's shape. The loader then owns their rows. */
 mxr_status mxr_batch_loader_create_from_mnist(const mxr_batch_config *config,
                                               const mxr_mnist_source *source, mxr_mnist_info *info,
                                               mxr_batch_loader **loader, mxr_error *error) {

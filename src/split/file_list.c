@@ -59,8 +59,7 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(((const mxr_listed_file *)left)->path, ((const mxr_listed_file *)right)->path);
 }
 
-/** Sorting moves the files within the bytes that they cover together, so their starts are redone.
- */
+/** The sorted files cover the same bytes in another order, so their starts are set again. */
 void mxr_file_list_sort_from(mxr_file_list *list, size_t first) {
     size_t count = mxr_file_list_count(list);
     if (first == count) return;
@@ -81,8 +80,9 @@ mxr_file mxr_file_list_unopened(const mxr_file_list *list, const mxr_listed_file
 }
 
 /**
- * A sample lets a file grow while it is read, as a log does, but costs two seeks. Every worker
- * lists every file, so a long list goes without: a change to one of its files is then an error.
+ * A sample (see file.c) lets a file grow while it is read, as a log does, but costs two seeks.
+ * Every worker lists every file, so a long list takes no samples. Even appending to one of its
+ * files is then an error.
  */
 mxr_status mxr_file_list_finish(mxr_file_list *list, mxr_error *error) {
     size_t count = mxr_file_list_count(list);

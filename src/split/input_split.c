@@ -6,11 +6,12 @@
  *         for each file that the range touches  file_list.c
  *             for each record of that segment   segment_text.c, segment_recordio.c, segment_entry.c
  *
- * The caller drives the innermost loop, so the place in the outer two is kept in the split: the
- * number of the next range, and what is left of the current one. Stepping those loops reads nothing
- * and cannot fail, and a segment that fails has not moved. The invariant follows: **a split always
- * stands between two records, at a place that three numbers describe.** Rewinding sets the three
- * to their start, and a saved position is little more than a copy of them.
+ * The caller drives the loops a record at a time, so the split keeps one number for each: the next
+ * range, the start of what is left of the current range, and the cursor in the segment. Stepping
+ * the outer two reads nothing and cannot fail, and a segment that fails has not moved. The
+ * invariant follows: **a split always stands between two records, at a place that three numbers
+ * describe.** Rewinding sets the three to their start, and a saved position is little more than a
+ * copy of them.
  *
  * Upstream reads ahead on a second thread, which is the root of its races and stale records. Here
  * the kernel does the reading ahead, and is told about the jumps that it could not foresee.
@@ -115,7 +116,7 @@ __attribute__((noinline)) static bool find_next_segment(mxr_input_split *split) 
     return true;
 }
 
-/** \brief Looks at the start of the current file, the first time that any of it is wanted. */
+/** \brief Refuses the current file if it is compressed, the first time that any of it is wanted. */
 static inline mxr_status check_current_file(mxr_input_split *split, mxr_error *error) {
     if (!split->current || split->current->is_uncompressed) return MXR_OK;
     MXR_TRY(mxr_refuse_compressed(&split->segment.window, error));
@@ -194,8 +195,9 @@ mxr_status mxr_input_split_reset_partition(mxr_input_split *split, uint32_t part
 }
 
 /**
- * The facts are all that decides which record lies at which place of which epoch. The numbers are
- * the history of the order, the places in the three loops, and whether the cursor is still a cut.
+ * The facts are everything that decides which records an epoch has, and in what order. The numbers
+ * are the `history` from which that order can be replayed, the place in each of the three loops,
+ * and whether the cursor has yet to slide to a record.
  */
 void mxr_split_save(const mxr_input_split *split, mxr_bookmark *mark) {
     const mxr_itinerary *plan = &split->plan;

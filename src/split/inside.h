@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief What the rest of the library may do with a split, and its users may not.
+ * \brief A split's internal interface, for the shuffle and for the sources of batches.
  */
 #ifndef MXREF_SPLIT_INSIDE_H
 #define MXREF_SPLIT_INSIDE_H
@@ -41,8 +41,7 @@ mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file 
 /** \brief Turns the window back to where the split is reading. */
 void mxr_split_take_window_back(mxr_input_split *split);
 
-/** \brief Lends the whole lines, with their ends, that a text split would give next without a read.
- */
+/** \brief Lends a text split's next whole lines, with their ends, as far as they need no read. */
 mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split);
 
 /** \brief Passes the first `size` of those bytes, which end with a line end, as if delivered. */

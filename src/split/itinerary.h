@@ -43,11 +43,11 @@ typedef struct mxr_itinerary_kind {
     /** Turns to another part, which exists; or fails and changes nothing. */
     mxr_status (*move)(mxr_itinerary *plan, uint32_t part_index, uint32_t num_parts,
                        mxr_error *error);
-    /** Brings back the order that went with a value of `history`. Called only if there is one. */
+    /** Brings back the order that went with a value of `history`. Called only if shuffled. */
     void (*replay)(mxr_itinerary *plan, uint64_t history);
 } mxr_itinerary_kind;
 
-/** The split sets the first six fields and zeroes the rest; the kind's `start` does the rest. */
+/** The split sets the first six fields and zeroes the others, which the kind's `start` fills. */
 struct mxr_itinerary {
     const mxr_itinerary_kind *kind; /**< Its behaviour. */
     const mxr_allocator *allocator; /**< Gives `entries` and the order. */

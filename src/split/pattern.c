@@ -2,10 +2,11 @@
  * \file
  * \brief Which patterns are safe to hand to `regcomp`, and mean the same to every C library.
  *
- * The C library has no budget, and a short pattern can cost it minutes or gigabytes in three ways.
- * It writes repetitions out, as in `(a{9999}){9999}`. It backtracks for `\1`. And it copies its
- * automaton for each way of passing an anchor without taking a byte, so thirty of `(^|$)` fill
- * 220 MB. One pass over the pattern finds all three, by measuring what would be built:
+ * A short pattern can cost `regcomp` and `regexec` minutes or gigabytes in three ways. The C
+ * library writes repetitions out, as in `(a{9999}){9999}`. It backtracks for `\1`. And it copies
+ * its automaton for each way of passing an anchor without taking a byte, so thirty of `(^|$)` fill
+ * 220 MB. One pass over the pattern refuses `\1`, and bounds the other two costs by measuring what
+ * would be built:
  *
  * - The *size* counts bytes. A repetition multiplies the size of its operand by the number of
  *   copies that it makes, and adds 1. `(ab){3}` has the size 13.
@@ -86,8 +87,8 @@ static mxr_status measure_choices(cursor *in, cost *whole);
 /**
  * \brief Measures what a repetition could follow: a byte, an escape, a bracket or a group.
  *
- * POSIX defines `\` only before a special character, and glibc takes `\d` for a `d`. It leaves a
- * leading `*` open too, and musl ignores that, so `*.txt` would find nothing and not say why.
+ * POSIX defines `\` only before a special character, and glibc takes `\d` for a `d`. POSIX does not
+ * define a leading `*` either. musl ignores it, so `*.txt` would find nothing and not say why.
  */
 static mxr_status measure_atom(cursor *in, cost *atom) {
     const char *start = in->at++;
@@ -168,8 +169,7 @@ static mxr_status measure_choices(cursor *in, cost *whole) {
             continue;
         }
         cost piece;
-        /* An anchor cannot be repeated, so a `*` after it is left to be refused as the next atom.
-         */
+        /* An anchor cannot be repeated, so a `*` after it is refused as the next atom. */
         bool is_anchor = *in->at == '^' || *in->at == '$';
         MXR_TRY(measure_atom(in, &piece));
         while (!is_anchor && strspn(in->at, "*+{") > 0)

@@ -24,7 +24,7 @@
 #include <inttypes.h>
 
 /**
- * \brief Moves to the next record of this segment, or to what stands in its place.
+ * \brief Moves to where the segment's next record should start, or gives #MXR_END.
  *
  * A segment with no head before its second cut is empty, since both cuts slide to the same place.
  * Once the cursor has passed that cut, the segment ends only if it stands on a head. Anything else

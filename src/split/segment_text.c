@@ -32,6 +32,8 @@ static mxr_status find_start(mxr_segment *segment, uint64_t *start, mxr_error *e
         segment->must_slide = false;
     }
     if (segment->cursor >= segment->cut) return MXR_END;
+    /* Blank lines are passed. A line may start at the cut itself, since the terminator before it is
+     * then this segment's. */
     for (uint64_t at = segment->cursor; at <= segment->cut && at < window->file.size; at++) {
         MXR_TRY(mxr_window_peek(window, at, 1, error));
         if (mxr_is_terminator(*mxr_window_at(window, at))) continue;
@@ -75,8 +77,8 @@ next_record_in_general(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
 
 /**
  * A search for one line's end cannot start until the search for the last has finished, which leaves
- * the processor idle. So some thousand bytes are searched at once for all their terminators. A line
- * is then just what lies between two neighbours in that list, unless that is nothing.
+ * the processor idle. So a few thousand bytes are searched at once for all their terminators. A
+ * line is then just what lies between two neighbours in that list, unless that is nothing.
  */
 mxr_status mxr_text_next_record(mxr_segment *segment, mxr_blob *blob, mxr_error *error) {
     mxr_lookahead *ahead = &segment->ahead;

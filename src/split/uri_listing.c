@@ -125,8 +125,7 @@ static mxr_status add_entry(walk *visit, mxr_error *error) {
     return mxr_file_list_add(visit->list, path, info, error);
 }
 
-/** \brief Visits each wanted name of the current directory, by putting it at the end of the path.
- */
+/** \brief Visits each wanted name of the current directory, by appending it to the path. */
 static mxr_status add_names(walk *visit, const mxr_buffer *names, mxr_error *error) {
     if (visit->path.size && visit->path.data[visit->path.size - 1] != '/')
         MXR_TRY(set_path(visit, visit->path.size, "/", 1, error));
@@ -155,8 +154,7 @@ static mxr_status add_entries(walk *visit, mxr_error *error) {
     return status;
 }
 
-/** \brief Walks the directory that is the first `length` bytes of a text, and sorts what it gave.
- */
+/** \brief Adds, sorted, the files of the directory that the first `length` bytes name. */
 static mxr_status add_sorted(walk *visit, const char *directory, size_t length, mxr_error *error) {
     size_t first = mxr_file_list_count(visit->list);
     visit->path.allocator = visit->list->entries.allocator;
