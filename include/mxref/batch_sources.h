@@ -68,8 +68,8 @@ typedef struct mxr_image_source {
  * \param source Copied. Its split is borrowed, and must outlive the loader.
  * \param[out] loader Receives a loader for mxr_batch_loader_destroy().
  * \param[out] error The cause of a failure; may be NULL.
- * \retval MXR_INVALID_ARGUMENT The split is missing or reads text, or the payload type is neither
- * of the two allowed.
+ * \retval MXR_INVALID_ARGUMENT The split is missing or reads text, the data type is #MXR_INT8, or
+ * the payload type is neither of the two allowed.
  * \return Otherwise as mxr_batch_loader_create().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_create_from_images(const mxr_batch_config *config,

@@ -49,6 +49,8 @@ static mxr_status check(const void *state, mxr_error *error) {
     if (source->payload_type != MXR_UINT8 && source->payload_type != source->data_type)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
                         "the payload type must be uint8 or the data type");
+    if (source->data_type == MXR_INT8)
+        return mxr_fail(error, MXR_INVALID_ARGUMENT, "raw image records cannot be read as int8");
     return MXR_OK;
 }
 

@@ -27,7 +27,11 @@ static void loaders_refuse_the_wrong_splits(fake_file *file) {
     mxr_input_split *text = open_part(file, MXR_SPLIT_TEXT, 1);
     mxr_input_split *half = open_part(file, MXR_SPLIT_TEXT, 2);
     mxr_input_split *records = open_part(file, MXR_SPLIT_RECORDIO, 1);
-    const mxr_image_source images[] = {{.split = NULL}, {.split = text}};
+    const mxr_image_source images[] = {
+        {.split = NULL},
+        {.split = text},
+        {.format.data_type = MXR_INT8, .split = records, .payload_type = MXR_UINT8},
+        {.format.data_type = MXR_INT8, .split = records, .payload_type = MXR_INT8}};
     mxr_batch_loader *loader = NULL;
     check_refused((mxr_csv_source){.split = NULL});
     check_refused((mxr_csv_source){.split = records});
