@@ -59,11 +59,14 @@ typedef struct mxr_mnist_info {
  * \param[out] loader Receives a loader for mxr_batch_loader_destroy().
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_INVALID_ARGUMENT A path is NULL or no regular file, there is no such part, a type is
- * #MXR_INT8, or an enum is unknown. \retval MXR_NOT_FOUND A file is missing. \retval MXR_CORRUPT A
- * file is compressed, is not of its kind, is longer than its header says or has images without
- * pixels; or the two differ in their counts. \retval MXR_TRUNCATED A file is shorter than its
- * header says. \retval MXR_OUT_OF_RANGE An image has 2^32 pixels or more. \retval MXR_IO A file
- * cannot be read. \return Otherwise as mxr_batch_loader_create().
+ * #MXR_INT8, or an enum is unknown.
+ * \retval MXR_NOT_FOUND A file is missing.
+ * \retval MXR_CORRUPT A file is compressed, is not of its kind, is longer than its header says or
+ * has images without pixels; or the two differ in their counts.
+ * \retval MXR_TRUNCATED A file is shorter than its header says.
+ * \retval MXR_OUT_OF_RANGE An image has 2^32 pixels or more.
+ * \retval MXR_IO A file cannot be read.
+ * \return Otherwise as mxr_batch_loader_create().
  */
 MXR_API MXR_MUST_USE mxr_status mxr_batch_loader_create_from_mnist(const mxr_batch_config *config,
                                                                    const mxr_mnist_source *source,

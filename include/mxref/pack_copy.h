@@ -86,8 +86,8 @@ typedef struct mxr_pack_copy_summary {
  * \retval MXR_CORRUPT A class is needed, and a sample's label is not one whole number from 0 to
  *         2^24. In a face set only the first label counts.
  * \retval MXR_OUT_OF_RANGE The inputs have more than #MXR_INDEX_MAX_ENTRIES samples, or more
- * classes than float32 can number. \return Or a failure of mxr_dataset_read(), or the status of one
- * of the two functions.
+ * classes than float32 can number.
+ * \return Or a failure of mxr_dataset_read(), or the status of one of the two functions.
  */
 MXR_API MXR_MUST_USE mxr_status mxr_pack_copy(const mxr_dataset *const *inputs, size_t num_inputs,
                                               const mxr_pack_copy_config *config,
