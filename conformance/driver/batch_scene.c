@@ -1,6 +1,10 @@
 /**
  * \file
  * \brief From a request's `source` to a loader.
+ *
+ * A loader borrows its arrays and splits, so they are kept with it in a *scene* and freed together.
+ * The source `callback` follows a script in the request: a list of passes, each a list of row
+ * numbers and names of errors.
  */
 #include "batch_scene.h"
 
@@ -211,8 +215,7 @@ static mxr_status open_images(const json_t *args, const mxr_batch_config *config
     return mxr_batch_loader_create_from_images(config, &source, &on->loader, error);
 }
 
-/** The cost of opening is noted, since each later epoch may shuffle again and is charged as much.
- */
+/** The cost of opening is noted. Each later epoch may shuffle again, and is charged as much. */
 mxr_status open_loader(const json_t *args, batch_scene *on, mxr_error *error) {
     static const char *const names[] = {"arrays", "callback", "csv", "images", NULL};
     static mxr_status (*const openers[])(const json_t *, const mxr_batch_config *, batch_scene *,

@@ -99,8 +99,7 @@ static mxr_status batch_load(const json_t *args, json_t *result, mxr_error *erro
     return status;
 }
 
-/** \brief Reads whole epochs of numbered rows, with a rewind between two but none before the first.
- */
+/** \brief Reads whole epochs of numbered rows, and rewinds only between two of them. */
 static mxr_status run_epochs(const json_t *args, batch_scene *on, json_t *result,
                              mxr_error *error) {
     uint64_t count;

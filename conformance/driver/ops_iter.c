@@ -201,7 +201,12 @@ static mxr_status collect_side(const json_t *args, const char *side, json_t *sam
     return status;
 }
 
-/** The second run is like the first if laying its samples over the first's changes nothing. */
+/**
+ * Tells whether each sample of the second run has the same bytes as in the first.
+ *
+ * The second run's samples are written over a copy of the first's, which then must not have
+ * changed.
+ */
 static mxr_status iter_alike(const json_t *args, json_t *result, mxr_error *error) {
     json_t *first = json_object(), *both = NULL;
     mxr_status status = collect_side(args, "first", first, error);

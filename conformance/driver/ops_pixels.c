@@ -165,7 +165,11 @@ static mxr_status report_sample(pixel_scene *scene, const json_t *args, json_t *
     return MXR_OK;
 }
 
-/** \brief Tallies `count` samples. Each is taken to cost what the request did up to its first. */
+/**
+ * \brief Tallies `count` samples.
+ *
+ * They are paid for in advance, each at the price of the request up to the end of its first sample.
+ */
 static mxr_status tally_draws(pixel_scene *scene, uint32_t count, element_tally *tallies,
                               mxr_error *error) {
     for (size_t i = 0; i < scene->size; i++)

@@ -213,7 +213,7 @@ static json_t *description_json(const mxr_pooling_iterator *iterator) {
     return mxr_pooling_iterator_description(iterator, text) == MXR_OK ? json_string(text) : NULL;
 }
 
-/** Likewise. */
+/** Returns NULL at the end, as description_json() does. */
 static json_t *row_json(const mxr_pooling_iterator *iterator) {
     mxr_pooling_row row;
     if (mxr_pooling_iterator_get(iterator, &row) != MXR_OK) return NULL;

@@ -2,8 +2,8 @@
  * \file
  * \brief The `split.run` operation: a plain, indexed or shuffled split, taken through steps.
  *
- * Where chunks end is free, so a step that reads chunks reports the records in them. The driver
- * decodes each chunk on its own, which fails if the chunk is not whole.
+ * The spec does not fix where chunks end, so a step that reads chunks reports the records in them.
+ * The driver decodes each chunk on its own, which fails if the chunk is not whole.
  */
 #include "records.h"
 
@@ -46,8 +46,7 @@ static mxr_status gather_lines(harvest *into, mxr_blob chunk, mxr_error *error) 
     return start == chunk.size ? MXR_OK : mxr_fail(error, MXR_IO, "a chunk ends inside a line");
 }
 
-/** \brief Reads one chunk and gathers its records, with a reader that sees nothing but the chunk.
- */
+/** \brief Reads one chunk and gathers its records, with a reader that sees only that chunk. */
 static mxr_status gather_chunk(const scene *on, harvest *into, mxr_error *error) {
     mxr_blob chunk, record;
     MXR_TRY(mxr_input_split_next_chunk(on->split, &chunk, error));

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief From a request to a split, and the digest that stands for more records than a reply holds.
+ * \brief From a request to a split, and the CRC-32 that stands in for a long list of records.
  */
 #include "records.h"
 
@@ -85,6 +85,7 @@ mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *er
 
 uint32_t crc32_of_bytes(uint32_t crc, const void *bytes, size_t size) {
     static uint32_t table[256];
+    /* The first call fills the table. Its last entry is not 0, and so shows that it is full. */
     for (uint32_t i = 1; !table[255]; i++) {
         table[i] = i;
         for (int bit = 0; bit < 8; bit++)

@@ -3,7 +3,7 @@
  * \brief `cat`: the records that one worker would read, the one that has a key, or those of a pipe.
  *
  * Records go out as they are read, so those before a fault are printed, and the exit status tells
- * that more should have come. Only a terminal gets them escaped: a pipe needs the very bytes.
+ * that more should have come. Only a terminal gets them escaped: a pipe needs the exact bytes.
  */
 #include "cli.h"
 
@@ -50,8 +50,7 @@ static mxr_status print_record(cli_job *job, const printer *out, mxr_record_loca
     return ferror(stdout) ? fail_system(&job->error, "write", "standard output") : MXR_OK;
 }
 
-/** \brief Prints a split. An epoch's order follows from those before it, so each is drawn in turn.
- */
+/** \brief Prints a split, after one rewind for each epoch before the one asked for. */
 static mxr_status print_part(cli_job *job, const printer *out, mxr_input_split *split) {
     for (int64_t epoch = 0; epoch < job->value[OPTION_EPOCH]; epoch++)
         mxr_input_split_before_first(split);
@@ -87,7 +86,10 @@ static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record
     return status;
 }
 
-/** \brief Tells whether an option of a split, from `first` on, is given. They are listed together.
+/**
+ * \brief Tells whether any option of a split, from `first` on, is given.
+ *
+ * It relies on the order of #cli_option, where those options run up to `OPTION_KEY`.
  */
 static bool asks_for_split(const cli_job *job, int first) {
     for (int option = first; option < OPTION_KEY; option++)

@@ -3,9 +3,10 @@
  * \brief What the parts of the `mxref` command share.
  *
  * The command decides nothing about formats: it parses options, calls the library through its
- * public headers and prints. What it adds is manners. report.c and json.c are the only ways to the
- * terminal, so no name reaches it unescaped. output.c is the only way to the disk, so no file
- * appears in part. progress.c sees every read, so any job can be watched and interrupted.
+ * public headers and prints. What it adds is safe behaviour, with one home for each rule. report.c
+ * and json.c escape whatever is printed, so no name reaches a terminal as a control code. output.c
+ * is the only way to the disk, so no file appears in part. progress.c sees the library's reads, so
+ * any job can be watched and interrupted.
  */
 #ifndef MXREF_CLI_H
 #define MXREF_CLI_H
@@ -266,7 +267,7 @@ mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record);
 
 /* crew.c */
 
-/** Threads that work on tasks, which the main thread then finishes in the order of their coming. */
+/** Threads that work on tasks, which the main thread then finishes in the order of submission. */
 typedef struct cli_crew cli_crew;
 
 /** What a crew does. A task is `task_size` bytes that only these functions understand. */
@@ -281,8 +282,7 @@ typedef struct cli_crew_plan {
 /** \brief Starts as many threads as `--threads` says. End the crew even if this fails. */
 mxr_status crew_start(const cli_job *job, cli_crew_plan plan, cli_crew **started, mxr_error *error);
 
-/** \brief Gives room for a task that will hold `weight` bytes, by finishing older ones if need be.
- */
+/** \brief Gives room for a task that will hold `weight` bytes. It may first finish older ones. */
 mxr_status crew_next(cli_crew *crew, size_t weight, void **task, mxr_error *error);
 
 /** \brief Hands over the task that crew_next() gave, once it is filled. */
@@ -309,8 +309,7 @@ mxr_status survey_and_decode(cli_job *job, const mxr_pack *pack, mxr_pack_summar
 
 /* keys.c */
 
-/** \brief Makes room for one more element after `count` in the array whose pointer is at `array`.
- */
+/** \brief Makes room for one more element after `count`. `array` points to the array's pointer. */
 mxr_status make_room(void *array, size_t element_size, size_t count, size_t *capacity,
                      mxr_error *error);
 
@@ -339,8 +338,7 @@ typedef enum cli_output_kind {
 /** The list in a folder of extracted files. */
 #define EXTRACTED_LIST "list.lst"
 
-/** The image headers there that the list cannot spell. Every other name in the folder is a number.
- */
+/** The file of image headers that the list cannot express. All other names there are numbers. */
 #define EXTRACTED_HEADERS "headers.txt"
 
 /** The fewest digits in such a number. */

@@ -2,10 +2,11 @@
  * \file
  * \brief `merge` and `subset`: a new pack from the samples of others.
  *
- * The library chooses, numbers and copies. What is left here is the names of the classes, which
- * `pack` writes beside a pack, one on a line. They follow their classes into the new pack. They
- * also prevent a mistake that nothing else could see: two packs that were made from different
- * folders both have a class 0, and a plain merger would mix their cats and their apples.
+ * The library chooses, numbers and copies. This file adds the names of the classes, which `pack`
+ * writes to `train.classes.txt` beside `train.rec`, one on a line. The names follow their classes
+ * into the new pack. They also prevent a mistake that nothing else could see: two packs that were
+ * made from different folders both have a class 0, and a plain merger would mix their cats and
+ * their apples.
  */
 #include "cli.h"
 
@@ -46,7 +47,11 @@ static bool read_class(const char **text, uint32_t *number) {
     return value <= MXR_IMAGE_MAX_SAFE_LABEL;
 }
 
-/** \brief Reads `--classes`, such as `0-9,12`. A range takes two characters at least. */
+/**
+ * \brief Reads `--classes`, such as `0-9,12`.
+ *
+ * Each range but the last takes two characters or more, with its comma, which bounds their number.
+ */
 static mxr_status parse_classes(copy_state *state, mxr_pack_copy_config *config) {
     const char *whole = state->job->text[OPTION_CLASSES], *text = whole;
     if (!text) return MXR_OK;
@@ -173,7 +178,11 @@ static mxr_status keep_names(copy_state *state, mxr_error *error) {
     return MXR_OK;
 }
 
-/** The first record shows that renumbering is over, and so whether there was any. */
+/**
+ * \brief Writes a record, and before the first one the names of classes that keep their numbers.
+ *
+ * The library renumbers before it gives any record, so only now is it known that it did not.
+ */
 static mxr_status put_record(void *context, int64_t key, mxr_blob record, mxr_error *error) {
     copy_state *state = context;
     cli_file *pack = state->output.files;
@@ -210,6 +219,7 @@ static mxr_status write_copy(copy_state *state, mxr_pack_copy_summary *summary) 
                                    .context = state,
                                    .record = put_record,
                                    .renumbered = put_name};
+    /* To the library a share of 0 means all, so a tiny one must not be rounded down to that. */
     if (job->text[OPTION_SHARE] && config.share == 0) config.share = 1.0 / CLI_WHOLE;
     if (job->text[OPTION_LABELS])
         config.labels = job->value[OPTION_LABELS] ? MXR_LABELS_RENUMBER : MXR_LABELS_KEEP;

@@ -16,7 +16,7 @@
 /** A survey with a decoder. */
 typedef struct decoding_survey {
     cli_job *job;         /**< The options. */
-    bool has_headers;     /**< Whether an image starts behind a header, or is the whole record. */
+    bool has_headers;     /**< Whether an image starts after a header, or is the whole record. */
     cli_crew *crew;       /**< Decodes. */
     cli_decoded *decoded; /**< The figures so far. */
 } decoding_survey;
@@ -56,7 +56,7 @@ static void release_image(void *task) {
     free(((decode_task *)task)->file);
 }
 
-/** \brief Hands a record's JPEG or PNG to the crew. What is no image at all, the survey reports. */
+/** \brief Hands a record's JPEG or PNG to the crew. Other payloads are only counted. */
 static mxr_status submit_image(void *context, const mxr_pack_place *place, mxr_blob record,
                                mxr_error *error) {
     decoding_survey *state = context;

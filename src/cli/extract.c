@@ -5,10 +5,10 @@
  * A file is named by the position of its record and by one of a few fixed extensions. No byte of
  * the data becomes part of a path, so none can lead out of the folder or onto another record.
  *
- * No byte is lost either. A record is parted into a file and a row of the list, whose labels have
- * as many digits as bring back the same float32. Where the row cannot say all that the header
- * holds, the header is also written out as it is. That matters most when it was no header at all,
- * but the start of plain data that happened to look like one.
+ * No byte is lost either. A record is split into a file and a row of the list, whose labels have
+ * enough digits to give the same float32 again. Where the row cannot say all that the header holds,
+ * the header is also written out as it is. That matters most when it was no header at all, but the
+ * start of plain data that happened to look like one.
  */
 #include "cli.h"
 
@@ -21,7 +21,7 @@
 typedef struct extractor {
     cli_job *job;           /**< The options. */
     bool has_index;         /**< Whether an index selects the records. */
-    mxr_pack_layout layout; /**< What they are. It tells metadata only under `--by-class`. */
+    mxr_pack_layout layout; /**< What they are. A face set is detected only for `--by-class`. */
     cli_output output;      /**< The new folder. */
     cli_keys ids;           /**< Those of the rows, by which `pack` will tell them apart. */
     uint64_t records;       /**< How many have been written. */
@@ -46,7 +46,7 @@ static bool row_says_all(const mxr_image_record *image, mxr_blob record, uint64_
     static const char zeros[sizeof(float)];
     const char *scalar = (const char *)record.data + sizeof image->flag;
     for (size_t i = 0; i < image->num_labels; i++)
-        if (isnan(mxr_image_record_label(image, i))) return false; /* There are many NaNs. */
+        if (isnan(mxr_image_record_label(image, i))) return false; /* Text loses a NaN's bits. */
     return image->id == id && image->id2 == 0 &&
            (image->flag == 0 || (image->flag > 1 && memcmp(scalar, zeros, sizeof zeros) == 0));
 }
@@ -87,8 +87,8 @@ static mxr_status begin_row(extractor *state, const mxr_pack_place *place, mxr_b
  * \brief Names the folder of a record's class, with its slash.
  *
  * ImageFolder numbers the folders in the order of their names, so the numbers are padded with
- * zeros. A face set may have further labels after the identity; in any other pack they mean no one
- * class.
+ * zeros. A face set may have further labels after the identity; in any other pack, a record with
+ * several labels has no single class.
  */
 static mxr_status name_class(extractor *state, const mxr_pack_place *place, mxr_blob record,
                              char *name, mxr_error *error) {
@@ -149,8 +149,12 @@ static mxr_status stop_at_loss(void *context, const mxr_pack_finding *finding, m
                 state->job->input, finding->place.offset, finding->message);
 }
 
-/** \brief Fills the draft of the folder. The full layout can cost a pass, so it is not always
- * found. */
+/**
+ * \brief Fills the draft of the folder.
+ *
+ * Detecting a face set can cost a pass over the file, so only `--by-class`, which needs it, does
+ * so.
+ */
 static mxr_status write_folder(extractor *state, const cli_input *input) {
     cli_job *job = state->job;
     TRY(output_begin(&state->output, OUTPUT_FOLDER, job,

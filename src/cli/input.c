@@ -70,7 +70,7 @@ static mxr_status find_index(cli_job *job, cli_input *input) {
     return make_path(input->index_path, &job->error, "%s", named ? named : own);
 }
 
-/** An index that is no index is noted in the input. Any other failure to load it ends the job. */
+/** An index that cannot be parsed is noted in the input. Any other failure ends the job. */
 mxr_status with_input(cli_job *job, mxr_status (*work)(cli_job *, const cli_input *)) {
     cli_input input = {.pack = {.path = job->input, .config = reader_config(job)}};
     TRY(find_index(job, &input));

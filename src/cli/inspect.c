@@ -101,7 +101,7 @@ static void report_bad_index(const cli_job *job, const char *message) {
     end_item();
 }
 
-/** \brief Prints each fault as it is found, and then what was checked, so that none is presumed. */
+/** \brief Prints each fault as it is found, and then says which checks were made. */
 static mxr_status verify(cli_job *job, const cli_input *input) {
     begin_list(job, "findings");
     if (input->index_fault.status != MXR_OK) report_bad_index(job, input->index_fault.message);

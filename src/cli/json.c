@@ -4,7 +4,7 @@
  *
  * A result is one object, but its list of findings or parts may be longer than memory. So nothing
  * is kept: each call prints its piece at once, and this file remembers only which brackets are
- * open. A result has at most one list, which holds flat objects and comes first:
+ * open. A result has at most one list, which holds flat objects:
  *
  *     {"findings": [
  *       {"cause": "corrupt", "key": 71}
@@ -67,6 +67,7 @@ static void print_string(mxr_blob text) {
         if (!length)
             printf("\\\\x%02x", *bytes);
         else if (code > 0xffff)
+            /* A surrogate pair; 0xd7c0 is 0xd800 less the share of 0x10000. */
             printf("\\u%04" PRIX32 "\\u%04" PRIX32, 0xd7c0 + (code >> 10), 0xdc00 + (code & 0x3ff));
         else if (code < ' ' || code > '~')
             printf("\\u%04" PRIX32, code);

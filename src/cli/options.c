@@ -2,8 +2,9 @@
  * \file
  * \brief The options, as one table from which both the parser and the help are made.
  *
- * An option means the same in every command that takes it. Choices are listed in the order of the
- * library's enums, so a choice's position is its value and the first is the default.
+ * An option means the same in every command that takes it. A choice's value is its position in the
+ * list, so choices are listed in the order of the enum that they stand for. An absent option has
+ * the value 0; a command that needs another default tests whether it was given.
  */
 #include "cli.h"
 
@@ -92,7 +93,8 @@ static mxr_status parse_number(const option_spec *spec, const char *text, int64_
                 spec->min, spec->max, text);
 }
 
-/** \brief Reads `0.1` or `10%` as a part of #CLI_WHOLE, which is more than none and less than all.
+/**
+ * \brief Reads a share such as `0.1` or `10%`, above 0 and below 1, and scales it by #CLI_WHOLE.
  */
 static mxr_status parse_share(const option_spec *spec, const char *text, int64_t *value,
                               mxr_error *error) {

@@ -2,13 +2,14 @@
  * \file
  * \brief Outputs that appear whole or not at all.
  *
- * Everything is written in a *stage*, a hidden folder beside the output and so on the same file
- * system. Publishing then takes four steps, in an order that a power cut cannot spoil:
+ * Each output is first written as a *draft* in the *stage*, a hidden folder beside the output and
+ * so on the same file system. Publishing then takes four steps, in an order that a power cut cannot
+ * spoil:
  *
  * 1. The drafts are synced, so their bytes are on the disk before any name points to them.
- * 2. What is replaced moves into the stage, from where it can be put back, and the drafts move out.
+ * 2. Any old output moves into the stage, from where it can be put back. The drafts take its names.
  * 3. The folder is synced, so the new names are on the disk too.
- * 4. Only now is the stage removed, and the old output with it. A failed job takes this step alone.
+ * 4. Only now is the stage removed, and the old output with it. A failed job takes only this step.
  *
  * A pack has two names and no system call renames both. The old index leaves first and the new one
  * arrives last, so even `kill -9` cannot leave records beside an index that is not theirs.
@@ -67,8 +68,7 @@ static mxr_status open_in_folder(const cli_file *folder, const char *name, FILE 
     return folder->replaces ? inherit_access(draft, target, error) : MXR_OK;
 }
 
-/** \brief Opens the draft of the next file, whose name is set, and makes the stage for the first.
- */
+/** \brief Opens the next file's draft, once its target is named. The first call makes the stage. */
 static mxr_status open_draft(cli_output *output, mxr_error *error) {
     cli_file *file = &output->files[output->count];
     if (!output->stage[0]) {

@@ -7,7 +7,7 @@
  * the same folder and seed give the same bytes on any machine and any number of threads.
  *
  * An image's id, which is also its key, is its place in the sorted listing, so a key is in only one
- * of the two packs. InsightFace's layout cannot have that. Its readers need the images of a pack
+ * of the two packs. InsightFace's layout is the exception. Its readers need the images of a pack
  * numbered from 1 with no gap, and records that say which keys each identity has:
  *
  *     key       0        1  2  3      4       5
@@ -44,7 +44,7 @@ typedef struct folder_packer {
     cli_file *names;      /**< The names of the classes. */
 } folder_packer;
 
-/** \brief Remembers an image. A list and the names of the classes have one line for each. */
+/** \brief Remembers an image. Its path will be a line of a list, so it may hold no line break. */
 static mxr_status add_image(void *context, const mxr_image_list_row *row, mxr_error *error) {
     folder_packer *state = context;
     if (strpbrk(row->path, "\r\n"))
@@ -61,7 +61,7 @@ static mxr_status add_image(void *context, const mxr_image_list_row *row, mxr_er
     return MXR_OK;
 }
 
-/** An empty class is named outright: it has no number, so the classes after it move up by one. */
+/** An empty class folder gets its own warning, since it shifts the numbers of later classes. */
 static void note_passed_over(void *context, const char *path) {
     folder_packer *state = context;
     if (path[strlen(path) - 1] == '/')
@@ -124,8 +124,7 @@ static void write_list_row(FILE *list, const tree_image *image) {
     fputs(is_quoted ? "\"\n" : "\n", list);
 }
 
-/** \brief Writes a record of InsightFace's metadata, which says "the keys from `begin` up to
- * `end`". */
+/** \brief Writes one of InsightFace's range records, for the keys in `[begin, end)`. */
 static mxr_status write_range(cli_file *pack, uint64_t key, uint64_t begin, uint64_t end,
                               mxr_error *error) {
     mxr_image_header header = {
@@ -186,8 +185,7 @@ static mxr_status add_beside(folder_packer *state, cli_output_kind kind, const c
     return output_add(output, kind, path, (const char *[]){NULL}, added, error);
 }
 
-/** \brief Claims every name first, so that a name that is taken costs no listing of a large tree.
- */
+/** \brief Claims every output's name, so that a taken one is refused before the tree is listed. */
 static mxr_status open_outputs(folder_packer *state) {
     cli_job *job = state->packing.job;
     TRY(output_begin(&state->packing.output, OUTPUT_PACK, job, (const char *[]){NULL}));

@@ -100,7 +100,7 @@ mxr_status look_at_row(packer *state, const mxr_image_list_row *row, mxr_error *
     return check_interrupt(error);
 }
 
-/** \brief Reads the file behind the header. Asking for one byte more shows if it has grown. */
+/** \brief Reads the file in after the header. Asking for one byte more shows if it has grown. */
 static mxr_status read_file(record_task *task) {
     int file = open(task->path, O_RDONLY);
     size_t filled = 0;
@@ -117,8 +117,7 @@ static mxr_status read_file(record_task *task) {
     return MXR_IO;
 }
 
-/** \brief Scales an image so that its shorter side is `side`, rounding the other down as `im2rec`.
- */
+/** \brief Scales the shorter side to `side`, and rounds the other down, as `im2rec` does. */
 static mxr_status resize(mxr_image *image, uint32_t side, mxr_error *error) {
     uint32_t width = image->view.width, height = image->view.height;
     uint64_t shorter = width < height ? width : height;
@@ -132,7 +131,7 @@ static mxr_status resize(mxr_image *image, uint32_t side, mxr_error *error) {
     return MXR_OK;
 }
 
-/** \brief Puts a new image file behind the header, in place of the one that was read. */
+/** \brief Puts a new image file after the header, in place of the one that was read. */
 static mxr_status replace_payload(record_task *task, const mxr_image_file *file) {
     char *record = realloc(task->record, task->header_size + file->size);
     if (!record) return fail(&task->cause, MXR_NO_MEMORY, "no memory for the new image");
@@ -184,8 +183,7 @@ static void make_record(void *context, void *item) {
     task->status = fill_record(((const packer *)context)->job, task);
 }
 
-/** \brief Writes a finished record, or names its file if that is bad. In the main thread, in order.
- */
+/** \brief Writes a finished record, or names its bad file. It runs in the main thread, in order. */
 static mxr_status write_record(void *context, void *item, mxr_error *error) {
     packer *state = context;
     const record_task *task = item;
@@ -240,7 +238,9 @@ mxr_status write_row(void *context, const mxr_image_list_row *row, mxr_error *er
     return MXR_OK;
 }
 
-/** Files with no telling name are judged as `verify` judges them: by what most of the others are.
+/**
+ * A file that is not named as an image may hold anything. But if at least half of the files are
+ * images, `verify` would call the others bad samples, so they are refused here too.
  */
 mxr_status end_records(packer *state) {
     mxr_error *error = &state->job->error;

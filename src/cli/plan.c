@@ -35,7 +35,7 @@ static mxr_status count_records(cli_job *job, mxr_input_split *split, share *sha
     return MXR_OK;
 }
 
-/** \brief Reads the parts again as CSV. Other text shows at its first row that it is none. */
+/** \brief Reads the parts again as CSV. Any other text fails at its first row. */
 static mxr_status count_rows(cli_job *job, mxr_input_split *split, share *shares, uint32_t parts,
                              bool *is_csv) {
     uint32_t header_lines = (uint32_t)job->value[OPTION_HEADER_LINES];
@@ -90,8 +90,7 @@ static void report_plan(cli_job *job, const share *shares, uint32_t parts, const
             fewest, most);
 }
 
-/** Nothing is printed until all parts are counted, since the last file may show that it is no CSV.
- */
+/** Nothing is printed until all parts are counted, since the last file may prove not to be CSV. */
 static mxr_status plan(cli_job *job, mxr_input_split *split, share *shares, uint32_t parts) {
     bool is_text = mxr_input_split_type(split) == MXR_SPLIT_TEXT, is_csv = false;
     if (!is_text && job->text[OPTION_HEADER_LINES])

@@ -1,11 +1,11 @@
 /**
  * \file
- * \brief The meter on the terminal, and the way out when the user has seen enough of it.
+ * \brief The progress meter, and stopping cleanly on a signal such as Ctrl-C.
  *
- * Both need to get a word in while the library is busy, and the library needs to know of neither:
- * it reads through a byte source, and ours counts the bytes and fails once a signal has come. The
- * failure then unwinds like any other, drafts are removed on the way, and only at the top does the
- * process die of its signal, so that the shell sees what it expects.
+ * Both must act while the library is busy, yet the library knows of neither. It reads through a
+ * byte source, and ours counts the bytes and fails once a signal has come. The failure then unwinds
+ * like any other, drafts are removed on the way, and only at the top does the process die of its
+ * signal, so that the shell sees what it expects.
  */
 #include "cli.h"
 
@@ -30,8 +30,7 @@ void progress_start(const char *activity, uint64_t total) {
     meter.drawn_at = -1;
 }
 
-/** The meter is drawn at most ten times a second, and stops at the total if bytes are read twice.
- */
+/** The meter is drawn at most ten times a second. Bytes read twice cannot take it past 100%. */
 void progress_advance(uint64_t bytes) {
     if (!meter.activity) return;
     meter.done = bytes < meter.total - meter.done ? meter.done + bytes : meter.total;

@@ -114,8 +114,7 @@ static mxr_status copy_records(repair_state *state, const cli_input *input) {
     return fail(&job->error, MXR_CORRUPT, "%s holds no whole record", job->input);
 }
 
-/** \brief Tells what was saved and lost, and accounts for each record whose key is not as it was.
- */
+/** \brief Tells what was saved and lost, and accounts for each record whose key has changed. */
 static void report_repair(const repair_state *state, const cli_input *input) {
     const cli_job *job = state->job;
     const mxr_salvage_summary *saved = &state->summary;

@@ -2,7 +2,7 @@
  * \file
  * \brief From the options of `cat` and `plan` to a split.
  *
- * It is the very split that training code would open, so what the two show is no estimate.
+ * It is the same split that training code would open, so what the two commands show is exact.
  */
 #include "cli.h"
 
@@ -19,16 +19,16 @@ static bool is_named_rec(const char *path) {
 
 /**
  * Read as text, RecordIO gives itself away: the first byte of the magic is LF, so the first line
- * starts at offset 1 with the other three. The name speaks for a file whose start is damaged; it
- * is examined only where it is not `known_text`, since that costs more than reading a line.
+ * starts at offset 1 with the other three. If a file's start is damaged, the name `.rec` still
+ * tells. Looking at the name costs more than reading a line, so it is skipped for `known_text`, the
+ * file that has already passed.
  */
 static bool came_from_recordio(mxr_record_location place, mxr_blob line, const char *known_text) {
     return (place.offset == 1 && line.size >= 3 && memcmp(line.data, "\x23\xd7\xce", 3) == 0) ||
            (place.path != known_text && is_named_rec(place.path));
 }
 
-/** \brief Changes `type` from text to RecordIO if the name or the first line of the input says so.
- */
+/** \brief Changes `type` from text to RecordIO if the input's name or first line says so. */
 static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_error *error) {
     if (is_named_rec(config.uri)) {
         *type = MXR_SPLIT_RECORDIO;
@@ -70,6 +70,7 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
                                                            : DEFAULT_SHUFFLE_PARTS,
                                   .seed = value[OPTION_SEED],
                                   .stdlib = (mxr_stdlib)value[OPTION_STDLIB]};
+    /* `cat` shuffles the pieces once for each epoch, and `plan` visits them for each worker. */
     int64_t passes =
         given[OPTION_PART] || !given[OPTION_PARTS] ? value[OPTION_EPOCH] : value[OPTION_PARTS];
     if (passes * value[OPTION_SHUFFLE_PARTS] > CLI_MAX_PIECES)
