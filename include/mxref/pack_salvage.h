@@ -59,7 +59,7 @@ typedef struct mxr_salvage_summary {
  * before the last one that the index lists, or, if `pack->selects`, any record that it does not
  * list.
  *
- * It takes the memory of a scan, and 24 bytes for each record.
+ * It takes the memory of a scan, and 24 bytes for each record, or 46 if ids are out of order.
  *
  * \snippet pack.c repair
  *

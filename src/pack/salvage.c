@@ -101,17 +101,20 @@ static mxr_status ids_differ(const salvage *state, bool *differ, mxr_error *erro
     /* Ids that ascend, as most do, need no table. */
     const note *notes = first_note(state);
     size_t ascending = 0;
-    for (int64_t last = -1; ascending < state->summary.records && notes[ascending].id > last;)
-        last = notes[ascending++].id;
+    for (int64_t top = -1; ascending < state->summary.records && notes[ascending].id > top;)
+        top = notes[ascending++].id;
     *differ = true;
     if (ascending == state->summary.records) return MXR_OK;
 
     mxr_index_entries ids = mxr_entries_empty(state->pack->config.allocator);
     mxr_status status = MXR_OK;
+    int64_t last = -1;
     for (size_t i = 0; i < state->summary.records && *differ && status == MXR_OK; i++) {
         const note *record = &first_note(state)[i];
         if (record->is_doubtful) continue;
-        *differ = record->id >= 0;
+        /* Many writers give every record the id 0, and that shows at once. */
+        *differ = record->id >= 0 && record->id != last;
+        last = record->id;
         status = mxr_index_add(&ids, record->id, record->offset, error);
     }
     if (*differ && status == MXR_OK) status = mxr_entries_have_distinct_keys(&ids, differ, error);

@@ -39,6 +39,11 @@ def records(line, count=50_000, record=RECORD):
     return job
 
 
+def damaged(rubbish):
+    """Rubbish after every second record. A repair keeps 24 bytes for each record that it saves."""
+    return records("repair a.rec -o out", 10_000, RECORD * 2 + rubbish), 2 * 10_000 * 24
+
+
 def indexed(line, key_step=1, shuffled=False):
     def job(scale):
         count = 50_000 * scale
@@ -129,12 +134,12 @@ GROWTH = {
     "records: info": (records("info a.rec"), 0),
     "records: plan": (pieces_of(records("plan a.rec --parts"), 500), 0),
     "records: index": (records("index a.rec -o out"), 50_000 * 48),
-    "records: repair": (records("repair a.rec -o out"), 0),
+    "records: repair": (records("repair a.rec -o out"), 50_000 * 24),
     "records: extract": (records("extract a.rec -o out", 1000), 0),
-    "damage: magics": (records("repair a.rec -o out", 10_000, RECORD + b"junk"), 0),
-    "damage: lengths": (records("repair a.rec -o out", 10_000, RECORD + header(9999)), 0),
-    "damage: shifts": (records("repair a.rec -o out", 10_000, RECORD + b"x"), 0),
-    "damage: shifted chain": (records("repair a.rec -o out", 10_000, RECORD + UNALIGNED), 0),
+    "damage: magics": damaged(b"junk"),
+    "damage: lengths": damaged(header(9999)),
+    "damage: shifts": damaged(b"x"),
+    "damage: shifted chain": damaged(UNALIGNED),
     "lines": (lines("cat a.txt"), 0),
     "lines: shuffle parts": (pieces_of(lines("cat a.txt --shuffle-parts"), 5000), 5000 * 4),
     "empty shuffle parts": (pieces_of(records("cat a.rec --shuffle-parts", 1), 10**5), 10**5 * 4),
