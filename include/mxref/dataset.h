@@ -118,7 +118,7 @@ typedef struct mxr_dataset mxr_dataset;
 /**
  * \brief Opens a pack and lists its samples: exactly those that the index lists, in its order.
  *
- * With an index this reads the index, the first hundred records and the end of the file.
+ * With an index this reads the index, at most the first hundred records, and the end of the file.
  * #MXR_BAD_RECORDS_SKIP adds one pass over the listed records. With no index it makes one pass over
  * the file, and the keys are those of mxr_pack_choose_keys().
  *

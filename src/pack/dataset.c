@@ -159,8 +159,8 @@ void mxr_dataset_blame(const mxr_dataset *dataset, size_t position, mxr_error *e
  * The memory grows by half as much again, so that records of rising size do not each cost a second
  * read. The loop repeats more than once only if the file changes between the reads.
  */
-static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, mxr_sample *sample,
-                              mxr_error *error) {
+static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, uint64_t likely_end,
+                              mxr_sample *sample, mxr_error *error) {
     for (size_t size = 0;;) {
         if (!sample->storage || size > sample->capacity) {
             mxr_sample_release(sample);
@@ -170,8 +170,8 @@ static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, mxr_s
             sample->capacity = capacity;
             sample->allocator = dataset->allocator;
         }
-        MXR_TRY(mxr_recordio_reader_read_at(dataset->reader, offset, sample->storage,
-                                            sample->capacity, &size, NULL, error));
+        MXR_TRY(mxr_read_up_to(dataset->reader, offset, likely_end, sample->storage,
+                               sample->capacity, &size, NULL, error));
         if (size > sample->capacity) continue;
         sample->record = (mxr_blob){sample->storage, size};
         return MXR_OK;
@@ -180,10 +180,10 @@ static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, mxr_s
 
 /** A face set lists more than the identity in some of its editions, such as `[person, 1]`. */
 mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint64_t offset,
-                                  mxr_sample *sample, mxr_error *error) {
+                                  uint64_t likely_end, mxr_sample *sample, mxr_error *error) {
     sample->record = (mxr_blob){0};
     sample->image = (mxr_image_record){0};
-    mxr_status status = read_record(dataset, offset, sample, error);
+    mxr_status status = read_record(dataset, offset, likely_end, sample, error);
     if (status != MXR_OK) return mxr_blame_key(key, status, error);
     sample->key = key;
     sample->offset = offset;
@@ -202,6 +202,12 @@ mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint6
     return MXR_OK;
 }
 
+/** \brief Guesses where a sample ends: at the next one, if that lies behind it, or else at 0. */
+static uint64_t next_offset(const mxr_dataset_listing *listing, size_t position) {
+    const uint64_t *offsets = listing->offsets + position;
+    return position + 1 < listing->count && offsets[1] > offsets[0] ? offsets[1] : 0;
+}
+
 /** A record that was read but failed its check is hidden again, so that no caller can use it. */
 mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
                             mxr_error *error) {
@@ -211,8 +217,9 @@ mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sam
         mxr_dataset_announce(dataset, position);
     mxr_status status = MXR_OUT_OF_RANGE;
     if (position < listing->count)
-        status = mxr_dataset_read_entry(dataset, listing->keys[position],
-                                        listing->offsets[position], sample, error);
+        status =
+            mxr_dataset_read_entry(dataset, listing->keys[position], listing->offsets[position],
+                                   next_offset(listing, position), sample, error);
     else
         mxr_describe(error, status, "%s: there is no sample %zu among %zu",
                      mxr_recordio_reader_path(dataset->reader), position, listing->count);
@@ -231,9 +238,8 @@ void mxr_dataset_announce(const mxr_dataset *dataset, size_t position) {
     const mxr_dataset_listing *listing = &dataset->listing;
     const mxr_file *file = mxr_recordio_reader_file(dataset->reader);
     if (!file->source->prefetch || position >= listing->count) return;
-    uint64_t offset = listing->offsets[position], end = file->size;
-    if (position + 1 < listing->count && listing->offsets[position + 1] > offset)
-        end = mxr_min(end, listing->offsets[position + 1]);
+    uint64_t offset = listing->offsets[position], end = next_offset(listing, position);
+    if (!end || end > file->size) end = file->size;
     if (offset >= end) return;
     uint64_t longest =
         file->source->takes_urls ? LONGEST_REMOTE_ANNOUNCEMENT : LONGEST_ANNOUNCEMENT;

@@ -25,7 +25,7 @@ MXR_MUST_USE mxr_status mxr_dataset_find_samples(mxr_dataset *dataset,
 /** \brief Does what mxr_dataset_read() does, for any key and offset. A bad image leaves `record`.
  */
 MXR_MUST_USE mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key,
-                                               uint64_t offset, mxr_sample *sample,
-                                               mxr_error *error);
+                                               uint64_t offset, uint64_t likely_end,
+                                               mxr_sample *sample, mxr_error *error);
 
 #endif

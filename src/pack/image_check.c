@@ -15,13 +15,13 @@
 #include <math.h>
 
 /** How files of one format start. */
-typedef struct signature {
+typedef struct image_signature {
     const char *extension; /**< The format. */
     size_t size;           /**< The length of `pattern`. */
     const char *pattern;   /**< The bytes, with `?` for any byte. */
-} signature;
+} image_signature;
 
-static bool matches(mxr_blob payload, const signature *format) {
+static bool matches(mxr_blob payload, const image_signature *format) {
     const char *bytes = payload.data;
     if (payload.size < format->size) return false;
     for (size_t i = 0; i < format->size; i++)
@@ -31,7 +31,7 @@ static bool matches(mxr_blob payload, const signature *format) {
 
 /** Each pattern fixes about three bytes or more, so raw pixels seldom match one by chance. */
 const char *mxr_pack_image_extension(mxr_blob payload) {
-    static const signature formats[] = {
+    static const image_signature formats[] = {
         {"jpg", 3, "\xff\xd8\xff"},
         {"png", 4, "\x89PNG"},
         {"bmp", 10, "BM????\0\0\0\0"},

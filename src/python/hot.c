@@ -41,7 +41,7 @@ PyObject *hot_bytes(mxr_blob blob) {
 /** \brief Gathers the functions of all the files into one module. */
 PyMODINIT_FUNC PyInit__hot(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "mxref._hot"};
-    PyMethodDef *const tables[] = {hot_recordio_methods, hot_split_methods};
+    PyMethodDef *const tables[] = {hot_image_methods, hot_recordio_methods, hot_split_methods};
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) != 0) Py_CLEAR(module);

@@ -31,6 +31,6 @@ PyObject *hot_raise(const mxr_error *error);
 PyObject *hot_bytes(mxr_blob blob);
 
 /** The functions of each file, ended by a row of zeros. */
-extern PyMethodDef hot_recordio_methods[], hot_split_methods[];
+extern PyMethodDef hot_image_methods[], hot_recordio_methods[], hot_split_methods[];
 
 #endif

@@ -38,21 +38,31 @@ static PyObject *as_bytes(PyObject *object, mxr_blob *view) {
     return bytes;
 }
 
+/** Where a record is. */
+typedef struct address {
+    const mxr_recordio_reader *reader; /**< The file. */
+    const mxr_record_index *index;     /**< Its index, or NULL to go by `offset`. */
+    int64_t key;                       /**< A key of the index. */
+    uint64_t offset;                   /**< The offset, if there is no index. */
+} address;
+
 /**
- * \brief Gives the record at an offset, and the offset of the next.
+ * \brief Gives the record at an address, and the offset of the next.
  *
  * A large record is only measured by the first read, and the second puts it straight into its
  * `bytes`. A third is needed only if the file changed between the two.
  */
-static PyObject *record_at(const mxr_recordio_reader *reader, uint64_t offset) {
+static PyObject *record_at(address at) {
     char small[SMALL_RECORD], *room = small;
     PyObject *record = NULL;
     for (size_t capacity = sizeof small, size;; capacity = size) {
         uint64_t end;
         mxr_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        mxr_status status =
-            mxr_recordio_reader_read_at(reader, offset, room, capacity, &size, &end, &error);
+        mxr_status status = at.index ? mxr_record_index_read(at.index, at.key, at.reader, room,
+                                                             capacity, &size, &end, &error)
+                                     : mxr_recordio_reader_read_at(at.reader, at.offset, room,
+                                                                   capacity, &size, &end, &error);
         PyEval_RestoreThread(thread);
         if (status == MXR_OK && !record && size <= capacity)
             return pair_of(hot_bytes((mxr_blob){small, size}), PyLong_FromUnsignedLongLong(end));
@@ -75,7 +85,17 @@ static PyObject *read_at(PyObject *module, PyObject *const *arguments, Py_ssize_
     if (!number) return NULL;
     uint64_t offset = PyLong_AsUnsignedLongLong(number);
     Py_DECREF(number);
-    return PyErr_Occurred() ? NULL : record_at(reader, offset);
+    return PyErr_Occurred() ? NULL : record_at((address){.reader = reader, .offset = offset});
+}
+
+/** `read_key(reader, index, key) -> (record, end)`. The key is any kind of integer. */
+static PyObject *read_key(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    address at = {.reader = hot_has_arguments(count, 3) ? hot_pointer(arguments[0]) : NULL};
+    at.index = at.reader ? hot_pointer(arguments[1]) : NULL;
+    if (!at.index) return NULL;
+    at.key = PyLong_AsLongLong(arguments[2]);
+    return at.key == -1 && PyErr_Occurred() ? NULL : record_at(at);
 }
 
 /** `find(index, key) -> offset`, or None if there is no such key. The key is an `int`. */
@@ -225,11 +245,6 @@ static PyObject *unpack(PyObject *module, PyObject *const *arguments, Py_ssize_t
 }
 
 PyMethodDef hot_recordio_methods[] = {
-    HOT_METHOD(read_at),
-    HOT_METHOD(find),
-    HOT_METHOD(read_run),
-    HOT_METHOD(write_record),
-    HOT_METHOD(pack),
-    HOT_METHOD(unpack),
-    {0},
+    HOT_METHOD(read_at),      HOT_METHOD(read_key), HOT_METHOD(find),   HOT_METHOD(read_run),
+    HOT_METHOD(write_record), HOT_METHOD(pack),     HOT_METHOD(unpack), {0},
 };

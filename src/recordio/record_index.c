@@ -15,6 +15,7 @@
 #include "core/fail.h"
 #include "core/memory.h"
 #include "recordio/index_builder.h"
+#include "recordio/reader_file.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -160,14 +161,21 @@ mxr_status mxr_blame_key(int64_t key, mxr_status status, mxr_error *error) {
     return status;
 }
 
-/** \meets{INDEX-LOOKUP} */
+/**
+ * Writers list records in file order, so the next entry nearly always says where this one ends.
+ *
+ * \meets{INDEX-LOOKUP}
+ */
 mxr_status mxr_record_index_read(const mxr_record_index *index, int64_t key,
                                  const mxr_recordio_reader *reader, void *buffer, size_t capacity,
                                  size_t *size, uint64_t *end, mxr_error *error) {
     uint64_t offset;
     MXR_TRY(mxr_record_index_find(index, key, &offset, error));
+    size_t next = (size_t)position_of(index, key) + 1;
+    uint64_t likely_end =
+        next < mxr_record_index_count(index) ? mxr_record_index_offsets(index)[next] : 0;
     mxr_status status =
-        mxr_recordio_reader_read_at(reader, offset, buffer, capacity, size, end, error);
+        mxr_read_up_to(reader, offset, likely_end, buffer, capacity, size, end, error);
     return status == MXR_OK ? MXR_OK : mxr_blame_key(key, status, error);
 }
 

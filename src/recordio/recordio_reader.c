@@ -13,6 +13,13 @@
 
 #include <inttypes.h>
 
+enum {
+    /** How much is read at an offset when nothing says how long the record is. */
+    BLIND_FIRST_READ = 4096,
+    /** Up to this size, copying a record twice is cheaper than a second system call. */
+    LARGEST_FIRST_READ = 16384
+};
+
 struct mxr_recordio_reader {
     mxr_window window;      /**< Its `file` never changes, so any thread may copy it. */
     uint64_t position;      /**< The offset of the next record. */
@@ -86,26 +93,31 @@ mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *recor
 }
 
 /**
- * One page brings the header, and all of a small record. The rest of a larger one goes straight
- * into the caller's buffer, so a record costs at most two system calls.
+ * The first read brings the header, and all of a small record: as much as the guess says, or else a
+ * page. The rest of a larger record goes straight into the caller's buffer, so a record of one
+ * fragment costs at most two reads.
  *
  * \meets{INDEX-LOOKUP}
  */
-mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64_t offset,
-                                       void *buffer, size_t capacity, size_t *size, uint64_t *end,
-                                       mxr_error *error) {
+mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, uint64_t offset, uint64_t likely_end,
+                          void *buffer, size_t capacity, size_t *size, uint64_t *end,
+                          mxr_error *error) {
     const mxr_file *file = &reader->window.file;
     if (offset >= file->size)
         return mxr_fail(error, MXR_CORRUPT,
                         "%s: no record at offset %" PRIu64 ": the file has only %" PRIu64 " bytes",
                         file->path, offset, file->size);
 
-    _Alignas(MXR_WINDOW_ALIGNMENT) uint8_t page[4096];
+    _Alignas(MXR_WINDOW_ALIGNMENT) uint8_t page[LARGEST_FIRST_READ];
+    /* The window starts a little before the record, and must hold any header wherever that lies. */
+    const size_t margin = (size_t)2 * MXR_WINDOW_ALIGNMENT;
+    bool is_small = likely_end > offset && likely_end - offset <= sizeof page - margin;
     mxr_window window = {.bytes = page,
                          .file = *file,
                          .horizon = file->size,
                          .storage = page,
-                         .capacity = sizeof page};
+                         .capacity =
+                             is_small ? (size_t)(likely_end - offset) + margin : BLIND_FIRST_READ};
     /* A window onto memory never changes, so it can be shared. */
     if (!reader->path) window.bytes = reader->window.bytes, window.length = reader->window.length;
 
@@ -116,6 +128,12 @@ mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64
     *size = extent.size;
     if (end) *end = extent.end;
     return MXR_OK;
+}
+
+mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64_t offset,
+                                       void *buffer, size_t capacity, size_t *size, uint64_t *end,
+                                       mxr_error *error) {
+    return mxr_read_up_to(reader, offset, 0, buffer, capacity, size, end, error);
 }
 
 /**

@@ -73,7 +73,8 @@ def contact_sheet(
     """Draws samples in a grid, each with its key, its label and any boxes.
 
     It shows those with the given `keys`, or else `count` of them at even steps through the pack.
-    Each fits a square of `size` pixels. A bad sample is a red square. `normalized` says whether
+    Each fits a square of `size` pixels, and the sheet has at most 2^28.
+    A bad sample is a red square. `normalized` says whether
     boxes are shares of the image's size, or pixels.
     """
     if min(count, columns, size) < 1:

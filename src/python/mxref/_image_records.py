@@ -25,6 +25,12 @@ _OWN_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".jpe": "JPEG", ".jfif": "JPEG"
 _DEEP_FORMATS = ("TIFF", "PPM", "JPEG2000")
 _DEEP_GREYS = (("TIFF", "uint16"), ("TIFF", "float32"))
 
+# Up to these sizes, of a file and of pixels, `hot` codes an image; hot_image.c says why.
+_SMALL_FILE, _SMALL_IMAGE = 1 << 14, 1 << 16
+_COLOURS = {1: lib.MXR_COLOUR_RGB, 0: lib.MXR_COLOUR_GREY, -1: lib.MXR_COLOUR_UNCHANGED}
+_FORMATS = {"JPEG": lib.MXR_IMAGE_JPEG, "PNG": lib.MXR_IMAGE_PNG}
+_SAMPLE_TYPES = np.dtype(np.uint8), np.dtype(np.uint16)
+
 
 class IRHeader(NamedTuple):
     """What precedes an image. `label` is a float if `flag` is 0, else `flag` floats in an array."""
@@ -72,6 +78,17 @@ def _fit_depth(pixels: NDArray[Any], kind: str) -> NDArray[Any]:
     return rounded.clip(0, 255).astype(np.uint8)
 
 
+def _encode(pixels: NDArray[Any], kind: str, quality: int) -> bytes:
+    if kind not in _FORMATS:
+        return _other_formats.encode(pixels, kind)
+    # To the library, PNG's level -1 only stores, and 0 is a default.
+    level = min(max(int(quality), 1), 100) if kind == "JPEG" else min(max(int(quality), 0), 9) or -1
+    if pixels.size > _SMALL_IMAGE or pixels.itemsize > 1:
+        return _codec.encode(pixels, "jpeg" if kind == "JPEG" else "png", level, bgr=True)
+    file: bytes = hot.encode_small(pixels.tobytes(), *pixels.shape[:2], _FORMATS[kind], level)
+    return file
+
+
 def pack_img(
     header: Iterable[Any], img: ArrayLike, quality: int = 95, img_fmt: str = ".jpg"
 ) -> bytes:
@@ -84,25 +101,27 @@ def pack_img(
     if isinstance(img, Image.Image):
         raise TypeError("pack_img takes a BGR array; pass numpy.asarray(image)[..., ::-1] for RGB")
     extension = img_fmt.lower()
-    kind = _OWN_FORMATS.get(extension) or Image.registered_extensions().get(extension)
-    if kind not in ("JPEG", "PNG", *_other_formats.FORMATS):
+    kind = _OWN_FORMATS.get(extension) or Image.registered_extensions().get(extension, "")
+    if kind not in _FORMATS and kind not in _other_formats.FORMATS:
         raise InvalidArgumentError(f"cannot encode an image as {img_fmt!r}")
     pixels = np.asarray(img)
     if pixels.shape[2:] == (1,):
         pixels = pixels[:, :, 0]
     if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
         raise InvalidArgumentError(f"an image has 1, 3 or 4 channels, last; not {pixels.shape}")
-    if pixels.dtype != np.uint8:
+    if pixels.dtype != _SAMPLE_TYPES[0]:
         pixels = _fit_depth(pixels, kind)
+    return pack(header, _encode(pixels, kind, quality))
 
-    if kind == "JPEG":
-        encoded = _codec.encode(pixels, "jpeg", min(max(int(quality), 1), 100), bgr=True)
-    elif kind == "PNG":
-        level = min(max(int(quality), 0), 9)
-        encoded = _codec.encode(pixels, "png", level or -1, bgr=True)  # -1 only stores.
-    else:
-        encoded = _other_formats.encode(pixels, kind)
-    return pack(header, encoded)
+
+def _decode_plainly(payload: bytes, flag: int, bgr: bool, orient: bool) -> NDArray[Any]:
+    """Decodes any format to colour (`flag` 1), grey (0) or the file's own channels (-1)."""
+    if len(payload) <= _SMALL_FILE:
+        if found := hot.decode_small(payload, _COLOURS[flag], bgr, orient):
+            return np.ndarray(found[1], _SAMPLE_TYPES[found[2]], found[0])
+    elif _codec.handles(payload):
+        return _codec.decode(payload, flag, bgr=bgr, orient=orient)
+    return _other_formats.decode(payload, flag, bgr=bgr)
 
 
 def _decode_any(payload: bytes, flags: int, *, orient: bool) -> NDArray[Any]:
@@ -123,24 +142,21 @@ def _decode_any(payload: bytes, flags: int, *, orient: bool) -> NDArray[Any]:
 
 def _decode(payload: bytes, flags: int) -> NDArray[Any]:
     """Decodes as `cv2.imdecode` would."""
-    if flags != UNCHANGED and flags & ~(COLOR | ANY_DEPTH | ANY_COLOR | IGNORE_ORIENTATION):
-        raise InvalidArgumentError(f"iscolor={flags} is not supported")
-    if not _codec.handles(payload):
-        return _other_formats.decode(payload, flags, bgr=True)
     if flags == UNCHANGED:
-        return _codec.decode(payload, flags, bgr=True, orient=False)
+        return _decode_plainly(payload, flags, True, False)
+    if flags & ~(COLOR | ANY_DEPTH | ANY_COLOR | IGNORE_ORIENTATION):
+        raise InvalidArgumentError(f"iscolor={flags} is not supported")
     orient = not flags & IGNORE_ORIENTATION
-    if flags & (ANY_DEPTH | ANY_COLOR):
+    if not flags & (ANY_DEPTH | ANY_COLOR):
+        return _decode_plainly(payload, flags & COLOR, True, orient)
+    if _codec.handles(payload):
         return _decode_any(payload, flags, orient=orient)
-    return _codec.decode(payload, flags & COLOR, bgr=True, orient=orient)
+    return _other_formats.decode(payload, flags, bgr=True)
 
 
 def decode_as_stored(payload: Bytes, *, grey: bool, bgr: bool = False) -> NDArray[Any]:
     """Decodes to 8-bit RGB or grey, and ignores any orientation, so that boxes still match."""
-    flags = 0 if grey else COLOR
-    if _codec.handles(payload):
-        return _codec.decode(payload, flags, bgr=bgr, orient=False)
-    return _other_formats.decode(bytes(payload), flags, bgr=bgr)
+    return _decode_plainly(bytes(payload), 0 if grey else COLOR, False, False)
 
 
 def unpack_img(s: Bytes, iscolor: int = -1) -> tuple[IRHeader, NDArray[Any]]:

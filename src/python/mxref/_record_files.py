@@ -62,10 +62,16 @@ class Reader(Resource):
             waiting = len(self.ahead)
             return self._starts[-waiting] if waiting else self._next
 
-    def read_at(self, offset: int, key: object) -> bytes:
-        """Gives the record at an offset and moves past it. A failure names `key`."""
+    def read_idx(self, offsets: Any, key: Any) -> bytes:
+        """Gives the record that an `Index` or a dict has for a key, and moves past it."""
+        handle, found = self._handle or self._open_pointer(), None
+        if type(offsets) is Index:
+            try:
+                found = hot.read_key(handle, offsets.handle, key)
+            except (TypeError, OverflowError, NotFoundError, CorruptError):
+                found = None  # The long way finds the key 3.0, and words each failure.
         try:
-            found: tuple[bytes, int] = hot.read_at(self._handle or self._open_pointer(), offset)
+            found = found or hot.read_at(handle, offsets[key])
         except Error as error:
             self._name_foreign_file(error)
             raise type(error)(f"key {key}: {error}") from None
@@ -74,7 +80,7 @@ class Reader(Resource):
             self.seek(end)
         else:
             self._next = end
-        return record
+        return record  # type: ignore[no-any-return]
 
     @exclusive
     def read(self) -> bytes | None:
@@ -179,7 +185,7 @@ class Index:
             source_for(path),
             ffi.NULL,
         )
-        self._handle = handle_of(self.pointer)
+        self.handle = handle_of(self.pointer)
         self._count = lib.mxr_record_index_count(self.pointer)
 
     def __getitem__(self, key: Any) -> int:
@@ -188,7 +194,7 @@ class Index:
             number = key if type(key) is int else int(key)
         except (TypeError, ValueError, OverflowError):
             raise KeyError(key) from None
-        offset: int | None = hot.find(self._handle, number)
+        offset: int | None = hot.find(self.handle, number)
         if offset is None or number != key:
             raise KeyError(key)
         return offset

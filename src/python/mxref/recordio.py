@@ -255,12 +255,12 @@ class MXIndexedRecordIO(MXRecordIO):
         """Gives the record with this key, or raises KeyError. `read` then goes on after it."""
         file = self._file
         if self._is_plain and type(file) is Reader:
-            return file.read_at(self._offsets[idx], idx)
+            return file.read_idx(self._offsets, idx)
         with self._reader()._lock:
             self.seek(idx)
             record = self.read()
         if record is None:  # The index points at the end of the file; this raises what is wrong.
-            self._reader().read_at(self._offsets[idx], idx)
+            self._reader().read_idx(self._offsets, idx)
         return cast("bytes", record)
 
     def write_idx(self, idx: Any, buf: Bytes) -> None:

@@ -146,6 +146,12 @@ def test_a_tiff_keeps_its_depth_in_both_directions(image):
         assert typed(reader.unpack_img(record)[1]) == typed(image)
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_a_large_image_is_coded_alike(suffix):
+    image = np.random.default_rng(0).integers(0, 256, (150, 200, 3), np.uint8)
+    assert_same(lambda module: module.unpack_img(module.pack_img(HEADER, image, img_fmt=suffix)))
+
+
 def saved(mode, kind, **options):
     image = Image.fromarray(GREY * np.uint16(257) if mode == "I;16" else BGRA)
     encoded = io.BytesIO()

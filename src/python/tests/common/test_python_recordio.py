@@ -436,6 +436,19 @@ def test_half_a_jpeg_is_an_error_whatever_pillow_is_told(monkeypatch):
         unpack_img(record[: len(record) // 2])
 
 
+def test_insightfaces_reader_runs_with_only_the_import_changed():
+    mx, red = mxref, mxref.recordio.pack_img((0, 0, 0, 0), [[[0, 0, 255]]], img_fmt=".png")[24:]
+    write_pack(face_set(red))
+    imgrec = mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
+    header, _ = mx.recordio.unpack(imgrec.read_idx(0))
+    assert header.flag > 0
+    seen = []
+    for idx in np.array(range(1, int(header.label[0]))):
+        header, img = mx.recordio.unpack(imgrec.read_idx(idx))
+        seen.append((header.label[0], mx.image.imdecode(img).asnumpy().tolist()))
+    assert seen == [(0, [[[255, 0, 0]]])] * 2
+
+
 def test_only_exif_turns_an_image():
     exif = Image.Exif()
     exif[0x0112] = 6
