@@ -33,11 +33,17 @@ mxnet.io.MXDataIter.__init__ = hold
 
 
 def settle() -> None:
-    """Waits until every other thread sleeps. One look can miss a thread that wakes another."""
-    others = [task for task in Path("/proc/self/task").iterdir() if int(task.name) != os.getpid()]
+    """Waits until every other thread sleeps.
+
+    One look can miss a thread that wakes another, so several in a row must find them all asleep.
+    Each look lists the threads again, since the parser starts new ones as it goes.
+    """
     quiet_looks = 0
     while quiet_looks < 5:
         time.sleep(0.001)
+        others = (
+            task for task in Path("/proc/self/task").iterdir() if int(task.name) != os.getpid()
+        )
         quiet_looks = 0 if any(map(is_awake, others)) else quiet_looks + 1
 
 
