@@ -156,7 +156,7 @@ def _decode(payload: bytes, flags: int) -> NDArray[Any]:
 
 def decode_as_stored(payload: Bytes, *, grey: bool, bgr: bool = False) -> NDArray[Any]:
     """Decodes to 8-bit RGB or grey, and ignores any orientation, so that boxes still match."""
-    return _decode_plainly(bytes(payload), 0 if grey else COLOR, False, False)
+    return _decode_plainly(bytes(payload), 0 if grey else COLOR, bgr, False)
 
 
 def unpack_img(s: Bytes, iscolor: int = -1) -> tuple[IRHeader, NDArray[Any]]:
