@@ -5,6 +5,7 @@ same data before it is timed, and the time is the processor's.
 """
 
 import functools
+import math
 import platform
 import statistics
 import struct
@@ -36,7 +37,7 @@ def seconds_of(loop: Loop) -> float:
 
 
 def compare(
-    work: str, peer: str, loops: tuple[Loop, Loop], count: int, target: float
+    work: str, peer: str, loops: tuple[Loop, Loop], count: int, target: float | None
 ) -> Comparison:
     """Times our loop and the peer's, and gives the time for each of `count` items."""
     timers = {side: functools.partial(seconds_of, loop) for side, loop in enumerate(loops)}
@@ -98,6 +99,21 @@ def batches(name: str, loader: mxref.BatchLoader, rows: NDArray[Any], dtype: str
     return compare(work, "a NumPy slice and copy", ((lambda: loader), plain), len(rows), 1)
 
 
+def beside_a_map(path: Path) -> Comparison:
+    """The peer that also starts from the file. It works only if no record is in fragments."""
+    headers, size = 32, math.prod(ROW_SHAPE)
+
+    def mapped() -> Iterator[NDArray[Any]]:
+        return slices_of(
+            np.memmap(path, np.uint8, "r", shape=(ROWS, headers + size))[:, headers:], "uint8"
+        )
+
+    loader = mxref.RecordLoader(path, (size,), batch_size=BATCH_SIZE, dtype="uint8")
+    check(all(np.array_equal(a.data, b) for a, b in zip(loader, mapped(), strict=True)))
+    work = "RecordLoader, a row of 3x224x224 uint8 as uint8"
+    return compare(work, "the same from a new `np.memmap`", ((lambda: loader), mapped), ROWS, None)
+
+
 def loaders(path: Path) -> Iterator[Comparison]:
     """NumPy has the rows in memory already, while RecordLoader also reads them from a file."""
     rows = np.random.default_rng(0).integers(0, 256, (ROWS, *ROW_SHAPE), np.uint8)
@@ -108,6 +124,7 @@ def loaders(path: Path) -> Iterator[Comparison]:
     for dtype in ("uint8", "float32"):
         loader = mxref.RecordLoader(path, ROW_SHAPE, batch_size=BATCH_SIZE, dtype=dtype)
         yield batches("RecordLoader", loader, rows, dtype)
+    yield beside_a_map(path)
 
 
 def measure(_build_dir: Path) -> Report:

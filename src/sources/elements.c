@@ -66,6 +66,10 @@ void mxr_store_bytes(void *restrict array, mxr_dtype dtype, const uint8_t *restr
 /** A float has the byte order of the integer of its size, so only the size matters. */
 void mxr_store_little_endian(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count) {
     size_t size = mxr_dtype_size(dtype);
+    if (mxr_is_stored_as_held(dtype)) {
+        memcpy(array, bytes, count * size);
+        return;
+    }
     for (size_t offset = 0; offset < count * size; offset += size) {
         if (size == sizeof(uint32_t))
             memcpy((char *)array + offset, &(uint32_t){mxr_load_u32(bytes + offset)}, 4);

@@ -20,7 +20,7 @@
 #include "io/lines.h"
 #include "recordio/fragments.h"
 #include "split/inside.h"
-#include "split/segment.h"
+#include "split/state.h"
 #include "split/uri.h"
 
 enum {
@@ -43,27 +43,7 @@ static const struct segment_reader {
     [MXR_SPLIT_INDEXED_RECORDIO] = {mxr_entry_next_record, mxr_entry_next_chunk},
 };
 
-struct mxr_input_split {
-    mxr_segment segment;         /**< The innermost loop. */
-    mxr_listed_file *current;    /**< The file of the segment; NULL before the first. */
-    const mxr_listed_file *last; /**< The file of the last delivery, or NULL. */
-    mxr_range rest;              /**< What is left of the range after the current segment. */
-    uint32_t next_range;         /**< The position of the next range in the itinerary. */
-    uint64_t jumps;              /**< How many ranges were entered, in all epochs. */
-    mxr_split_type type;         /**< As configured. */
-    mxr_simd simd;               /**< As configured. */
-    mxr_file_list files;         /**< Also holds the source and the allocator. */
-    mxr_itinerary plan;          /**< The ranges of this epoch. */
-};
-
 /* Reading. */
-
-/** \brief Turns the window to a file. If it is there already, it keeps its descriptor and bytes. */
-static void turn_window(mxr_input_split *split, const mxr_listed_file *file) {
-    mxr_window *window = &split->segment.window;
-    if (window->file.path != file->path)
-        mxr_window_attach(window, mxr_file_list_unopened(&split->files, file));
-}
 
 /** \brief Tells the source where the next jump leads, if that is within the open file. */
 static void announce_next_range(const mxr_input_split *split) {
@@ -93,7 +73,7 @@ static void enter_segment(mxr_input_split *split) {
     mxr_range *rest = &split->rest;
     mxr_segment *segment = &split->segment;
     mxr_listed_file *file = split->current = mxr_file_list_find(&split->files, rest->begin);
-    turn_window(split, file);
+    mxr_split_turn_window(split, file);
     segment->cursor = rest->begin - file->start;
     segment->cut = mxr_min(rest->end - file->start, file->info.size);
     segment->must_slide = segment->cursor > 0;
@@ -390,57 +370,4 @@ mxr_status mxr_input_split_create_for_file(const mxr_input_split *split,
                                .source = split->files.source,
                                .allocator = split->plan.allocator};
     return create(&config, &mxr_plain_itinerary, NULL, split->last, file_split, error);
-}
-
-const mxr_itinerary *mxr_split_itinerary(const mxr_input_split *split) {
-    return &split->plan;
-}
-
-const mxr_file_list *mxr_split_files(const mxr_input_split *split) {
-    return &split->files;
-}
-
-mxr_recordio_join mxr_split_join(const mxr_input_split *split) {
-    return split->segment.join;
-}
-
-mxr_split_place mxr_split_last_place(const mxr_input_split *split) {
-    return (mxr_split_place){split->last, split->segment.last_start, split->jumps};
-}
-
-/** They reach from the cursor to the last terminator of the lookahead. */
-mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split) {
-    const mxr_segment *segment = &split->segment;
-    const mxr_lookahead *ahead = &segment->ahead;
-    if (ahead->next >= ahead->count) return (mxr_blob){0};
-    return (mxr_blob){mxr_window_at(&segment->window, segment->cursor + 1),
-                      (size_t)(ahead->base + ahead->positions[ahead->count - 1] - segment->cursor)};
-}
-
-void mxr_split_pass_lines(mxr_input_split *split, size_t size) {
-    uint64_t goal = split->segment.cursor + size;
-    mxr_lookahead *ahead = &split->segment.ahead;
-    for (mxr_segment *segment = &split->segment; segment->cursor < goal;) {
-        uint64_t start = segment->cursor + 1;
-        segment->cursor = ahead->base + ahead->positions[ahead->next++];
-        if (segment->cursor > start) segment->last_start = start;
-    }
-}
-
-/** The window is only a cache, so the borrower can do no harm to the split's place. */
-mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file *file) {
-    turn_window(split, file);
-    split->segment.ahead.count = 0;
-    split->segment.window.horizon = file->info.size;
-    return &split->segment.window;
-}
-
-void mxr_split_take_window_back(mxr_input_split *split) {
-    mxr_window *window = &split->segment.window;
-    if (!split->current) {
-        mxr_window_attach(window, (mxr_file){0});
-        return;
-    }
-    turn_window(split, split->current);
-    window->horizon = split->rest.horizon - split->current->start;
 }

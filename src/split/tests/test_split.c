@@ -220,7 +220,56 @@ static void shuffles_a_plain_array(void) {
     CHECK(memcmp(values, (uint32_t[]){1, 0, 4, 2, 6, 5, 3, 7}, sizeof values) == 0);
 }
 
+/** What the source was last told, and has to say. */
+static uint64_t foreseen_end;
+static const char *excuse;
+
+static void note_pass(void *context, intptr_t handle, uint64_t offset, uint64_t size) {
+    (void)context, (void)handle;
+    foreseen_end = offset + size;
+}
+
+static const char *give_excuse(void *context) {
+    (void)context;
+    return excuse;
+}
+
+static int stat_nothing(void *context, const char *path, mxr_file_info *info) {
+    (void)context, (void)path, (void)info;
+    return ENOENT;
+}
+
+static void talks_to_a_remote_source(void) {
+    fake_file file;
+    fake_init(&file);
+    for (int i = 0; i < 1000; i++)
+        CHECK_OK(mxr_buffer_append(&file.content, "one line\r\n", 10, NULL));
+    file.source.foresee = note_pass;
+    file.source.explain = give_excuse;
+    const mxr_split_config config = {.uri = "store://a", .num_parts = 4, .source = &file.source};
+    mxr_input_split *split;
+    CHECK_OK(mxr_input_split_create(&config, &split, NULL));
+    CHECK(count_records(split, MXR_END) == 251 && foreseen_end == 2500);
+
+    mxr_error error;
+    mxr_input_split_before_first(split);
+    file.has_vanished = true;
+    CHECK_STATUS(mxr_input_split_next_record(split, &(mxr_blob){0}, &error), MXR_NOT_FOUND);
+    CHECK(strstr(error.message, strerror(ENOENT)));
+    excuse = "NoSuchKey";
+    CHECK_STATUS(mxr_input_split_next_record(split, &(mxr_blob){0}, &error), MXR_NOT_FOUND);
+    CHECK(strcmp(error.message, "store://a: NoSuchKey") == 0);
+    mxr_input_split_destroy(split);
+
+    file.source.stat = stat_nothing;
+    CHECK_STATUS(mxr_input_split_create(&config, &split, NULL), MXR_INVALID_ARGUMENT);
+    file.source.takes_urls = true;
+    CHECK_STATUS(mxr_input_split_create(&config, &split, NULL), MXR_NOT_FOUND);
+    fake_destroy(&file);
+}
+
 int main(void) {
+    talks_to_a_remote_source();
     covers_the_input_through_a_fitful_source(MXR_SPLIT_TEXT);
     covers_the_input_through_a_fitful_source(MXR_SPLIT_RECORDIO);
     reads_little_twice_and_announces_jumps();

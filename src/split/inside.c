@@ -1,0 +1,96 @@
+/**
+ * \file
+ * \brief Short cuts through a split, for the sources of the loader.
+ *
+ * A source could do all its work with mxr_input_split_next_record(). But the CSV source would then
+ * need a second buffer to look at the top of a file, and a call for every line of a few bytes; and
+ * the image source would have each large row copied twice, into the window and out of it.
+ *
+ * These functions save that work, and all keep one invariant: **afterwards the split stands where
+ * reading the same records one by one would have left it.** They can, because the window is only a
+ * cache, and the split's place is kept elsewhere.
+ */
+#include "split/inside.h"
+
+#include "split/state.h"
+
+const mxr_itinerary *mxr_split_itinerary(const mxr_input_split *split) {
+    return &split->plan;
+}
+
+const mxr_file_list *mxr_split_files(const mxr_input_split *split) {
+    return &split->files;
+}
+
+mxr_recordio_join mxr_split_join(const mxr_input_split *split) {
+    return split->segment.join;
+}
+
+mxr_split_place mxr_split_last_place(const mxr_input_split *split) {
+    return (mxr_split_place){split->last, split->segment.last_start, split->jumps};
+}
+
+/** They reach from the cursor to the last terminator of the lookahead. */
+mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split) {
+    const mxr_segment *segment = &split->segment;
+    const mxr_lookahead *ahead = &segment->ahead;
+    if (ahead->next >= ahead->count) return (mxr_blob){0};
+    return (mxr_blob){mxr_window_at(&segment->window, segment->cursor + 1),
+                      (size_t)(ahead->base + ahead->positions[ahead->count - 1] - segment->cursor)};
+}
+
+void mxr_split_pass_lines(mxr_input_split *split, size_t size) {
+    uint64_t goal = split->segment.cursor + size;
+    mxr_lookahead *ahead = &split->segment.ahead;
+    for (mxr_segment *segment = &split->segment; segment->cursor < goal;) {
+        uint64_t start = segment->cursor + 1;
+        segment->cursor = ahead->base + ahead->positions[ahead->next++];
+        if (segment->cursor > start) segment->last_start = start;
+    }
+}
+
+/** The window is only a cache, so the borrower can do no harm to the split's place. */
+mxr_window *mxr_split_lend_window(mxr_input_split *split, const mxr_listed_file *file) {
+    mxr_split_turn_window(split, file);
+    split->segment.ahead.count = 0;
+    split->segment.window.horizon = file->info.size;
+    return &split->segment.window;
+}
+
+void mxr_split_take_window_back(mxr_input_split *split) {
+    mxr_window *window = &split->segment.window;
+    if (!split->current) {
+        mxr_window_attach(window, (mxr_file){0});
+        return;
+    }
+    mxr_split_turn_window(split, split->current);
+    window->horizon = split->rest.horizon - split->current->start;
+}
+
+mxr_status mxr_split_next_lead(mxr_input_split *split, mxr_blob *lead, size_t *withheld,
+                               mxr_error *error) {
+    split->segment.lead_size = MXR_SPLIT_LEAD_SIZE;
+    split->segment.withheld = 0;
+    mxr_status status = mxr_input_split_next_record(split, lead, error);
+    split->segment.lead_size = 0;
+    *withheld = split->segment.withheld;
+    return status;
+}
+
+/**
+ * The next record's lead is fetched here too, by a short read. Left to itself the window would fill
+ * up behind that header, and the next record would be copied twice after all.
+ */
+mxr_status mxr_split_read_withheld(mxr_input_split *split, uint8_t *target, mxr_error *error) {
+    mxr_segment *segment = &split->segment;
+    mxr_window *window = &segment->window;
+    uint64_t from = segment->last_start + MXR_FRAGMENT_HEADER_SIZE + MXR_SPLIT_LEAD_SIZE;
+    MXR_TRY(mxr_window_copy(window, from, segment->withheld, target, error));
+    if (segment->cursor >= segment->cut) return MXR_OK;
+
+    uint64_t horizon = window->horizon;
+    window->horizon = segment->cursor;
+    mxr_status status = mxr_window_peek(window, segment->cursor, 1, error);
+    window->horizon = horizon;
+    return status;
+}
