@@ -87,12 +87,12 @@ mxr_status mxr_indexed_blame(const mxr_itinerary *plan, uint32_t position, mxr_s
  */
 static void next_epoch(mxr_itinerary *plan) {
     plan->history = plan->order.num_outputs;
-    mxr_order_ascend(&plan->order, plan->num_ranges);
-    mxr_order_shuffle(&plan->order, plan->num_ranges);
+    mxr_permutation_ascend(&plan->order, plan->num_ranges);
+    mxr_permutation_shuffle(&plan->order, plan->num_ranges);
 }
 
 static void replay(mxr_itinerary *plan, uint64_t num_outputs) {
-    mxr_order_seek(&plan->order, num_outputs);
+    mxr_permutation_seek(&plan->order, num_outputs);
     next_epoch(plan);
 }
 
@@ -166,7 +166,7 @@ static mxr_status start(mxr_itinerary *plan, const void *options, mxr_error *err
     select_part(plan, plan->part_index, plan->num_parts);
     if (!config->index.shuffle) return MXR_OK;
 
-    mxr_order *order = &plan->order;
+    mxr_permutation *order = &plan->order;
     order->stdlib = config->index.stdlib;
     order->seed = SEED_BASE + (uint32_t)config->index.seed;
     order->values = mxr_allocate(plan->allocator, plan->num_entries, sizeof *order->values, error);

@@ -93,7 +93,7 @@ static mxr_range piece_at(const mxr_itinerary *plan, uint32_t position) {
  * \meets{SHUFFLE-EPOCH}
  */
 static void next_epoch(mxr_itinerary *plan) {
-    mxr_order_shuffle(&plan->order, plan->num_ranges);
+    mxr_permutation_shuffle(&plan->order, plan->num_ranges);
     plan->history++;
 }
 
@@ -104,8 +104,8 @@ static void next_epoch(mxr_itinerary *plan) {
  * of a thousand pieces are replayed in a millisecond.
  */
 static void replay(mxr_itinerary *plan, uint64_t num_shuffles) {
-    mxr_order_seek(&plan->order, 0);
-    mxr_order_ascend(&plan->order, plan->num_ranges);
+    mxr_permutation_seek(&plan->order, 0);
+    mxr_permutation_ascend(&plan->order, plan->num_ranges);
     for (plan->history = 0; plan->history < num_shuffles;)
         next_epoch(plan);
 }

@@ -56,9 +56,9 @@ struct mxr_itinerary {
     uint32_t part_index;            /**< Which part is read. */
     uint32_t num_parts;             /**< How many there are. */
 
-    uint32_t num_ranges; /**< How many ranges the part has. */
-    mxr_order order;     /**< In which they are visited; its `values` are NULL for file order. */
-    uint64_t history;    /**< One number from which the kind can make the present order again. */
+    uint32_t num_ranges;   /**< How many ranges the part has. */
+    mxr_permutation order; /**< In which they are visited; its `values` are NULL for file order. */
+    uint64_t history;      /**< One number from which the kind can make the present order again. */
 
     mxr_split_entry *entries; /**< Those of an index, by ascending offset; else NULL. */
     uint32_t num_entries;     /**< Their number. */

@@ -41,7 +41,7 @@ uint32_t mxr_mt19937_next(mxr_mt19937 *generator) {
     return y ^ y >> 18;
 }
 
-static uint32_t next_output(mxr_order *order) {
+static uint32_t next_output(mxr_permutation *order) {
     order->num_outputs++;
     return mxr_mt19937_next(&order->generator);
 }
@@ -53,10 +53,10 @@ static uint32_t next_output(mxr_order *order) {
  *
  * \meets{SHUFFLE-DRAW}
  */
-typedef uint32_t draw_below(mxr_order *order, uint32_t bound);
+typedef uint32_t draw_below(mxr_permutation *order, uint32_t bound);
 
 /** Takes the output for a fraction of 2^32, and scales it. `-bound % bound` is 2^32 mod `bound`. */
-static uint32_t draw_by_multiplying(mxr_order *order, uint32_t bound) {
+static uint32_t draw_by_multiplying(mxr_permutation *order, uint32_t bound) {
     for (;;) {
         uint64_t product = (uint64_t)next_output(order) * bound;
         if ((uint32_t)product >= -bound % bound) return (uint32_t)(product >> 32);
@@ -64,7 +64,7 @@ static uint32_t draw_by_multiplying(mxr_order *order, uint32_t bound) {
 }
 
 /** Cuts the outputs into `bound` runs of one length, and rejects those that are left over. */
-static uint32_t draw_by_dividing(mxr_order *order, uint32_t bound) {
+static uint32_t draw_by_dividing(mxr_permutation *order, uint32_t bound) {
     for (;;) {
         uint32_t result = next_output(order) / (UINT32_MAX / bound);
         if (result < bound) return result;
@@ -72,7 +72,7 @@ static uint32_t draw_by_dividing(mxr_order *order, uint32_t bound) {
 }
 
 /** Keeps as many low bits as the largest result has, and rejects a number that is too large. */
-static uint32_t draw_by_masking(mxr_order *order, uint32_t bound) {
+static uint32_t draw_by_masking(mxr_permutation *order, uint32_t bound) {
     for (;;) {
         uint32_t result = next_output(order) & UINT32_MAX >> __builtin_clz(bound - 1);
         if (result < bound) return result;
@@ -86,13 +86,13 @@ static void swap(uint32_t *values, uint32_t i, uint32_t j) {
 }
 
 /** libc++ picks each position's value from those not yet placed. */
-static void shuffle_as_libcxx(mxr_order *order, uint32_t count) {
+static void shuffle_as_libcxx(mxr_permutation *order, uint32_t count) {
     for (uint32_t i = 0; i + 1 < count; i++)
         swap(order->values, i, i + draw_by_masking(order, count - i));
 }
 
 /** libstdc++ inserts each value at a random place among those before it. */
-static void insert_singly(mxr_order *order, draw_below *draw, uint32_t count) {
+static void insert_singly(mxr_permutation *order, draw_below *draw, uint32_t count) {
     for (uint32_t i = 1; i < count; i++)
         swap(order->values, i, draw(order, i + 1));
 }
@@ -103,7 +103,7 @@ static void insert_singly(mxr_order *order, draw_below *draw, uint32_t count) {
  * its remainder. That product must fit 32 bits, so an array of 65,536 or more is done singly. An
  * even length has an odd number of values to insert, and the first goes alone.
  */
-static void insert_in_pairs(mxr_order *order, draw_below *draw, uint32_t count) {
+static void insert_in_pairs(mxr_permutation *order, draw_below *draw, uint32_t count) {
     uint32_t first_pair = count < 2 || count > UINT16_MAX ? count : 2 - count % 2;
     insert_singly(order, draw, first_pair);
     for (uint32_t i = first_pair; i < count; i += 2) {
@@ -114,7 +114,7 @@ static void insert_in_pairs(mxr_order *order, draw_below *draw, uint32_t count) 
 }
 
 /** \meets{SHUFFLE-ALGORITHM} */
-void mxr_order_shuffle(mxr_order *order, uint32_t count) {
+void mxr_permutation_shuffle(mxr_permutation *order, uint32_t count) {
     switch (order->stdlib) {
     case MXR_STDLIB_LIBSTDCXX_11: insert_in_pairs(order, draw_by_multiplying, count); break;
     case MXR_STDLIB_LIBSTDCXX_7: insert_in_pairs(order, draw_by_dividing, count); break;
@@ -123,12 +123,12 @@ void mxr_order_shuffle(mxr_order *order, uint32_t count) {
     }
 }
 
-void mxr_order_ascend(mxr_order *order, uint32_t count) {
+void mxr_permutation_ascend(mxr_permutation *order, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         order->values[i] = i;
 }
 
-void mxr_order_seek(mxr_order *order, uint64_t num_outputs) {
+void mxr_permutation_seek(mxr_permutation *order, uint64_t num_outputs) {
     mxr_mt19937_seed(&order->generator, order->seed);
     for (order->num_outputs = 0; order->num_outputs < num_outputs;)
         next_output(order);
@@ -142,9 +142,9 @@ mxr_status mxr_check_stdlib(mxr_stdlib stdlib, mxr_error *error) {
 mxr_status mxr_mt19937_shuffle(mxr_mt19937 *generator, mxr_stdlib stdlib, uint32_t *values,
                                uint32_t count, mxr_error *error) {
     MXR_TRY(mxr_check_stdlib(stdlib, error));
-    mxr_order order = {.stdlib = stdlib, .generator = *generator};
+    mxr_permutation order = {.stdlib = stdlib, .generator = *generator};
     order.values = values;
-    mxr_order_shuffle(&order, count);
+    mxr_permutation_shuffle(&order, count);
     *generator = order.generator;
     return MXR_OK;
 }
