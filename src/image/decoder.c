@@ -27,7 +27,7 @@ static mxr_status refuse_format(const uint8_t *data, size_t size, mxr_error *err
     if (size == 0) return mxr_fail(error, MXR_CORRUPT, "the image is empty");
     char start[13] = {0};
     for (size_t i = 0; i < size && i < sizeof start - 1; i++)
-        start[i] = data[i] >= ' ' && data[i] <= '~' ? (char)data[i] : '.';
+        start[i] = (char)(data[i] >= ' ' && data[i] <= '~' ? data[i] : '.');
     return mxr_fail(error, MXR_CORRUPT,
                     "the image is neither JPEG nor PNG: its %zu bytes start with \"%s\"", size,
                     start);
