@@ -42,7 +42,6 @@ mxr_status mxr_decoder_open(mxr_decoder *decoder, const void *data, size_t size,
                             const mxr_allocator *allocator, mxr_error *error) {
     *decoder = (mxr_decoder){.info = {.format = mxr_image_format_of(data, size), .orientation = 1},
                              .escape = {.error = error, .allocator = allocator},
-                             .spare = {.allocator = allocator},
                              .source = {.next_input_byte = data, .bytes_in_buffer = size}};
     if (decoder->info.format == MXR_IMAGE_OTHER) return refuse_format(data, size, error);
 
@@ -94,5 +93,4 @@ mxr_status mxr_decoder_read(mxr_decoder *decoder, mxr_pixel_format format, mxr_r
 void mxr_decoder_close(mxr_decoder *decoder) {
     jpeg_destroy_decompress(&decoder->jpeg);
     png_destroy_read_struct(&decoder->png, &decoder->png_info, NULL);
-    mxr_buffer_destroy(&decoder->spare);
 }

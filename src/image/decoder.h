@@ -14,7 +14,7 @@
 typedef struct mxr_pixel_format {
     uint32_t channels; /**< 1, 3 or 4. The fourth is 255 unless `alpha` is set. */
     bool alpha;        /**< The fourth channel is the file's alpha, which it must have. */
-    bool bgr;          /**< Blue comes first. */
+    bool bgr;          /**< Blue comes first. Never set for one channel. */
     bool wide;         /**< A 16-bit PNG keeps its depth. */
 } mxr_pixel_format;
 
@@ -22,7 +22,6 @@ typedef struct mxr_pixel_format {
 typedef struct mxr_decoder {
     mxr_image_info info;                /**< What the head says. */
     mxr_escape escape;                  /**< The way out of either library. */
-    mxr_buffer spare;                   /**< A JPEG's coded data, with room after it. */
     struct jpeg_source_mgr source;      /**< The bytes not yet read, for either library. */
     struct jpeg_decompress_struct jpeg; /**< libjpeg's state. */
     struct jpeg_error_mgr errors;       /**< libjpeg's complaints. */

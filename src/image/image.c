@@ -55,7 +55,7 @@ mxr_status mxr_image_probe(const void *data, size_t size, const mxr_allocator *a
 /** \brief Reads all the pixels of an open file, in the format that the options ask for. */
 static mxr_status decode_whole(mxr_decoder *decoder, const mxr_image_decode_options *options,
                                mxr_buffer *store, mxr_image *image) {
-    mxr_pixel_format format = {.bgr = options->bgr};
+    mxr_pixel_format format = {0};
     switch (options->colour) {
     case MXR_COLOUR_RGB: format.channels = 3; break;
     case MXR_COLOUR_GREY: format.channels = 1; break;
@@ -67,6 +67,7 @@ static mxr_status decode_whole(mxr_decoder *decoder, const mxr_image_decode_opti
     if (!format.channels)
         return mxr_fail(decoder->escape.error, MXR_INVALID_ARGUMENT, "the colour is unknown");
     format.alpha = format.channels == 4;
+    format.bgr = options->bgr && format.channels > 1;
     if (!options->orient) decoder->info.orientation = 1;
 
     mxr_patch patch;

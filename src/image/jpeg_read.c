@@ -79,28 +79,6 @@ mxr_status mxr_jpeg_open(mxr_decoder *decoder) {
 }
 
 /**
- * \brief Moves the coded data to a buffer that goes on after it.
- *
- * libjpeg-turbo has a fast Huffman decoder that never looks for the end of its buffer, and uses it
- * only while 512 bytes remain for each block of a unit. The last 3 kB of a photograph would go to
- * the slow one, and that is most of a face or a thumbnail. Neither decoder passes the end marker.
- */
-static mxr_status make_room_after_data(mxr_decoder *decoder) {
-    enum {
-        ROOM = 512 * D_MAX_BLOCKS_IN_MCU
-    };
-    size_t size = decoder->source.bytes_in_buffer;
-    MXR_TRY(mxr_buffer_reserve(&decoder->spare, (uint64_t)size + ROOM, decoder->escape.error));
-    uint8_t *copy = decoder->spare.data;
-    memcpy(copy, decoder->source.next_input_byte, size);
-    memset(copy + size, 0, ROOM);
-    memcpy(copy + size, end_marker, sizeof end_marker);
-    decoder->source.next_input_byte = copy;
-    decoder->source.bytes_in_buffer = size + ROOM;
-    return MXR_OK;
-}
-
-/**
  * \brief Tells whether a file of several scans, all of them read, has lost its last ones.
  *
  * A cut between two scans draws no warning. It shows as a component that no scan has touched, or as
@@ -125,67 +103,78 @@ static J_COLOR_SPACE colour_space(mxr_pixel_format format) {
 }
 
 /**
- * \brief Turns a patch of inks into the format asked for, in place.
+ * \brief Turns pixels of four inks into the format asked for.
  *
  * A JPEG stores an ink as the light that it lets through, so red is cyan's light dimmed by black's.
- * The rounding is OpenCV's. No pixel grows, so none is overwritten before it is read.
+ * The rounding is OpenCV's.
  */
-static void convert_inks(mxr_pixel_format format, mxr_patch *patch) {
-    size_t count = (size_t)patch->rect.width * (size_t)patch->rect.height;
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *inks = patch->pixels + 4 * i;
+static void convert_inks(const uint8_t *inks, int32_t count, mxr_pixel_format format,
+                         uint8_t *pixel) {
+    for (; count > 0; count--, inks += 4, pixel += format.channels) {
         uint8_t light[4] = {[3] = 255};
         for (int c = 0; c < 3; c++)
-            light[c] = (uint8_t)(inks[3] - ((255 - inks[c]) * inks[3] >> 8));
-
-        uint8_t *pixel = patch->pixels + format.channels * i;
-        if (format.channels == 1) {
+            light[format.bgr ? 2 - c : c] = (uint8_t)(inks[3] - ((255 - inks[c]) * inks[3] >> 8));
+        if (format.channels == 1)
             *pixel = mxr_grey(light[0], light[1], light[2]);
-            continue;
-        }
-        memcpy(pixel, light, format.channels);
-        if (format.bgr) pixel[0] = light[2], pixel[2] = light[0];
+        else
+            memcpy(pixel, light, format.channels);
     }
-    patch->pixel_size = format.channels;
-    patch->stride = (size_t)patch->rect.width * format.channels;
 }
 
 /**
- * \brief Tells libjpeg which columns to make, and gives the wider window that it will deliver.
+ * \brief Tells libjpeg which columns to make, and gives the first of those that it will deliver.
  *
  * Colour is often stored at half size, and a pixel's colour is then blended from its neighbours'.
  * libjpeg takes the window's edge for the image's, so a margin keeps that edge away from the pixels
  * that are used. It also stops blending in a very narrow window, which the margin prevents.
  */
-static mxr_rect choose_columns(j_decompress_ptr jpeg, mxr_rect window) {
-    enum {
-        MARGIN = 4
-    };
+static int32_t choose_columns(j_decompress_ptr jpeg, mxr_rect window) {
+    enum { MARGIN = 4 };
     int32_t width = (int32_t)jpeg->output_width;
     JDIMENSION first = (JDIMENSION)mxr_clamp(window.x - MARGIN, 0, width);
     JDIMENSION count = (JDIMENSION)mxr_clamp(window.x + window.width + MARGIN, 0, width) - first;
     jpeg_crop_scanline(jpeg, &first, &count);
-    return (mxr_rect){(int32_t)first, window.y, (int32_t)count, window.height};
+    return (int32_t)first;
 }
 
 /**
- * \brief Fills a patch, and unpacks the codes above and below it.
+ * \brief Gives room for one row, at an address that no vector is aligned to.
  *
- * Asked to skip to the very end, libjpeg would not look at the data. So it is asked to stop one row
- * short, and that last row is read into `spare_row`.
+ * libjpeg-turbo writes an aligned row past the caches, and waits for it to reach memory. These
+ * pixels are read again at once, and for a small image that detour would cost as much as decoding.
  */
-static void read_rows(j_decompress_ptr jpeg, const mxr_patch *patch, uint8_t *spare_row) {
-    if (patch->rect.y > 0) jpeg_skip_scanlines(jpeg, (JDIMENSION)patch->rect.y);
-    for (int32_t y = 0; y < patch->rect.height;) {
-        JSAMPROW rows[MAX_SAMP_FACTOR];
-        int32_t count = mxr_clamp(patch->rect.height - y, 1, MAX_SAMP_FACTOR);
-        for (int32_t i = 0; i < count; i++)
-            rows[i] = mxr_patch_row(patch, y + i);
-        y += (int32_t)jpeg_read_scanlines(jpeg, rows, (JDIMENSION)count);
+static JSAMPROW make_unaligned_row(j_decompress_ptr jpeg) {
+    enum { SHIFT = 4 };
+    size_t size = (size_t)jpeg->output_width * (size_t)jpeg->output_components;
+    return (JSAMPROW)jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, size + SHIFT) + SHIFT;
+}
+
+/**
+ * \brief Fills a patch, and unpacks the codes of every other row.
+ *
+ * Asked to skip to the very end, libjpeg would not look at the data. So the skip below the patch
+ * stops one row short, and that last row is read.
+ */
+static void read_rows(j_decompress_ptr jpeg, mxr_pixel_format format, bool by_window,
+                      const mxr_patch *patch) {
+    int32_t first_column = by_window ? choose_columns(jpeg, patch->rect) : 0;
+    JSAMPROW row = make_unaligned_row(jpeg);
+    const uint8_t *wanted =
+        row + (size_t)(patch->rect.x - first_column) * (size_t)jpeg->output_components;
+    JDIMENSION top = (JDIMENSION)patch->rect.y, end = top + (JDIMENSION)patch->rect.height;
+
+    if (by_window) jpeg_skip_scanlines(jpeg, top);
+    while (jpeg->output_scanline < jpeg->output_height) {
+        JDIMENSION y = jpeg->output_scanline;
+        if (by_window && y == end) jpeg_skip_scanlines(jpeg, jpeg->output_height - 1 - y);
+        jpeg_read_scanlines(jpeg, &row, 1);
+        if (y < top || y >= end) continue;
+        uint8_t *pixels = mxr_patch_row(patch, (int32_t)(y - top));
+        if (jpeg->out_color_space == JCS_CMYK)
+            convert_inks(wanted, patch->rect.width, format, pixels);
+        else
+            memcpy(pixels, wanted, patch->stride);
     }
-    JDIMENSION below = jpeg->output_height - jpeg->output_scanline;
-    if (below > 1) jpeg_skip_scanlines(jpeg, below - 1);
-    if (below > 0) jpeg_read_scanlines(jpeg, &spare_row, 1);
 }
 
 /**
@@ -198,20 +187,12 @@ static void read_rows(j_decompress_ptr jpeg, const mxr_patch *patch, uint8_t *sp
 mxr_status mxr_jpeg_read(mxr_decoder *decoder, mxr_pixel_format format, mxr_rect window,
                          mxr_buffer *store, mxr_patch *patch) {
     j_decompress_ptr jpeg = &decoder->jpeg;
-    bool has_inks = jpeg->num_components == 4;
-    bool is_common = !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code;
-    if (is_common) MXR_TRY(make_room_after_data(decoder));
-
-    jpeg->out_color_space = has_inks ? JCS_CMYK : colour_space(format);
+    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : colour_space(format);
     jpeg_start_decompress(jpeg);
     if (lacks_scans(decoder)) mxr_escape_cut(&decoder->escape, "JPEG");
 
-    mxr_rect all = {0, 0, (int32_t)jpeg->output_width, (int32_t)jpeg->output_height};
-    MXR_TRY(mxr_patch_make(store, is_common ? choose_columns(jpeg, window) : all,
-                           (size_t)jpeg->output_components, patch, decoder->escape.error));
-    read_rows(jpeg, patch, jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, patch->stride));
+    MXR_TRY(mxr_patch_make(store, window, format.channels, patch, decoder->escape.error));
+    read_rows(jpeg, format, !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code, patch);
     if (jpeg->arith_code && decoder->escape.ran_out) mxr_escape_cut(&decoder->escape, "JPEG");
-
-    if (has_inks) convert_inks(format, patch);
     return MXR_OK;
 }
