@@ -130,6 +130,7 @@ static hls_colour to_hls(const uint8_t *pixel) {
 static void from_hls(hls_colour colour, uint8_t *pixel) {
     int32_t room = colour.lightness < 128 ? colour.lightness : 255 - colour.lightness;
     float reach = (float)(room * colour.saturation) * (1.f / (255 * 15));
+#pragma GCC unroll 3
     for (int32_t c = 0; c < 3; c++) {
         int32_t apart = colour.hue > 60 * c ? colour.hue - 60 * c : 60 * c - colour.hue;
         int32_t nearness = mxr_clamp(45 - (apart > 90 ? 180 - apart : apart), -15, 15);

@@ -44,15 +44,14 @@ static inline int32_t mxr_clamp(int64_t value, int32_t least, int32_t most) {
 }
 
 /**
- * \brief Rounds to the nearest level from 0 to 255, a tie to the even one.
+ * \brief Rounds a value within 2^62 of 0 to the nearest level from 0 to 255, a tie to the even one.
  *
- * A float of 2^23 or more has no fraction, so the addition itself rounds. `lrintf` would give the
+ * A float near 3 * 2^22 has no fraction, so the addition itself rounds. `lrintf` would give the
  * same, at the price of a call for each sample.
  */
 static inline uint8_t mxr_level(float value) {
-    float bounded = value > 0 ? (value < 255 ? value : 255) : 0;
-    float shifted = bounded + 0x1p23f;
-    return (uint8_t)(int32_t)shifted;
+    float shifted = value + 0x1.8p23f;
+    return (uint8_t)mxr_clamp((int64_t)shifted - (3 << 22), 0, 255);
 }
 
 /** \brief Gives a colour's grey by the weights of BT.601, which here add up to 2^14. */
