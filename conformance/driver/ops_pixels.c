@@ -89,7 +89,7 @@ static mxr_status read_config(const json_t *args, mxr_image_transform_config *co
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "data_shape must have three extents");
     for (size_t i = 0; i < 3; i++)
         MXR_TRY(read_u32(json_array_get(shape, i), "an extent", &extents[i], error));
-    MXR_TRY(spend((uint64_t)extents[1] * extents[2], 4 * PRICE_OF_ITEM, error));
+    MXR_TRY(spend((uint64_t)extents[1] * extents[2], UINT64_C(4) * PRICE_OF_ITEM, error));
     *config = mxr_image_transform_defaults(extents[0], extents[1], extents[2]);
     config->allocator = &metered_allocator;
 

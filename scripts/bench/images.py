@@ -69,7 +69,9 @@ def write_pack(work: Work, pack: Path) -> None:
         width, height = work.sides[0] * scale, work.sides[1] * scale
         x, y = draw(0, photo.width - width), draw(0, photo.height - height)
         file = io.BytesIO()
-        photo.resize(work.sides, box=(x, y, x + width, y + height)).save(file, "JPEG", **work.coding)
+        photo.resize(work.sides, box=(x, y, x + width, y + height)).save(
+            file, "JPEG", **work.coding
+        )
         files.append(file.getvalue())
     writer = mxref.recordio.MXIndexedRecordIO(pack.with_suffix(".idx"), pack, "w")
     for key in range(work.count):
@@ -196,7 +198,9 @@ def against_one_thread(work: Work, pack: Path) -> Comparison:
     seconds = in_turn({n: functools.partial(wall_time, epochs[n], work) for n in epochs}, ROUNDS)
     figures = milliseconds(seconds[2]), milliseconds(seconds[1])
     ratio = median_ratio(seconds[2], seconds[1])
-    return Comparison("The first row on two threads, by the clock", "One thread", *figures, ratio, 1.7)
+    return Comparison(
+        "The first row on two threads, by the clock", "One thread", *figures, ratio, 1.7
+    )
 
 
 def measure(build_dir: Path) -> Report:

@@ -129,7 +129,9 @@ static void convert_inks(const uint8_t *inks, int32_t count, mxr_pixel_format fo
  * that are used. It also stops blending in a very narrow window, which the margin prevents.
  */
 static int32_t choose_columns(j_decompress_ptr jpeg, mxr_rect window) {
-    enum { MARGIN = 4 };
+    enum {
+        MARGIN = 4
+    };
     int32_t width = (int32_t)jpeg->output_width;
     JDIMENSION first = (JDIMENSION)mxr_clamp(window.x - MARGIN, 0, width);
     JDIMENSION count = (JDIMENSION)mxr_clamp(window.x + window.width + MARGIN, 0, width) - first;
@@ -144,7 +146,9 @@ static int32_t choose_columns(j_decompress_ptr jpeg, mxr_rect window) {
  * pixels are read again at once, and for a small image that detour would cost as much as decoding.
  */
 static JSAMPROW make_unaligned_row(j_decompress_ptr jpeg) {
-    enum { SHIFT = 4 };
+    enum {
+        SHIFT = 4
+    };
     size_t size = (size_t)jpeg->output_width * (size_t)jpeg->output_components;
     return (JSAMPROW)jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, size + SHIFT) + SHIFT;
 }

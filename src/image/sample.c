@@ -77,12 +77,16 @@ static void write_row(const mxr_image_transform_config *config, const mxr_levels
                     .mean_step = config->mean_image ? direction : 0,
                     .step = in_planes ? 1 : (ptrdiff_t)channels};
         size_t at = in_planes ? plane_row + first : (y * width + first) * channels + c;
-        if (config->dtype == MXR_FLOAT32)
+        switch (config->dtype) {
+        case MXR_FLOAT32:
             write_floats(from, levels->factor[c], levels->bias[c], (float *)sample + at);
-        else if (config->dtype == MXR_UINT8)
-            write_bytes(from, (uint8_t *)sample + at);
-        else
-            write_signed_bytes(from, (int8_t *)sample + at);
+            break;
+        case MXR_UINT8: write_bytes(from, (uint8_t *)sample + at); break;
+        case MXR_INT8: write_signed_bytes(from, (int8_t *)sample + at); break;
+        case MXR_FLOAT64:
+        case MXR_INT32:
+        case MXR_INT64: break; /* Refused when the transform was created. */
+        }
     }
 }
 

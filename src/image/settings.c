@@ -131,12 +131,13 @@ static mxr_status check_geometry(const mxr_image_transform_config *config, mxr_e
 
 /** \brief Refuses a normalisation that would fill a batch with infinities or NaNs. */
 static mxr_status check_levels(const mxr_image_transform_config *config, mxr_error *error) {
+    static const char letters[] = "rgba";
     if (!isfinite(config->scale)) return refuse("scale is %g; it must be finite", config->scale);
     for (uint32_t c = 0; c < config->channels; c++) {
         if (!isfinite(config->mean[c]))
-            return refuse("mean_%c is %g; it must be finite", "rgba"[c], config -> mean[c]);
+            return refuse("mean_%c is %g; it must be finite", letters[c], config->mean[c]);
         if (!isnormal(config->std[c]))
-            return refuse("std_%c is %g, which cannot divide", "rgba"[c], config -> std[c]);
+            return refuse("std_%c is %g, which cannot divide", letters[c], config->std[c]);
     }
     size_t count = (size_t)config->channels * config->height * config->width;
     for (size_t i = 0; config->mean_image && i < count; i++)

@@ -31,7 +31,7 @@ enum {
 static void weigh_square(const float *across, const float *down, int32_t taps, int32_t *weights) {
     int32_t excess = -(1 << WEIGHT_BITS);
     for (int32_t k = 0; k < taps * taps; k++) {
-        weights[k] = (int32_t)rintf(down[k / taps] * across[k % taps] * (1 << WEIGHT_BITS));
+        weights[k] = (int32_t)rintf(down[k / taps] * across[k % taps] * (float)(1 << WEIGHT_BITS));
         excess += weights[k];
     }
     if (excess == 0) return;
@@ -49,7 +49,7 @@ static void weigh_square(const float *across, const float *down, int32_t taps, i
 static void tabulate(int32_t taps, int32_t *table) {
     float along[PHASES][MXR_FILTER_MAX_TAPS];
     for (int phase = 0; phase < PHASES; phase++)
-        mxr_filter_weights(taps, (float)phase / PHASES, along[phase]);
+        mxr_filter_weights(taps, (float)phase / (float)PHASES, along[phase]);
     for (int down = 0; down < PHASES; down++)
         for (int across = 0; across < PHASES; across++, table += (size_t)taps * (size_t)taps)
             weigh_square(along[across], along[down], taps, table);

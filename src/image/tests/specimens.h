@@ -63,6 +63,8 @@ static inline void write_exif(j_compress_ptr jpeg, int orientation) {
     /* Little-endian, with another tag before the orientation. */
     JOCTET exif[] = "Exif\0\0II*\0\10\0\0\0\2\0\0\1\3\0\1\0\0\0\5\0\0\0\22\1\3\0\1\0\0\0?\0\0";
     exif[sizeof exif - 4] = (JOCTET)orientation;
+    jpeg_write_marker(jpeg, JPEG_COM, exif, sizeof exif); /* A segment that is skipped. */
+    jpeg_write_marker(jpeg, JPEG_APP0 + 1, exif + 1, sizeof exif - 1); /* One that is not EXIF. */
     jpeg_write_marker(jpeg, JPEG_APP0 + 1, exif, sizeof exif);
 }
 

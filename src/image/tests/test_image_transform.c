@@ -160,6 +160,10 @@ static void test_extreme_steps(void) {
     APPLIED(9, 9, MXR_OK, c.min_aspect_ratio = c.max_aspect_ratio = 1e-45f,
             c.max_shear_ratio = 1e6f);
     APPLIED(9, 9, MXR_OK, c.pad = 1000000, c.rand_crop = true);
+    APPLIED(9, 9, MXR_OK, c.min_aspect_ratio = 1, c.max_aspect_ratio = 2,
+            c.random_resized_crop = true, c.rotate = 1);
+    APPLIED(9, 9, MXR_OK, c.max_random_scale = 2);
+    APPLIED(9, 9, MXR_OK, c.max_img_size = 1);
     APPLIED(3, 9, MXR_OUT_OF_RANGE, c.min_crop_size = 1, c.max_crop_size = 4);
 }
 

@@ -83,7 +83,14 @@ def test_geometry_is_within_one_level(options, method):
 @pytest.mark.parametrize("dtype", ["float32", "uint8", "int8"])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_normalising(dtype, channels):
-    levels = {"mean_r": 123.68, "mean_g": 116.5, "mean_b": -3, "std_r": 58.4, "std_b": 0.5, "scale": 0.3}
+    levels = {
+        "mean_r": 123.68,
+        "mean_g": 116.5,
+        "mean_b": -3,
+        "std_r": 58.4,
+        "std_b": 0.5,
+        "scale": 0.3,
+    }
     apart = difference(PHOTOS, data_shape=(channels, 9, 21), dtype=dtype, mirror=True, **levels)
     assert apart.max() == 0
 
