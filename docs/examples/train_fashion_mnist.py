@@ -3,8 +3,8 @@
     python train_fashion_mnist.py pack fashion.rec
     torchrun --nproc_per_node=2 --master_addr=127.0.0.1 train_fashion_mnist.py train fashion.rec
 
-mxref only numbers the samples. DistributedSampler shuffles them and gives each rank equally many,
-so no rank is left waiting for a gradient from one that has run out of data.
+mxref numbers and decodes the samples. DistributedSampler shuffles them and gives each rank equally
+many, so no rank is left waiting for a gradient from one that has run out of data.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from torch import distributed, nn
 from torch.utils.data import DataLoader, DistributedSampler
 
 from mxref import recordio
-from mxref.torch import ImageRecordDataset
+from mxref.torch import AugmentedImageDataset
 
 
 def pack(path: Path, source: Path, count: int) -> None:
@@ -32,7 +32,7 @@ def pack(path: Path, source: Path, count: int) -> None:
             writer.write_idx(key, recordio.pack_img(header, image, quality=1, img_fmt=".png"))
 
 
-class Numbered(ImageRecordDataset):
+class Numbered(AugmentedImageDataset):
     """Adds each sample's key, so that the report can count what really arrived."""
 
     def __getitem__(self, position: int) -> Any:
@@ -41,7 +41,7 @@ class Numbered(ImageRecordDataset):
 
 def train(path: Path, epochs: int) -> None:
     torch.manual_seed(0)
-    dataset = Numbered(path, grey=True)
+    dataset = Numbered(path, data_shape=(1, 28, 28), scale=1 / 255, label_dtype=torch.int64)
     sampler = DistributedSampler(dataset)
     loader = DataLoader(dataset, batch_size=64, sampler=sampler, num_workers=2)
     layers = nn.Sequential(nn.Flatten(), nn.Linear(28 * 28, 64), nn.ReLU(), nn.Linear(64, 10))
@@ -52,9 +52,9 @@ def train(path: Path, epochs: int) -> None:
         sampler.set_epoch(epoch)
         steps, right, seen = 0, 0, []
         for images, labels, keys in loader:
-            scores = model(images / 255)
+            scores = model(images)
             optimizer.zero_grad()
-            nn.functional.cross_entropy(scores, labels.long()).backward()
+            nn.functional.cross_entropy(scores, labels).backward()
             optimizer.step()
             steps += 1
             right += int((scores.argmax(1) == labels).sum())

@@ -123,9 +123,8 @@ static mxr_status add_packs(mxr_shelf *shelf, const mxr_image_loader_config *con
 }
 
 static int compare_spots(const void *left, const void *right) {
-    const spot *a = left, *b = right;
-    if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
-    return a->position < b->position ? -1 : 1;
+    uint64_t a = ((const spot *)left)->offset, b = ((const spot *)right)->offset;
+    return (a > b) - (a < b);
 }
 
 /**

@@ -83,6 +83,10 @@ class Samples:
     def __len__(self) -> int:
         return int(self._listing.count)
 
+    def offset(self, position: int) -> int:
+        """Gives where a sample's record starts."""
+        return int(self._listing.offsets[position])
+
     def announce(self, position: int) -> None:
         """Starts to fetch a sample that will be read soon."""
         lib.mxr_dataset_announce(self._pointer, position)

@@ -12,10 +12,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from . import nd
-from ._calls import CData, StrPath, choice, uint32
+from ._calls import CData, StrPath, call, choice, create, uint32
 from ._native import ffi, lib
 from .errors import InvalidArgumentError, OutOfRangeError
 
@@ -152,7 +152,7 @@ def sample_format(config: CData) -> tuple[tuple[int, ...], type[np.generic]]:
     return shape, next(np.dtype(name).type for name in DTYPES if DTYPES[name] == config.dtype)
 
 
-def read_mean_image(path: StrPath, config: CData) -> CData:
+def read_mean_image(path: StrPath, config: CData) -> NDArray[np.float32]:
     """Reads a `mean_img` file, and gives values for `config.mean_image` to point to."""
     stored = nd.load(path)
     arrays = list(stored.values()) if isinstance(stored, dict) else stored
@@ -162,4 +162,40 @@ def read_mean_image(path: StrPath, config: CData) -> CData:
         raise InvalidArgumentError(
             f"{path} holds arrays of the shapes {shapes}, but mean_img must be one of {wanted}"
         )
-    return ffi.from_buffer("float[]", np.ascontiguousarray(arrays[0], np.float32))
+    return np.ascontiguousarray(arrays[0], np.float32)
+
+
+class SampleMaker:
+    """Makes one sample of one JPEG or PNG file. It can be pickled, forked and shared by threads."""
+
+    def __init__(
+        self, data_shape: Sequence[int] | str, mean_img: StrPath | None, options: Mapping[str, Any]
+    ) -> None:
+        self._settings = data_shape, dict(options)
+        config = transform_config(*self._settings)
+        self._mean = read_mean_image(mean_img, config) if mean_img else None
+        self._format = sample_format(config)
+        # A C transform serves one thread at a time, so a call takes one out and puts it back.
+        self._idle = [self._create()]
+
+    def _create(self) -> CData:
+        config = ffi.new("mxr_image_transform_config *", transform_config(*self._settings))
+        if self._mean is not None:
+            config.mean_image = ffi.from_buffer("float[]", self._mean)
+        return create("mxr_image_transform", lib.mxr_image_transform_create, config)
+
+    def __call__(self, file: bytes, seed: int) -> NDArray[Any]:
+        try:
+            transform = self._idle.pop()
+        except IndexError:
+            transform = self._create()
+        sample = np.empty(*self._format)
+        try:
+            apply = lib.mxr_image_transform_apply
+            call(apply, transform, file, len(file), seed, ffi.from_buffer(sample))
+        finally:
+            self._idle.append(transform)
+        return sample
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": []}

@@ -4,6 +4,8 @@ They only number the samples. Shuffling, equal steps on every rank and loading i
 work of PyTorch's own DistributedSampler and DataLoader, whose workers may be forked or spawned.
 """
 
+from __future__ import annotations
+
 import bisect
 import functools
 import importlib
@@ -11,7 +13,7 @@ import itertools
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -22,10 +24,22 @@ from torch.utils.data import Dataset
 from ._boxes import objects
 from ._calls import Join, StrPath
 from ._image_records import decode_as_stored, unpack
+from ._native import lib
 from ._samples import BadRecords, Samples
-from .errors import Error, InvalidArgumentError
+from ._transform import SampleMaker, TransformOptions, count, refuse_unknown, whole
+from ._warnings import warn
+from .errors import CorruptError, Error, InvalidArgumentError, OutOfRangeError, TruncatedError
 
-__all__ = ["DetectionRecordDataset", "ImageRecordDataset", "RecordDataset", "collate_detections"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = [
+    "AugmentedImageDataset",
+    "DetectionRecordDataset",
+    "ImageRecordDataset",
+    "RecordDataset",
+    "collate_detections",
+]
 
 Paths = StrPath | Iterable[StrPath]
 IndexPaths = StrPath | Iterable[StrPath | None] | None
@@ -104,11 +118,14 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
         record = shard.record(position)
         return record if self.transform is None else self.transform(record)
 
-    def __getitems__(self, positions: Sequence[int]) -> list[Any]:
-        """Gives DataLoader a batch. All its reads are announced first, so that they overlap."""
+    def _announce(self, positions: Sequence[int]) -> None:
         for position in positions:
             if isinstance(position, int | np.integer) and 0 <= position < self._starts[-1]:
                 Samples.announce(*self._locate(position))
+
+    def __getitems__(self, positions: Sequence[int]) -> list[Any]:
+        """Gives DataLoader a batch. All its reads are announced first, so that they overlap."""
+        self._announce(positions)
         return [self[position] for position in positions]
 
 
@@ -179,6 +196,75 @@ class ImageRecordDataset(_Images):
         if self.transform is not None:
             image = self.transform(Image.fromarray(image))
         return image, label if self.target_transform is None else self.target_transform(label)
+
+
+class AugmentedImageDataset(ImageRecordDataset):
+    """The same samples as (tensor, label), made in C by ImageRecordIter's steps and options.
+
+    The random steps draw from PyTorch's generator, as torchvision's do, until `set_epoch` is
+    called. With `bad_records="skip"`, an image that turns out not to decode is left out of its
+    DataLoader batch, with a warning.
+    """
+
+    def __init__(
+        self,
+        path: Paths,
+        idx_path: IndexPaths = None,
+        *,
+        data_shape: Sequence[int],
+        mean_img: StrPath | None = None,
+        target_transform: Transform = None,
+        label_dtype: Any = np.float32,
+        bad_records: BadRecords = "raise",
+        join: Join = "dmlc",
+        **options: Unpack[TransformOptions],
+    ) -> None:
+        refuse_unknown(options, AugmentedImageDataset.__init__.__annotations__)
+        if isinstance(options.get("dtype"), torch.dtype):
+            options["dtype"] = str(options["dtype"]).removeprefix("torch.")
+        self._make = SampleMaker(data_shape, mean_img, options)
+        labels = {"target_transform": target_transform, "label_dtype": label_dtype}
+        super().__init__(path, idx_path, bad_records=bad_records, join=join, **labels)
+        self._skips = bad_records.lower() == "skip"
+        # The epoch and the seed are in shared memory, so that persistent workers see them change.
+        self._draws = torch.tensor([-1, 0]).share_memory_()
+
+    def set_epoch(self, epoch: int, seed: int = 0) -> None:
+        """Makes the random steps depend only on seed, epoch and record. Call it in every epoch."""
+        self._draws.copy_(torch.tensor([count("epoch", epoch), whole("seed", seed, 64)]))
+
+    def _seed(self, shard: Samples, position: int) -> int:
+        epoch, seed = self._draws.tolist()
+        if epoch < 0:
+            return int(torch.empty((), dtype=torch.int64).random_())
+        # Offsets repeat from shard to shard, so each shard is moved 256 TiB past the one before.
+        offset = (self._shards.index(shard) << 48) + shard.offset(position)
+        return int(lib.mxr_image_sample_seed(seed, epoch, offset % 2**64))
+
+    def __getitem__(self, position: int) -> tuple[Any, Any]:
+        shard, position = self._locate(position)
+        header, payload = unpack(shard.record(position))
+        try:
+            sample = self._make(payload, self._seed(shard, position))
+            label = self._label(header.label, sample)
+        except Error as error:
+            raise shard.blame(position, error) from None
+        if self.target_transform is not None:
+            label = self.target_transform(label)
+        return torch.from_numpy(sample), label
+
+    def __getitems__(self, positions: Sequence[int]) -> list[Any]:
+        """A batch may be short, but never empty: every rank must take its step."""
+        self._announce(positions)
+        samples = []
+        for number, position in enumerate(positions, 1):
+            try:
+                samples.append(self[position])
+            except (CorruptError, TruncatedError, OutOfRangeError) as error:
+                if not self._skips or (not samples and number == len(positions)):
+                    raise
+                warn(f"skipped {error}")
+        return samples
 
 
 @functools.cache

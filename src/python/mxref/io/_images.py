@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import numpy.typing as npt
 
 from .. import nd
 from .._callbacks import interruptible
@@ -152,7 +153,7 @@ def _compute_mean_image(path: StrPath, config: CData) -> None:
     nd.save(path, {"mean_img": (total / samples).astype(np.float32)})
 
 
-def _mean_image(path: StrPath, config: CData) -> CData:
+def _mean_image(path: StrPath, config: CData) -> npt.NDArray[np.float32]:
     try:
         return read_mean_image(path, config.transform)
     except NotFoundError:
@@ -219,8 +220,8 @@ class ImageRecordIter(EpochIter):
         config.num_threads = _positive("preprocess_threads", preprocess_threads)
         config.prefetch = _positive("prefetch_buffer", prefetch_buffer)
         if mean_img:
-            # The name keeps the values alive until the loader has copied them.
-            config.transform.mean_image = _values = _mean_image(mean_img, config)
+            mean = _mean_image(mean_img, config)
+            config.transform.mean_image = ffi.from_buffer("float[]", mean)
 
         super().__init__(config.batch_size)
         self._loader = loader = _Loader(config)

@@ -33,7 +33,7 @@ def test_the_wheel_is_manylinux_and_carries_its_codecs():
     assert "-abi3-manylinux" in wheel.read_text("WHEEL")
     linked = run("ldd", *map(wheel.locate_file, ["mxref/_native.abi3.so", "mxref_command/mxref"]))
     codecs = [line for line in linked.stdout.splitlines() if "libjpeg" in line or "libpng" in line]
-    assert all("/mxref.libs/" in line for line in codecs), linked.stdout
+    assert len(codecs) == 4 and all("/mxref.libs/" in line for line in codecs), linked.stdout
 
 
 @pytest.mark.parametrize("command", [[COMMAND], [sys.executable, "-m", "mxref"]])

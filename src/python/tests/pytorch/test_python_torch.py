@@ -287,7 +287,6 @@ def test_two_ranks_train_in_step_on_every_sample():
         port = probe.getsockname()[1]
     output = run(
         *[sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2"],
-        *["--redirects=1", "--tee=1"],  # PyTorch 1.13 cannot parse their defaults on Python 3.11.
         *["--master_addr=127.0.0.1", f"--master_port={port}", example, "train", "fashion.rec"],
         env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
     ).stdout

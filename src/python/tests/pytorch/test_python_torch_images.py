@@ -1,0 +1,171 @@
+"""The image engine under PyTorch: its dataset, the example on two ranks, and the recipes."""
+
+import gzip
+import os
+import pkgutil
+import re
+import socket
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet
+import pytest
+import torch
+import webdataset
+from pictures import drawn, saved
+from support import ROOT, face_set, image_record, run, run_python, write_pack
+from torch.utils.data import DataLoader, DistributedSampler
+
+import mxref as mx
+from mxref.torch import AugmentedImageDataset
+
+FILES = [saved(drawn(30 + i, 20, seed=i), "PNG" if i % 3 else "JPEG") for i in range(9)]
+STEPS = {"data_shape": (3, 8, 8), "rand_crop": True, "rand_mirror": True, "mean_g": 9, "scale": 0.5}
+
+
+@pytest.fixture(autouse=True)
+def _pack(_in_an_empty_folder):
+    write_pack([image_record(i, i, file) for i, file in enumerate(FILES)])
+
+
+def by_label(batches):
+    return {
+        int(label): image.numpy().tobytes()
+        for images, labels in batches
+        for image, label in zip(images, labels, strict=True)
+    }
+
+
+def examples_of(page):
+    for suffix in (".rec", ".idx"):
+        Path(f"a{suffix}").rename(f"train{suffix}")
+    return "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+
+
+def test_a_batch_becomes_a_tensor_without_a_copy():
+    data = mx.io.ImageRecordIter(path_imgrec="a.rec", batch_size=2, **STEPS).next().data[0]
+    assert torch.from_numpy(data).data_ptr() == data.ctypes.data
+
+
+@pytest.mark.parametrize("start", [None, "fork", "spawn"])
+def test_after_set_epoch_the_samples_are_the_iterators(start):
+    dataset = AugmentedImageDataset("a.rec", **STEPS)
+    workers = {"num_workers": 1, "persistent_workers": True, "multiprocessing_context": start}
+    sampler = DistributedSampler(dataset, 2, 0)
+    loader = DataLoader(dataset, batch_size=2, sampler=sampler, **workers if start else {})
+    source = mx.io.ImageRecordIter(path_imgrec="a.rec", batch_size=9, seed=7, **STEPS)
+    for epoch in range(2):
+        sampler.set_epoch(epoch)
+        dataset.set_epoch(epoch, seed=7)
+        (expected,) = source
+        assert by_label(loader) == {i: expected.data[0][i].tobytes() for i in sampler}
+
+
+def test_by_default_the_steps_follow_pytorchs_generator():
+    loader = DataLoader(AugmentedImageDataset("a.rec", **STEPS), batch_size=3, num_workers=1)
+    runs = []
+    for _ in range(2):
+        torch.manual_seed(1)
+        runs.append([by_label(loader), by_label(loader)])
+    assert runs[0] == runs[1] and runs[0][0] != runs[0][1]
+
+
+def test_types_layout_labels_and_a_mean_image():
+    options = {"data_shape": (3, 20, 31), "label_dtype": torch.int64}
+    dataset = AugmentedImageDataset(
+        "a.rec", dtype=torch.uint8, layout="NHWC", target_transform=lambda y: y + 5, **options
+    )
+    image, label = dataset[1]
+    assert (image.dtype, label, label.dtype) == (torch.uint8, 6, np.int64)
+    assert np.array_equal(image, drawn(31, 20, seed=1))
+    mx.nd.save("mean.bin", [image.permute(2, 0, 1).float().numpy()])
+    assert not AugmentedImageDataset("a.rec", mean_img="mean.bin", **options)[1][0].any()
+
+
+def test_wrong_options_are_refused_at_once():
+    with pytest.raises(TypeError, match="rand_miror"):
+        AugmentedImageDataset("a.rec", data_shape=(3, 8, 8), rand_miror=True)
+    with pytest.raises(mx.InvalidArgumentError, match="resize"):
+        AugmentedImageDataset("a.rec", data_shape=(3, 8, 8), resize=0)
+
+
+def test_a_cut_image_is_named_or_left_out_of_its_batch():
+    write_pack([image_record(i, i, FILES[1][: -200 if i == 2 else None]) for i in range(4)])
+    with pytest.raises(mx.TruncatedError, match="key 2"):
+        list(DataLoader(AugmentedImageDataset("a.rec", **STEPS), batch_size=2))
+    dataset = AugmentedImageDataset("a.rec", bad_records="skip", **STEPS)
+    with pytest.warns(UserWarning, match="key 2"):
+        assert [y.tolist() for _, y in DataLoader(dataset, batch_size=2)] == [[0, 1], [3]]
+        with pytest.raises(mx.TruncatedError, match="key 2"):
+            list(DataLoader(dataset, batch_size=1))
+
+
+def pack_fashion(name, start, stop):
+    folder = Path("/usr/share/datasets/fashion-mnist")
+    pixels = gzip.decompress((folder / "t10k-images-idx3-ubyte.gz").read_bytes())
+    labels = gzip.decompress((folder / "t10k-labels-idx1-ubyte.gz").read_bytes())[8:]
+    images = np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 28, 28)
+    write_pack([image_record(labels[i], i, saved(images[i], "JPEG")) for i in range(start, stop)])
+    for suffix in (".rec", ".idx"):
+        Path(f"a{suffix}").rename(f"{name}{suffix}")
+
+
+def train_on_two_ranks(*options):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    return run(
+        *[sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2"],
+        *["--master_addr=127.0.0.1", f"--master_port={port}"],
+        *[ROOT / "docs/examples/train_images.py", "train.rec", "val.rec", *options],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
+    ).stdout.splitlines()
+
+
+def test_two_ranks_score_each_sample_once_and_resume_in_mid_epoch():
+    # Each pack has one sample more than whole batches on both ranks, so one rank ends on filler.
+    pack_fashion("train", 0, 2 * 32 * 24 + 1)
+    pack_fashion("val", 2000, 2000 + 2 * 32 * 5 + 1)
+    whole = train_on_two_ranks("--checkpoint=whole.pt")
+    assert whole[1].startswith("epoch 1: step 50, 321 scores for 321 of 321 samples, accuracy")
+    assert float(whole[1].split()[-1]) > 0.55
+
+    assert train_on_two_ranks("--stop-after=33") == whole[:1]
+    assert train_on_two_ranks() == ["resuming in epoch 1, after step 30", whole[1]]
+    expected, resumed = (torch.load(path)["network"] for path in ("whole.pt", "checkpoint.pt"))
+    assert all(torch.equal(resumed[name], expected[name]) for name in expected)
+
+
+def test_the_examples_of_the_page_on_images_run():
+    run_python(examples_of("docs/images.md"))
+
+
+@pytest.mark.parametrize("is_face_set", [False, True])
+def test_the_recipes_carry_every_image_over(is_face_set):
+    expected = [(i, i, file) for i, file in enumerate(FILES)]
+    if is_face_set:
+        write_pack(face_set(FILES[0]))
+        expected = [(1, 0, FILES[0]), (2, 0, FILES[0])]
+    run_python(examples_of("docs/leaving-mxnet.md"))
+    table = pyarrow.parquet.read_table("train.parquet")
+    assert [tuple(row.values()) for row in table.to_pylist()] == expected
+    shards = webdataset.WebDataset("train-000000.tar", shardshuffle=False)
+    assert [
+        (int(each["__key__"]), int(each["cls"]), each["jpg" if file[0] == 0xFF else "png"])
+        for each, (*_, file) in zip(shards, expected, strict=True)
+    ] == expected
+
+
+def test_every_counterpart_on_that_page_exists():
+    names = set()
+    for old, new in re.findall(
+        r"(?m)^\| (`.*) \| (.*) \|$", (ROOT / "docs/leaving-mxnet.md").read_text()
+    ):
+        names.update(re.findall(r"`((?:mx|mxref|torch|torchvision)\.[\w.]+)`", new))
+        if "he same name" in new:
+            module, *members = re.findall(r"`([\w.]+)`", old)
+            module = next(iter(re.findall(r"names in `([\w.]+)`", new)), module)
+            names.update([module, *(f"{module}.{member}" for member in members)])
+    assert {"mx.image.imdecode", "torch.utils.data.BatchSampler"} <= names
+    for name in names:
+        pkgutil.resolve_name(re.sub(r"^mx\.", "mxref.", name))
