@@ -83,6 +83,9 @@ mxr_status open_split(const json_t *args, mxr_input_split **split, mxr_error *er
     return MXR_OK;
 }
 
+/**
+ * The table holds what eight steps of the polynomial do to each byte, so a byte costs one look-up.
+ */
 uint32_t crc32_of_bytes(uint32_t crc, const void *bytes, size_t size) {
     static uint32_t table[256];
     /* The first call fills the table. Its last entry is not 0, and so shows that it is full. */

@@ -89,7 +89,7 @@ static mxr_status print_entry(cli_job *job, const printer *out, const mxr_record
 /**
  * \brief Tells whether any option of a split, from `first` on, is given.
  *
- * It relies on the order of #cli_option, where those options run up to `OPTION_KEY`.
+ * It relies on the order of `cli_option`, where those options run up to `OPTION_KEY`.
  */
 static bool asks_for_split(const cli_job *job, int first) {
     for (int option = first; option < OPTION_KEY; option++)

@@ -3,8 +3,8 @@
  * \brief Jitters brightness, contrast, saturation, hue and lighting.
  *
  * Each change rounds to whole levels from 0 to 255 before the next, as MXNet's do, so their order
- * matters and is itself drawn. Brightness, contrast and saturation are one idea: a level moves
- * towards a grey or away from it. That grey is black, the image's mean, or the pixel's own.
+ * matters. Brightness, contrast and saturation come in a random order, and are one idea: a level
+ * moves towards a grey or away from it. That grey is black, the image's mean, or the pixel's own.
  *
  * A change that treats a level in the same way wherever it stands is worked out once for each of
  * the 256 levels, and then looked up.
@@ -98,8 +98,8 @@ typedef struct hls_colour {
 /**
  * \brief Finds the hue from the greatest channel, moved towards the greater of the other two.
  *
- * Half of all lightnesses fall midway between two levels. Working in floats from 0 to 1, as OpenCV
- * does, sends each of them the same way.
+ * Half of all lightnesses fall midway between two levels. The work is done in floats from 0 to 1,
+ * as in OpenCV, so that each of those is rounded in the same direction as there.
  */
 static hls_colour to_hls(const uint8_t *pixel) {
     const float unit = 1.f / 255;
@@ -138,7 +138,7 @@ static void from_hls(hls_colour colour, uint8_t *pixel) {
     }
 }
 
-/** \brief Draws a whole shift as MXNet does: two uniform draws, weighted 1 to 4, cut towards 0. */
+/** \brief Draws a whole shift as MXNet does: two uniform draws, weighted 1:4, then truncated. */
 static int32_t draw_shift(mxr_draws *draws, int32_t reach) {
     float minor = mxr_draw_real(draws, -1, 1), major = mxr_draw_real(draws, -1, 1);
     return (int32_t)((minor + 4 * major) / 5 * (float)reach);

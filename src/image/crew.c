@@ -1,19 +1,20 @@
 /**
  * \file
- * \brief A queue that is only two numbers.
+ * \brief The worker threads, and their queue, which is only two numbers.
  *
  * Tasks are numbered, and are begun in that order. So the queue needs no list: `posted` says how
  * far the owner has prepared, and `claimed` how far the threads have come. Tasks end in any order,
  * but a thread holds only one at a time, so the oldest task not yet done is the least that any
  * thread holds, or else `claimed`:
  *
- *     task     0 1 2 3 4 5 6 7 8 9
- *              done  ^ d ^ ^     ^         two threads hold 3 and 5, and 4 is done;
- *                    A   B |     posted    the owner may read the results of 0, 1 and 2
- *                          claimed
+ *     task    0 1 2   3          4      5          6 7 8
+ *     state   done    thread A   done   thread B   waiting      claimed = 6, posted = 9
+ *
+ * Here the oldest is 3, so the owner may read the results of 0, 1 and 2.
  *
  * One mutex guards these numbers. It is taken once for each task, which is nothing beside decoding
- * an image, and it is also what carries the owner's plans to the threads and their pixels back.
+ * an image, and it also makes the owner's plans visible to the threads, and their pixels to the
+ * owner.
  */
 #include "image/crew.h"
 
@@ -146,7 +147,7 @@ void mxr_crew_post(mxr_crew *crew, uint64_t end) {
     pthread_mutex_unlock(&crew->lock);
 }
 
-/** Gives a time to come by the calendar's clock, the only one that every system can wait on. */
+/** Gives a deadline by the wall clock, the only clock that every system can wait on. */
 static struct timespec time_after(uint32_t milliseconds) {
     struct timespec then;
     clock_gettime(CLOCK_REALTIME, &then);

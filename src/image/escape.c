@@ -21,7 +21,10 @@ void mxr_escape_cut(mxr_escape *escape, const char *format) {
                                      "the %s is cut short: it ends before its last pixel", format));
 }
 
-/** Once the bytes have run out, any complaint is about what libjpeg was given in their place. */
+/**
+ * Once the file has run out, libjpeg is reading an end marker that we supplied. Whatever it then
+ * complains of, the real cause is the cut.
+ */
 static void on_jpeg_error(j_common_ptr codec) {
     mxr_escape *escape = codec->client_data;
     if (escape->ran_out) mxr_escape_cut(escape, "JPEG");
@@ -69,7 +72,7 @@ static void on_png_warning(png_structp png, const char *message) {
     (void)message;
 }
 
-/** libpng gets over some refusals by dropping a chunk, so the refusal is kept in the status. */
+/** libpng may survive a failed allocation by dropping a chunk, so the failure is noted here. */
 static void *allocate_for_png(png_structp png, png_alloc_size_t size) {
     mxr_escape *escape = png_get_mem_ptr(png);
     void *block = mxr_allocate(escape->allocator, size, 1, escape->error);

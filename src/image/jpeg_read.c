@@ -103,7 +103,7 @@ static J_COLOR_SPACE colour_space(mxr_pixel_format format) {
 }
 
 /**
- * \brief Turns pixels of four inks into the format asked for.
+ * \brief Turns CMYK pixels into the format asked for.
  *
  * A JPEG stores an ink as the light that it lets through, so red is cyan's light dimmed by black's.
  * The rounding is OpenCV's.

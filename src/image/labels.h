@@ -20,8 +20,7 @@ typedef struct mxr_labels {
 MXR_MUST_USE mxr_status mxr_labels_open(mxr_labels *labels, const mxr_image_loader_config *config,
                                         mxr_error *error);
 
-/** \brief Writes a record's labels, or fails with #MXR_CORRUPT and a message that names no record.
- */
+/** \brief Writes a record's labels, or fails with #MXR_CORRUPT. The caller names the record. */
 MXR_MUST_USE mxr_status mxr_labels_write(const mxr_labels *labels, const mxr_image_record *record,
                                          float *row, mxr_error *error);
 

@@ -10,9 +10,10 @@
  *     tasks               | 8 9 10 11| 12 ... 15| 16 ... 19|
  *     places              ^ place                          ^ ahead
  *
- * The invariant: **only the head, the batch that is next to be delivered, has any effect.** A bad
- * image in a later job is just a status until that job is the head. So an error comes after exactly
- * the batches before it, whatever the timing, and `place` alone says where the loader stands.
+ * `place` is where the loader stands in its epoch, and `ahead` is how far it has planned. The
+ * invariant: **only the head, the batch that is next to be delivered, has any effect.** A bad image
+ * in a later job is just a status until that job is the head. So an error comes after exactly the
+ * batches before it, whatever the timing, and `place` alone says where the loader stands.
  * Everything between `place` and `ahead` can be dropped and planned again, and that one move serves
  * for rewinding, for restoring a position and for skipping a bad sample.
  */
@@ -50,7 +51,12 @@ static job *job_at(mxr_image_loader *loader, uint64_t number) {
     return &loader->jobs[number % loader->config.prefetch];
 }
 
-/** What the threads do. A message for each row would take more memory than a small image does. */
+/**
+ * \brief Fills one row, on a worker thread, and keeps only the status.
+ *
+ * Room for a message in each row would take more memory than a small image does. examine() gets the
+ * message of a failed row by filling it again.
+ */
 static void do_task(void *context, uint32_t hand, uint64_t task) {
     mxr_image_loader *loader = context;
     job *work = job_at(loader, task / loader->config.batch_size);
@@ -59,7 +65,7 @@ static void do_task(void *context, uint32_t hand, uint64_t task) {
         mxr_workshop_fill(&loader->shop, hand, work->rows[row], &work->batch, row, NULL);
 }
 
-/** Gives a job the memory that it lacks. A loader that is hardly used thus takes hardly any. */
+/** Allocates what a job lacks, just before it is planned, so an unused job takes no memory. */
 static mxr_status equip(mxr_image_loader *loader, job *work, mxr_error *error) {
     const mxr_image_loader_config *config = &loader->config;
     const mxr_image_transform_config *image = &config->transform;
@@ -221,7 +227,11 @@ static bool is_usable(mxr_image_loader *loader) {
     return false;
 }
 
-/** One round of waiting. Failures need no care here: each is written to `failure`, and stays. */
+/**
+ * Plans ahead, and waits once for the head. True means that the next call for a batch need not
+ * wait: the head is ready, the epoch has ended, or `failure` is set. After bad samples are skipped
+ * the head is incomplete again, so the answer is false.
+ */
 bool mxr_image_loader_wait(mxr_image_loader *loader, uint32_t milliseconds) {
     if (!is_usable(loader) || loader->failure.status != MXR_OK ||
         mxr_place_is_end(&loader->order, loader->place))
@@ -261,8 +271,8 @@ mxr_status mxr_image_loader_next(mxr_image_loader *loader, mxr_data_batch *batch
         return loader->failure.status;
     }
     if (mxr_place_is_end(&loader->order, loader->place)) return MXR_END;
-    /* Skipping can leave batches of filler alone, which a part with no others to wait for spares.
-     */
+    /* Skipping can leave a batch that is all filler. It only keeps parts in step, so a lone part
+     * ends here instead. */
     job *work = job_at(loader, loader->head);
     if (work->batch.pad_num == work->batch.size && loader->config.num_parts == 1) return MXR_END;
 
@@ -287,8 +297,8 @@ void mxr_image_loader_pause(mxr_image_loader *loader) {
 }
 
 /**
- * Starts a bookmark with all that gives a place its meaning. The part matters only when samples are
- * skipped, for then each part's cursor runs ahead by its own count.
+ * Starts a bookmark with all that gives a place its meaning. The part's number counts only when
+ * samples are skipped, for then each part's cursor runs ahead by its own count.
  */
 static mxr_bookmark blank_bookmark(const mxr_image_loader *loader) {
     const mxr_image_loader_config *config = &loader->config;

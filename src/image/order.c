@@ -14,8 +14,9 @@
  * such ranks would cut different decks, and lose some samples and repeat others in silence. So
  * **the deck depends on the epoch alone**, and the seed orders only a rank's own stretch.
  *
- * As in MXNet, one generator runs on from epoch to epoch, so a lone part has MXNet's very orders.
- * To resume in epoch 90 is therefore to draw the 90 orders before it, which reads no file.
+ * As in MXNet, one generator runs on from epoch to epoch, so a job with one part gets exactly
+ * MXNet's orders. Resuming in epoch 90 therefore draws the 90 orders before it again, which reads
+ * no file.
  */
 #include "image/order.h"
 
@@ -122,6 +123,7 @@ static uint32_t first_sample_from(const mxr_order *order, uint64_t offset) {
 static mxr_status follow_pieces(mxr_order *order, mxr_error *error) {
     if (order->num_drawn > 0) mxr_input_split_before_first(order->pieces);
     const uint32_t *pieces = mxr_input_split_shuffle_order(order->pieces);
+    /* The size of a piece, as a split has it: rounded up, and then up to a multiple of 4. */
     uint64_t step = ((order->shelf->total_size - 1) / order->num_pieces + 4) / 4 * 4;
     uint32_t *next = order->samples + order->first;
     for (uint32_t i = 0; i < order->num_pieces; i++) {

@@ -2,9 +2,9 @@
  * \file
  * \brief A patch: the one rectangle of an image that is in memory.
  *
- * A crop keeps a part of a photograph, so most of the pixels before it need never be made. Every
- * step therefore works on patches. A patch remembers where it lies in its whole image, and a step
- * computes a pixel from that position alone. Hence a patch has the very bytes that the same
+ * A crop keeps only a part of a photograph, so the steps before the crop need not make the rest.
+ * Every step therefore works on patches. A patch remembers where it lies in its whole image, and a
+ * step computes a pixel from that position alone. Hence a patch has the very bytes that the same
  * rectangle of the whole result would have.
  */
 #ifndef MXREF_IMAGE_PATCH_H

@@ -11,7 +11,7 @@
  * result pixel 1 lies at (1 + 0.5) * 2 - 0.5 = 2.5, midway between source pixels 2 and 3. A tap
  * outside the image is replaced by the nearest pixel inside.
  *
- * Two taps, the usual case, are summed in integers with OpenCV's very roundings, so that a later
+ * Two taps, the usual case, are summed in integers with exactly OpenCV's roundings, so that a later
  * step has no difference to magnify. More taps are summed in floats.
  */
 #include "image/resize.h"
@@ -96,7 +96,11 @@ static int32_t inside(const axis *self, int32_t tap) {
     return mxr_clamp(tap, 0, self->length - 1);
 }
 
-/** \brief Replaces a range of the result by the range of its taps, which never run backwards. */
+/**
+ * \brief Replaces a range of the result by the range of source pixels that it needs.
+ *
+ * A later pixel never has earlier taps, so only the two ends are looked at.
+ */
 static void trace_back(axis self, int32_t *start, int32_t *count) {
     float fraction;
     int32_t last = inside(&self, locate(&self, *start + *count - 1, &fraction) + self.taps - 1);

@@ -57,7 +57,7 @@ static mxr_status check_sample(const mxr_image_transform_config *config, mxr_err
 }
 
 /**
- * \brief Checks the parameters that say how far something may go, of which 0 is none.
+ * \brief Checks the amounts, such as an angle or a jitter, which may not be negative.
  *
  * Their upper bounds are far past any use. They keep the arithmetic of each step finite.
  */
@@ -99,8 +99,7 @@ static mxr_status check_bounds(const char *name, double least, double most, mxr_
                   name, name, least, most);
 }
 
-/** \brief Checks the sizes and ranges of the geometric steps, and that one kind of crop is named.
- */
+/** \brief Checks the ranges of the geometric steps, and that at most one kind of crop is named. */
 static mxr_status check_geometry(const mxr_image_transform_config *config, mxr_error *error) {
     if (config->resize < 1 && config->resize != -1)
         return refuse("resize is %" PRId32 "; it must be at least 1, or -1 for none",

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief Several packs, seen as one row of samples.
+ * \brief Several packs, seen as one sequence of samples.
  *
  * A data set often comes in shards, and shuffling it globally needs one number for each sample. So
  * the packs are laid end to end, as a split lays its files, and each remembers the number of its

@@ -29,7 +29,10 @@ struct mxr_image_transform {
     mxr_buffer tables;                          /**< For resizing and warping. */
 };
 
-/** For int8, a mean is rounded. One past 512 either way saturates every level, as 512 does. */
+/**
+ * For int8, a mean is rounded. Beyond 512 or -512 every level saturates anyway, so it is clamped
+ * there, which makes it safe to convert to `int`.
+ */
 static float mean_for(mxr_dtype dtype, float mean) {
     return dtype == MXR_INT8 ? fminf(fmaxf(roundf(mean), -512), 512) : mean;
 }
@@ -98,7 +101,9 @@ static bool is_in(mxr_rect rect, int32_t x, int32_t y) {
 }
 
 /**
- * \brief Fills `target`, and lays `source` over it. That lies wholly inside or wholly outside.
+ * \brief Fills `target` with one colour, and copies `source` over it.
+ *
+ * needs() has made sure that `source` lies wholly inside `target`, or wholly outside.
  * \meets{PIXEL-PAD}
  */
 static void pad(const mxr_patch *source, const uint8_t *fill, const mxr_patch *target) {

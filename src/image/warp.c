@@ -67,7 +67,11 @@ static void invert(const float matrix[2][3], double inverse[2][3]) {
         inverse[i][2] = -inverse[i][0] * matrix[0][2] - inverse[i][1] * matrix[1][2];
 }
 
-/** \brief Rounds to 1024ths of a pixel, by mxr_level()'s addition. Far outside is all one. */
+/**
+ * \brief Rounds a position to 1024ths of a pixel, by an addition, as mxr_level() does.
+ *
+ * That works only below 2^51, so the position is clamped first. It stays far outside any image.
+ */
 static int64_t to_fine(double pixels) {
     double fine = pixels * (1 << FINE_BITS);
     double shifted = (fine > -0x1p50 ? (fine < 0x1p50 ? fine : 0x1p50) : -0x1p50) + 0x1.8p52;
@@ -115,7 +119,10 @@ filter_pixel(const mxr_patch *source, const uint8_t *fill, size_t size, int32_t 
     }
 }
 
-/** The nearest pixel is the linear filter at a position that was rounded to a whole pixel. */
+/**
+ * Each pixel of the target is traced back to a point of the source, and filtered there. The method
+ * `nearest` needs no code of its own: it is the linear filter at a point rounded to a whole pixel.
+ */
 mxr_status mxr_warp_patch(const mxr_warp *warp, const mxr_patch *source, const uint8_t fill[4],
                           const mxr_patch *target, mxr_buffer *work, mxr_error *error) {
     int32_t taps = mxr_filter_taps(warp->method), before = taps / 2 - 1;

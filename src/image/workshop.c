@@ -6,7 +6,7 @@
  * thread that fills it, or on what that thread did before, because the random steps are seeded anew
  * for each sample. That is the whole reason why any number of threads gives the same bytes.
  *
- * Each thread has a *bench* with its own record buffer and decoder, which it reuses, and writes
+ * Each thread has a *bench* with its own record buffer and transform, which it reuses, and writes
  * straight into the batch. Threads share only what none of them changes.
  */
 #include "image/workshop.h"
@@ -57,7 +57,7 @@ static void *row_of(const mxr_ndarray *array, size_t row) {
     return (char *)array->data + row * row_size(array);
 }
 
-/** Labels come first, since they are cheap to check and an image is dear to decode. */
+/** Labels come first, since they are cheap to check and an image is slow to decode. */
 mxr_status mxr_workshop_fill(mxr_workshop *shop, uint32_t hand, mxr_row_plan plan,
                              mxr_data_batch *batch, size_t row, mxr_error *error) {
     void *data = row_of(&batch->data, row), *label = row_of(&batch->label, row);

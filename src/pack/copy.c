@@ -2,9 +2,9 @@
  * \file
  * \brief Merging packs and cutting subsets, which are one job: choose samples, number them, copy.
  *
- * Nothing is written until everything is decided, and deciding needs no image. So each sample is
- * stood in for by a *pick* of 16 bytes, which says where it is and what its class is. Each step
- * sorts or thins the list of picks, and the last step reads the samples that are left.
+ * Nothing is written until everything is decided, and deciding needs no image. So a *pick* of 16
+ * bytes stands in for each sample, and says where it is and what its class is. Each step sorts or
+ * thins the list of picks, and the last step reads the samples that are left.
  *
  * Two face sets, of two people each, are merged like this:
  *
@@ -112,7 +112,8 @@ static bool is_wanted(const mxr_pack_copy_config *config, uint32_t label) {
 /**
  * \brief Lists the samples of the classes that are wanted, and reads them only if labels matter.
  *
- * Only one shard of a face set has the root, so the others may still list metadata.
+ * A face set's metadata is recognised by its root, which only one shard has. The other shards may
+ * list metadata as samples, so it is dropped here.
  */
 static mxr_status list_picks(copier *job, size_t num_inputs, mxr_error *error) {
     bool reads_labels =
@@ -259,6 +260,7 @@ static mxr_status write_pack(copier *job, mxr_error *error) {
     if (!is_faces) MXR_TRY(find_collision(job, &job->summary.has_new_keys, error));
     for (size_t i = 0; i < job->count; i++) {
         const pick *chosen = &job->picks[i];
+        /* A face set's images count from 1, since key 0 is its root. */
         int64_t key = job->summary.has_new_keys ? (int64_t)i + is_faces : old_key(job, chosen);
         MXR_TRY(copy_sample(job, chosen, key, error));
     }

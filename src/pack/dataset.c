@@ -4,9 +4,9 @@
  *
  * Training asks for sample i, in any order, from many threads and processes at once. All that could
  * need agreement between them (which index, which layout, which records are samples) is settled
- * when the data set is opened, in dataset_listing.c. After that nothing changes. A read is one
- * offset looked up in an array and one `pread` into memory that the caller owns, so there is no
- * lock, and nothing that `fork` could leave half done.
+ * when the data set is opened, in dataset_listing.c. After that nothing changes. A read looks up an
+ * offset in an array, and fetches the record with `pread` into memory that the caller owns, so
+ * there is no lock, and nothing that `fork` could leave half done.
  *
  * A sample is checked when it is read, and not before. That is why opening is cheap, and why every
  * failure here has to name the key: it may come hours into a run.
@@ -178,7 +178,10 @@ static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, uint6
     }
 }
 
-/** A face set lists more than the identity in some of its editions, such as `[person, 1]`. */
+/**
+ * Some editions of a face set store more labels than the identity, such as `[person, 1]`. Only the
+ * identity is passed on.
+ */
 mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint64_t offset,
                                   uint64_t likely_end, mxr_sample *sample, mxr_error *error) {
     sample->record = (mxr_blob){0};
@@ -202,7 +205,7 @@ mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint6
     return MXR_OK;
 }
 
-/** \brief Guesses where a sample ends: at the next one, if that lies behind it, or else at 0. */
+/** \brief Guesses where a sample ends: at the next one, if that lies further on. 0 is no guess. */
 static uint64_t next_offset(const mxr_dataset_listing *listing, size_t position) {
     const uint64_t *offsets = listing->offsets + position;
     return position + 1 < listing->count && offsets[1] > offsets[0] ? offsets[1] : 0;
@@ -231,8 +234,8 @@ mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sam
 }
 
 /**
- * An index does not say where a record ends. In a full index the next entry does, but in a
- * selection that may lie far ahead, so the announcement is bounded.
+ * An entry does not say where its record ends. In a full index that is the next entry's offset. In
+ * an index of a few records the next entry may lie far ahead, so the prefetch is bounded.
  */
 void mxr_dataset_announce(const mxr_dataset *dataset, size_t position) {
     const mxr_dataset_listing *listing = &dataset->listing;

@@ -22,7 +22,10 @@ MXR_MUST_USE mxr_status mxr_dataset_find_samples(mxr_dataset *dataset,
                                                  const mxr_dataset_config *config,
                                                  mxr_error *error);
 
-/** \brief Does what mxr_dataset_read() does, for any key and offset. A bad image leaves `record`.
+/**
+ * \brief Does what mxr_dataset_read() does, for any key and offset.
+ *
+ * If the record is read but is a bad image, the call fails and the sample's `record` stays set.
  */
 MXR_MUST_USE mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key,
                                                uint64_t offset, uint64_t likely_end,

@@ -5,14 +5,14 @@
  * Every rank of a job opens the data set, and a face set has tens of millions of records. So the
  * work is done in two steps. The first *lists* the records, from the index or by a pass over the
  * file, and marks the few that may not be samples: the *suspects*. The second *sifts* the list, and
- * reads the suspects again to decide about each and to word what is wrong with it.
+ * reads the suspects again to decide about each and to say what is wrong with it.
  *
  *     keys      1   2   3   0   4          an index of a face set, with bad_records = skip
  *     marked        *       *   *          2 failed its check; 0 and 4 are keys of metadata
  *     sifted    1       3
  *
- * The mark is the top bit of the offset, which no file reaches. The list is sifted in place, so a
- * data set never takes more memory than its entries do.
+ * The mark is the top bit of the offset, which no file reaches. The list is sifted in place, so
+ * neither step needs a second copy of it.
  */
 #include "pack/dataset.h"
 
@@ -253,6 +253,7 @@ static mxr_status list_records(lister *job, mxr_recordio_reader *reader, char *o
 static mxr_status judge(lister *job, const mxr_dataset *dataset, int64_t key, uint64_t offset,
                         mxr_sample *sample, bool *stays, mxr_error *error) {
     *stays = false;
+    /* The range records that end the file have been seen already, and need no second read. */
     if (offset >= job->metadata_run && offset < job->file_size &&
         (job->file_size - offset) % MXR_STORED_RANGE_SIZE == 0)
         return MXR_OK;

@@ -2,16 +2,19 @@
  * \file
  * \brief Checking an index beside a scan, and knowing when to stop believing it.
  *
- * The entries are taken in order of offset, as in a merge. Each is judged when the stretch that it
- * points into is known, so checking a sound index costs no read of its own:
+ * The scan cuts the file into *stretches*, each a whole record or a lost range. The entries are
+ * taken in order of offset, and each is judged once the stretch that it points into is known, so
+ * checking a sound index costs no read of its own:
  *
- *     stretches    [0, 12) whole    [12, 40) lost                 [40, 52) whole
- *     entries      0 gives a key    12 names the loss, 24 lost    40 gives a key
+ *     stretch          entries at    what they mean
+ *     [0, 12) whole    0             the record gets this entry's key
+ *     [12, 40) lost    12, 24        both keys are lost; the report of the loss names the first
+ *     [40, 52) whole   40            the record gets this entry's key
  *
  * Damage that overwrites bytes leaves the later entries right. Damage that inserts or removes bytes
  * makes them all wrong, and yet some will point at a record by chance. A key on the wrong record is
- * worse than no key, so the first record that lies across an entry ends the giving of keys for
- * good.
+ * worse than no key, so once an entry points into the middle of a record that the index does not
+ * match, no later record gets a key.
  */
 #include "pack/entries.h"
 
@@ -26,7 +29,7 @@ static int compare_entries(const void *left, const void *right) {
     return (a->position > b->position) - (a->position < b->position);
 }
 
-/** An index that a writer made is in file order already, and is then walked where it lies. */
+/** An index that a writer made is in file order already, and needs no sorted copy. */
 mxr_status mxr_walk_init(mxr_index_walk *walk, const mxr_pack *pack, mxr_error *error) {
     *walk = (mxr_index_walk){.index = pack->index};
     if (!pack->index) return MXR_OK;

@@ -1,8 +1,8 @@
 /**
  * \file
- * \brief Files that are taken for packs and never were.
+ * \brief Naming the files that people mistake for packs.
  *
- * To a scan, a Git LFS pointer is a pack with 130 damaged bytes, and the advice that follows is to
+ * To a scan, a Git LFS pointer is a pack with 130 damaged bytes, and the user would be advised to
  * repair it. The user needs to hear something else: that the data was never fetched. Each of these
  * files starts in a fixed way, and none as RecordIO does, so a table is enough to name them.
  */
@@ -19,7 +19,7 @@ typedef struct foreign_start {
     const char *what;  /**< The rest of a sentence that starts "the file is". */
 } foreign_start;
 
-/** \brief The middle of a signature, from a string literal. */
+/** \brief Fills in `bytes` and `size` from a string literal. */
 #define BYTES(literal) (literal), sizeof(literal) - 1
 
 static const char web_page[] = "a web page, not RecordIO; the download has failed";

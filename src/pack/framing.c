@@ -3,8 +3,9 @@
  * \brief Judging a record's lengths in a format that has no checksum.
  *
  * A flipped bit in a length gives a record that every reader accepts and that nobody wrote. So does
- * a file that was cut and then appended to. Two signs give such a record away. Usually it ends at
- * no header. If it does end at one, its data covers the records in between, headers and all:
+ * a file that was cut and then appended to. Two signs give such a record away. Usually no header
+ * follows it. If one does, its data covers the records in between, headers and all. With M (n) for
+ * a header of length n:
  *
  *     written    M (4)  A A A A  M (4) B B B B  M (4) C C C C
  *     damaged    M (16) A A A A  M (4) B B B B  M (4) C C C C
@@ -76,6 +77,7 @@ mxr_status mxr_is_followed(mxr_window *window, uint64_t end, bool *is_followed, 
 
 /** \meets{PACK-HOLE} */
 mxr_status mxr_is_in_hole(mxr_window *window, uint64_t end, bool *is_in_hole, mxr_error *error) {
+    /* The record's last word, and the header that should follow it. */
     static const uint8_t zeros[4 + MXR_FRAGMENT_HEADER_SIZE];
     uint8_t bytes[sizeof zeros];
     size_t present = (size_t)mxr_min(window->file.size - (end - 4), sizeof bytes);
@@ -85,8 +87,8 @@ mxr_status mxr_is_in_hole(mxr_window *window, uint64_t end, bool *is_in_hole, mx
 }
 
 /**
- * \brief Searches one fragment's data, from `at` up to `data_end`, and makes `strays` worse if need
- *        be. The fragment's padding ends at `end`.
+ * \brief Searches one fragment's data, from `at` up to `data_end`, and notes in `strays` the worst
+ * that it finds. The fragment's padding ends at `end`.
  *
  * The data goes by one windowful at a time, cut to whole words so that the search stays in step
  * with the start of the data, wherever in the file that is.

@@ -2,11 +2,14 @@
  * \file
  * \brief A tree of class folders, read as the list that `im2rec --list --recursive` would write.
  *
- * A label is only a position in a sorted list of names. A model that was trained on ImageFolder's
- * numbers and is scored on a pack needs the pack to have the same ones:
+ * A label is only a position in a sorted list of names. A model that was trained on the class
+ * numbers of torchvision's ImageFolder and is scored on a pack needs the pack to have the same
+ * ones:
  *
- *     cats/1.jpg    cats/2.jpg    dogs/images/1.jpg    dogs/boxes.txt
- *     id 0, class 0 id 1, class 0 id 2, class 1        passed over
+ *     cats/1.jpg           id 0, class 0
+ *     cats/2.jpg           id 1, class 0
+ *     dogs/boxes.txt       passed over
+ *     dogs/images/1.jpg    id 2, class 1
  *
  * ImageFolder numbers the top folders, and `im2rec` every folder that holds an image. They agree as
  * long as each top folder has its images in one place. Where they do not, the tree is often not
@@ -127,7 +130,7 @@ static mxr_status give_row(tree *visit, uint64_t folder_start, mxr_error *error)
 /**
  * \brief Gives the images of a folder, and moves the names of its folders to the front of `names`.
  *
- * A name that is not an image's may be a link that leads nowhere: it would be passed over anyway.
+ * A broken link is an error only if its name is an image's; any other would be passed over anyway.
  */
 static mxr_status take_files(tree *visit, listing *names, mxr_error *error) {
     size_t length = visit->path.size, folders = 0;
@@ -153,7 +156,10 @@ static mxr_status take_files(tree *visit, listing *names, mxr_error *error) {
 
 static mxr_status read_folder(tree *visit, mxr_error *error);
 
-/** \brief Reads a folder inside the one whose path has `length` bytes. In the root it is a class.
+/**
+ * \brief Reads a folder inside the one whose path has `length` bytes.
+ *
+ * A folder in the root is a class, and uses up a label only if it holds an image.
  */
 static mxr_status enter(tree *visit, size_t length, const char *name, mxr_error *error) {
     bool is_class = length == visit->root_size;

@@ -101,6 +101,7 @@ static bool is_number(const list_reader *reader, size_t field) {
 static mxr_status parse_id(const list_reader *reader, uint64_t *id, mxr_error *error) {
     const char *text = reader->fields.at[0].value, *digits = text + (*text == '+');
     const char *end = digits + strspn(digits, DIGITS);
+    /* The digits must end the field, or be followed by only a point and zeros. */
     if (end == digits || *(*end == '.' ? end + 1 + strspn(end + 1, "0") : end))
         return refuse(reader, MXR_SYNTAX, text, "is not an id, a whole number from 0", error);
     *id = strtoull(digits, NULL, 10);
@@ -127,7 +128,7 @@ static mxr_status add_label(list_reader *reader, const char *text, mxr_error *er
 }
 
 /**
- * \brief Tells a list in another order, such as InsightFace's `1 a.jpg 0`, from a slip of the hand.
+ * \brief Tells a list in another order, such as InsightFace's `1 a.jpg 0`, from a typing mistake.
  *
  * This is asked only of a line that is no row, and changes nothing but the message.
  */

@@ -12,11 +12,15 @@
  *
  *     id        1  2      0        3
  *     labels    0  0      (3, 4)   (1, 3)
- *               images    root     identity 0 has the keys from 1 up to 3
+ *               images    root     identity 0
  *
- * Its own readers take any list of labels at key 0 for the root, and so misread every multi-label
- * file. Here the root must lack an image too. It is known by its id and not by its key, so that an
- * index which lists only a few images describes the same kind of file as the full index does.
+ * The *root* has the id 0, and gives the keys of the other range records. Each of those is an
+ * *identity*, and gives the keys of one person's images. A range excludes its second key.
+ *
+ * InsightFace's own readers take any list of labels at key 0 for the root, and so misread every
+ * multi-label file. Here the root must lack an image too. It is known by its id and not by its key,
+ * so that an index which lists only a few images describes the same kind of file as the full index
+ * does.
  */
 #include "pack/layout.h"
 

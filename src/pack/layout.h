@@ -33,7 +33,8 @@ bool mxr_faces_note(mxr_faces *faces, uint64_t offset, mxr_blob record);
 void mxr_faces_settle(const mxr_faces *faces, mxr_pack_layout *layout);
 
 /**
- * \brief Settles an `image` layout from the few places where writers put range records.
+ * \brief Finds out whether an `image` layout is a face set's, from the few places where writers put
+ * range records.
  * \param key_zero The offset that an index gives for key 0, or 0 if there is none.
  * \param[out] run Receives where the run of range records that ends the file begins.
  */

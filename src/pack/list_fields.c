@@ -9,8 +9,9 @@
  *     7,3,"cats, dogs.jpg"      the comma, so three fields
  *     7 3 cats,dogs.jpg         the space, so three again
  *
- * The line is copied twice. One copy stays as it is, for a path that runs over several fields; the
- * values are written one after another into the second, and are never longer than their source.
+ * Two texts are kept. One is the line as it stands, since a path with spaces runs over several
+ * fields. The other is the fields' values, without quotes, one after another. A value is never
+ * longer than its field, so twice the line's size is room for both.
  */
 #include "pack/list_fields.h"
 
@@ -43,7 +44,7 @@ static const char *find_closing_quote(const char *field, char separator) {
     return *after == separator || !*after ? quote : NULL;
 }
 
-/** \brief Appends a field's value and a NUL at `*out`, and gives the place where it ends. */
+/** \brief Appends a field's value and a NUL at `*out`, and gives the field's end in the line. */
 static const char *copy_value(const char *field, char separator, char **out) {
     const char *quote = find_closing_quote(field, separator), *from = quote ? quote : field;
     const char *end = from + strcspn(from, (char[]){separator, '\0'}), *last = quote ? quote : end;

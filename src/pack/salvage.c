@@ -78,8 +78,8 @@ static mxr_status copy_doubtful(void *context, const mxr_pack_place *place, mxr_
 /**
  * \brief Counts lost bytes, takes back a key that is repeated, and passes the finding on.
  *
- * The scan reports a repeated key right after the record or lost range that has it. Readers take
- * such a key to another record, so that one keeps it.
+ * The scan reports a repeated key right after the record or lost range that has it. Readers find a
+ * later entry under that key, so the later one keeps it.
  */
 static mxr_status take_finding(void *context, const mxr_pack_finding *finding, mxr_error *error) {
     salvage *state = context;
@@ -145,9 +145,9 @@ static bool removal_explains_ids(const salvage *state) {
 /**
  * \brief Tells whether the old index bears out that ids are the keys.
  *
- * The records vote. One whose key is its id votes yes. Any other has perhaps moved, but so has its
- * neighbour: it votes yes if the entries for their two ids are as far apart as the two records are,
- * no if they are not, and not at all if the index lacks either id.
+ * The records vote. One whose key is its id votes yes. Any other may have moved, but then the next
+ * record has moved with it. So it votes yes if the entries for their two ids are as far apart as
+ * the two records are, no if they are not, and not at all if the index lacks either id.
  */
 static bool index_bears_out_ids(const salvage *state) {
     const mxr_record_index *index = state->pack->index;
@@ -190,7 +190,9 @@ static mxr_status key_by_id(salvage *state, mxr_error *error) {
     return MXR_OK;
 }
 
-/** \brief Finds the greatest key in use, old or new, so that no new key ever meant another record.
+/**
+ * \brief Finds the greatest key in the old index or the copy. New keys start above it, so that none
+ * of them ever named another record.
  */
 static int64_t greatest_key(const salvage *state) {
     const mxr_record_index *index = state->pack->index;

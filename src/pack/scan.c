@@ -7,13 +7,15 @@
  * record, and something confirms where it ends: the next header, the end of the file, or the index.
  *
  * Reading well is not enough, because a length is all that marks the end of a record. Here a byte
- * is missing from the first record, which now ends with the first byte of the second:
+ * is missing from the first record, which now ends with the first byte of the second. M (4) is a
+ * header of length 4:
  *
  *     written    M (4) A A A A M (4) B B B B
  *     damaged    M (4) A A A M (4) B B B B
  *
- * No header follows it, so it is lost. The scan then looks for the next head from just behind the
- * *start* of the lost record, and so finds the second record, although the first laid claim to it.
+ * No header follows it, so it is lost. The scan then looks for the next *head*, a header that
+ * starts a record. It searches from just after the *start* of the lost record, and so finds the
+ * second record, although the first laid claim to it.
  *
  * framing.c looks at the bytes, and entries.c at the index.
  */

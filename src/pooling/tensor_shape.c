@@ -105,7 +105,11 @@ static mxr_status check_axes(size_t first, size_t count, mxr_error *error) {
     return MXR_OK;
 }
 
-/** \meets{TENSOR-SET} */
+/**
+ * As upstream has it, an extent of 0 empties the whole shape.
+ *
+ * \meets{TENSOR-SET}
+ */
 mxr_status mxr_tensor_shape_set(mxr_tensor_shape *shape, size_t axis, uint32_t extent,
                                 mxr_error *error) {
     MXR_TRY(check_axes(axis, 1, error));

@@ -2,10 +2,10 @@
  * \file
  * \brief Decoding and encoding small images, for `mxref.recordio` and `mxref.torch`.
  *
- * `mxref._codec` copies no pixels, but lending memory between C and NumPy takes it some
- * microseconds a call. For an image of CIFAR's size that is a quarter of the work, and a copy is
- * far cheaper. So the package sends small images here and large ones there. The library's calls are
- * the same.
+ * `mxref._codec` copies no pixels, but it spends some microseconds a call on sharing memory between
+ * C and NumPy. For an image of CIFAR's size that is a quarter of the work, and a copy is far
+ * cheaper. So the package sends small images here and large ones there. The library's calls are the
+ * same.
  */
 #include "hot.h"
 

@@ -9,8 +9,9 @@
  * lock and has the queue filled again.
  *
  * A split has one queue, and all its loops take from that, so each record is delivered once. The
- * invariant: **a queue is filled only while it is empty, and shows nothing until it is full.** That
- * is why taking a record needs no lock but the interpreter's, though filling does not hold that.
+ * invariant: **a queue is filled only while it is empty, and looks empty until the filling is
+ * over.** So the filling can run without the interpreter's lock, and taking a record needs no other
+ * lock than that.
  *
  * The C split is ahead of the program by the records that wait. So the queue notes the split's
  * position before each run, and a checkpoint is that position and the number taken since.
@@ -39,7 +40,7 @@ typedef struct record_queue {
     size_t taken;                   /**< How many were handed out. */
     size_t count;                   /**< How many there are. */
     size_t last_count;              /**< Of the run before; 0 after a jump. */
-    PyObject *split;                /**< The handle of the split that lends the last, or NULL. */
+    PyObject *split;                /**< Keeps alive the split that may lend the last record. */
     mxr_position start;             /**< Where the split stood before the first. */
     mxr_blob records[MOST_RECORDS]; /**< In `storage`, except perhaps the last. */
     char storage[STORAGE_SIZE];     /**< Their copies. */
@@ -156,8 +157,7 @@ static PyObject *place_of_queue(PyObject *module, PyObject *const *arguments, Py
                          (Py_ssize_t)(queue->count - waiting));
 }
 
-/** `Loop(queue, refill)`: an iterator over a queue, which ends for good when `refill()` is false.
- */
+/** `Loop(queue, refill)`: iterates over a queue, and ends for good when `refill()` is false. */
 typedef struct record_loop {
     PyObject base;       /**< What every object starts with. */
     PyObject *capsule;   /**< Owns the queue. */

@@ -12,7 +12,7 @@
  * Upstream decodes this in three places, which disagree about damage. Here it is decoded once, in
  * two steps. *Locating* a record hops from header to header and checks each against the size of the
  * file. Only a record that has passed is *copied* or *viewed*, so no byte of a damaged record is
- * delivered, and no memory is reserved on the word of a length field.
+ * delivered, and no memory is reserved just because a length field asks for it.
  */
 #include "recordio/fragments.h"
 
@@ -31,7 +31,7 @@ mxr_status mxr_check_join(mxr_recordio_join join, mxr_error *error) {
     return mxr_fail(error, MXR_INVALID_ARGUMENT, "%d is no known join", (int)join);
 }
 
-/** \brief Words a fault of the record at `start`, found in the fragment at `at`. */
+/** \brief Describes a fault of the record at `start`, found in the fragment at `at`. */
 static mxr_status fault(const mxr_window *window, uint64_t start, uint64_t at, mxr_status status,
                         const char *cause, mxr_error *error) {
     if (at == start)
@@ -45,7 +45,7 @@ static mxr_status fault(const mxr_window *window, uint64_t start, uint64_t at, m
 /**
  * \brief Reads the header at `at`, in the record that begins at `start`.
  *
- * What is there is judged before what is missing: a few stray bytes after the last record are not a
+ * Wrong bytes are reported before missing ones: a few stray bytes after the last record are not a
  * record that was cut short.
  *
  * \meets{REC-FRAGMENT}
@@ -88,7 +88,7 @@ static mxr_status read_header(mxr_window *window, mxr_recordio_join join, uint64
 }
 
 /**
- * \brief Counts the bytes that the writer dropped after a fragment.
+ * \brief Gives the size of the magic that the writer dropped after a fragment: 4, or 0 for none.
  * \meets{REC-JOIN}
  */
 static size_t joint_size(const fragment *piece, mxr_recordio_join join) {

@@ -61,7 +61,11 @@ MXR_MUST_USE mxr_status mxr_record_view(mxr_window *window, mxr_recordio_join jo
                                         const mxr_record_extent *record, mxr_blob *data,
                                         mxr_error *error);
 
-/** \brief Finds the first head in `[from, limit)`, or else gives `limit`. */
+/**
+ * \brief Finds the first *head* in `[from, limit)`, or else gives `limit`.
+ *
+ * A head is a header that starts a record: the magic at a multiple of 4, and the flag 0 or 1.
+ */
 MXR_MUST_USE mxr_status mxr_find_head(mxr_window *window, uint64_t from, uint64_t limit,
                                       uint64_t *found, mxr_error *error);
 
@@ -83,7 +87,8 @@ static inline size_t mxr_record_view_cached(const mxr_window *window, uint64_t s
     uint64_t stored = mxr_align4((uint64_t)word + MXR_FRAGMENT_HEADER_SIZE);
     if (mxr_load_u32(header) != MXR_RECORDIO_MAGIC || word > MXR_RECORD_MAX_SIZE || stored > cached)
         return 0;
-    /* The kernel's copy leaves the bytes in the second-level cache, not in the first. */
+    /* The kernel's copy leaves the bytes in the second-level cache, so those about eight records
+     * ahead are fetched into the first. */
     if (cached > 8 * stored) __builtin_prefetch(header + 8 * stored);
     *data = (mxr_blob){header + MXR_FRAGMENT_HEADER_SIZE, word};
     return (size_t)stored;

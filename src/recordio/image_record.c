@@ -2,8 +2,10 @@
  * \file
  * \brief The 24 bytes before an image.
  *
- *     0      4       8    16    24                 24 + 4 * flag
- *     flag   label   id   id2   flag more labels   payload
+ *     offset   0      4       8    16    24       24 + 4 * flag
+ *     field    flag   label   id   id2   labels   payload
+ *
+ * The `flag` is the number of float32 `labels`. If it is 0, the record's one label is `label`.
  *
  * Upstream copies a struct. Here each field is encoded on its own, so the bytes are the same on
  * every host and a record may lie at any address.
@@ -54,8 +56,8 @@ static mxr_status check_label(double label, mxr_error *error) {
 /**
  * \brief Tells whether a header and payload make one of InsightFace's range records.
  *
- * Its labels are keys. Rounding them merges no classes, and the largest face sets cannot be written
- * without it.
+ * Its labels are keys. They may be rounded: that merges no classes, and the largest face sets could
+ * not be written otherwise.
  */
 static bool is_range_of_keys(const mxr_image_header *header, mxr_blob payload) {
     return !payload.size && header->num_labels == 2 && header->labels[0] >= 0 &&

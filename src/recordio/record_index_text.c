@@ -93,6 +93,7 @@ static mxr_status read_number(const mxr_line_reader *lines, tokens *line, bool i
  */
 static mxr_status add_line(mxr_index_entries *entries, const mxr_line_reader *lines, tokens line,
                            mxr_error *error) {
+    /* `is_tabbed` stays true while each number starts its column and a tab follows it. */
     const uint8_t *column = line.at;
     bool is_tabbed = true;
     int64_t pair[2] = {0};
@@ -133,8 +134,8 @@ static inline const uint8_t *read_plain_number(const uint8_t *at, uint8_t closer
 /**
  * \brief The short cut for nearly every line: digits, a tab, digits and LF, all of them cached.
  *
- * It stops before any other line, and so gives only what add_line() would. It also stops while the
- * longest such line would still fit the cache, and so needs no test of the end within a line.
+ * It stops before any other line, and so gives only what add_line() would. It starts a line only if
+ * the longest such line would be cached, and so needs no test for the end of the cache within it.
  */
 static mxr_status add_plain_lines(mxr_index_entries *entries, mxr_line_reader *lines,
                                   mxr_error *error) {

@@ -74,8 +74,8 @@ void mxr_recordio_reader_destroy(mxr_recordio_reader *reader) {
 }
 
 /**
- * Nearly every record lies whole in the buffer, and is lent from there after one comparison. Any
- * other is first located, which checks its framing, and only then loaded.
+ * Nearly every record lies whole in the buffer, and is lent from there after a look at its header.
+ * Any other is first located, which checks its framing, and only then loaded.
  */
 mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *record,
                                     mxr_error *error) {

@@ -2,7 +2,7 @@
  * \file
  * \brief Encoding RecordIO; fragments.c tells why records are cut.
  *
- * Small records gather in a buffer, and large ones go past it. Either way the sink sees the same
+ * Small records gather in a buffer, and large ones bypass it. Either way the sink sees the same
  * bytes in the same order. When the sink refuses some, the output is left in mid-record and nothing
  * appended to it could be read, so the writer remembers the refusal and repeats it.
  */

@@ -124,8 +124,7 @@ static mxr_status prepare(csv_state *csv, const mxr_row_layout *layout, mxr_erro
     return MXR_OK;
 }
 
-/** \brief Gives the columns of a line from left to right. Without labels the second run is empty.
- */
+/** \brief Gives a line's columns from left to right. Without labels the second run is empty. */
 static void place_columns(const csv_state *csv, const mxr_row_layout *layout, const mxr_row *row,
                           mxr_csv_columns runs[2]) {
     mxr_csv_label_columns place = csv->source.label_columns;

@@ -44,7 +44,7 @@ bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negativ
 /** \brief Converts bytes, taken as the numbers 0 to 255, to any element type but #MXR_INT8. */
 void mxr_store_bytes(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count);
 
-/** \brief Tells whether little-endian elements of a type are already as the host wants them. */
+/** \brief Tells whether little-endian elements of a type already have the host's byte order. */
 static inline bool mxr_is_stored_as_held(mxr_dtype dtype) {
     return mxr_dtype_size(dtype) == 1 || *(const uint8_t *)&(uint16_t){1};
 }

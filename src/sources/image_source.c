@@ -158,7 +158,7 @@ static mxr_status blame(const image_rows *source, mxr_status status, mxr_error *
 /**
  * \brief Reads the next record, or only its lead if the rest can go straight into the row.
  *
- * That takes a large row that needs no converting, and labels that end well within the lead. A
+ * That needs a large row that needs no converting, and labels that end well within the lead. A
  * remote source gains nothing, since it holds the bytes in memory of its own either way.
  */
 static mxr_status read_record(const image_rows *source, const mxr_row_layout *layout,

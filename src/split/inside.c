@@ -30,7 +30,7 @@ mxr_split_place mxr_split_last_place(const mxr_input_split *split) {
     return (mxr_split_place){split->last, split->segment.last_start, split->jumps};
 }
 
-/** They reach from the cursor to the last terminator of the lookahead. */
+/** The lines at hand reach from the cursor to the last terminator of the lookahead. */
 mxr_blob mxr_split_lines_at_hand(const mxr_input_split *split) {
     const mxr_segment *segment = &split->segment;
     const mxr_lookahead *ahead = &segment->ahead;
@@ -79,7 +79,7 @@ mxr_status mxr_split_next_lead(mxr_input_split *split, mxr_blob *lead, size_t *w
 
 /**
  * The next record's lead is fetched here too, by a short read. Left to itself the window would fill
- * up behind that header, and the next record would be copied twice after all.
+ * up with all that follows that header, and the next record would be copied twice after all.
  */
 mxr_status mxr_split_read_withheld(mxr_input_split *split, uint8_t *target, mxr_error *error) {
     mxr_segment *segment = &split->segment;

@@ -54,7 +54,7 @@ enum {
 
 /**
  * \brief As mxr_input_split_next_record(), but may lend only the lead of a RecordIO record.
- * \param[out] withheld Receives the number of bytes that follow those lent; may be set to 0.
+ * \param[out] withheld Receives how many bytes follow those lent: 0 if the record is whole.
  */
 MXR_MUST_USE mxr_status mxr_split_next_lead(mxr_input_split *split, mxr_blob *lead,
                                             size_t *withheld, mxr_error *error);

@@ -59,8 +59,7 @@ static inline bool mxr_recordio_take_cached(mxr_segment *segment, mxr_blob *blob
     return true;
 }
 
-/** \brief Lends a located record; or only its lead, if that was asked for and it is one fragment.
- */
+/** \brief Lends a located record, or only its lead if that is asked for and it is one fragment. */
 static inline MXR_MUST_USE mxr_status mxr_segment_lend(mxr_segment *segment,
                                                        mxr_record_extent record, mxr_blob *blob,
                                                        mxr_error *error) {

@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief What a split is made of. Only input_split.c and inside.c look.
+ * \brief What a split is made of. Only input_split.c and inside.c include this.
  */
 #ifndef MXREF_SPLIT_STATE_H
 #define MXREF_SPLIT_STATE_H

@@ -21,7 +21,7 @@
  * | `doubles_load`, `doubles_low`, `doubles_high` | From floats in memory, or in half a vector |
  * | `doubles_sqrt`, `lanes_rounded` | The square root; two vectors of doubles back to floats |
  *
- * Each kernel works from its own copy of the #mxr_pool_plan that describes the job. The compiler
+ * Each kernel works from its own copy of the `mxr_pool_plan` that describes the job. The compiler
  * must assume that a vector store may change any memory of the caller's, so it would reload the
  * caller's plan after every store.
  */
