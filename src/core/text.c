@@ -4,7 +4,7 @@
  *
  * A field that fails is often one that looks right, such as a number with the minus sign U+2212.
  * The user can search for it only if it is quoted as typed. But a message goes to a terminal, which
- * obeys control codes, so each character is decoded, and kept only if it is one that shows.
+ * obeys control codes, so each character is decoded, and any that would not show becomes `?`.
  */
 #include "core/text.h"
 
