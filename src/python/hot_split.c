@@ -72,11 +72,11 @@ static PyObject *new_queue(PyObject *module, PyObject *const *arguments, Py_ssiz
 static void publish(PyObject *capsule, size_t count, PyObject *split) {
     record_queue *queue = queue_in(capsule);
     PyObject *earlier = queue->split;
-    BEGIN_ALONE(capsule)
+    BEGIN_ALONE(capsule);
     queue->taken = 0;
     queue->count = queue->last_count = count;
     queue->split = Py_XNewRef(split);
-    END_ALONE()
+    END_ALONE();
     Py_XDECREF(earlier);
 }
 
@@ -105,9 +105,9 @@ static mxr_status read_run(mxr_input_split *split, record_queue *queue, size_t *
 static size_t count_waiting(PyObject *capsule) {
     const record_queue *queue = queue_in(capsule);
     size_t waiting;
-    BEGIN_ALONE(capsule)
+    BEGIN_ALONE(capsule);
     waiting = queue->count - queue->taken;
-    END_ALONE()
+    END_ALONE();
     return waiting;
 }
 
@@ -186,11 +186,11 @@ static PyObject *loop_next(PyObject *self) {
     while (!loop->has_ended) {
         PyObject *record = NULL;
         bool is_empty;
-        BEGIN_ALONE(loop->capsule)
+        BEGIN_ALONE(loop->capsule);
         is_empty = queue->taken == queue->count;
         if (!is_empty) record = hot_bytes(queue->records[queue->taken]);
         queue->taken += record != NULL;
-        END_ALONE()
+        END_ALONE();
         if (!is_empty) return record;
 
         PyObject *has_more = PyObject_CallNoArgs(loop->refill);
