@@ -6,8 +6,11 @@ import re
 import pytest
 
 from mxref_conformance import protocol, trace
+from mxref_conformance.classes import FIVE_CLASSES, class_of
 from mxref_conformance.spec import SPEC_DIR, load_spec
 from mxref_conformance.vectors import VECTOR_DIR, load_vector_files, load_vectors
+
+FROM_UPSTREAM = re.compile("recorded from (MXNet|dmlc-core|Arm Compute Library)")
 
 
 def test_every_clause_has_code_and_a_vector(source_dir):
@@ -40,3 +43,17 @@ def test_every_op_and_feature_has_a_vector():
 def test_the_protocol_page_lists_every_op_and_feature(source_dir):
     page = (source_dir / "docs/protocol.md").read_text(encoding="utf-8")
     assert [name for name in protocol.OPS + protocol.FEATURES if f"`{name}`" not in page] == []
+
+
+def test_the_readme_counts_the_vectors_truly(source_dir):
+    """Its figures are rounded down to hundreds, so that one more vector seldom outdates them."""
+    vectors = load_vectors()
+    five = [vector for vector in vectors if class_of(vector) in FIVE_CLASSES]
+    recorded = [vector for vector in vectors if FROM_UPSTREAM.match(vector.source)]
+    total, five, recorded = (f"{len(each) // 100 * 100:,}" for each in (vectors, five, recorded))
+    sentence = (
+        f"The suite has over {total} vectors: over {five} are on the five classes, "
+        f"and over {recorded} were recorded from upstream."
+    )
+    readme = " ".join((source_dir / "README.md").read_text(encoding="utf-8").split())
+    assert re.findall(r"The suite has over .*? upstream\.", readme) == [sentence]
