@@ -1,5 +1,6 @@
 """A picture of what a pack holds: the quickest way to see wrong labels, colours or boxes."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,12 +19,14 @@ _BOX_COLOURS = ("lime", "yellow", "cyan", "magenta", "orange", "red")
 
 
 def _name(label: float, class_names: Sequence[str]) -> str:
-    """Pillow's default font may know only Latin-1, and a caption has one line."""
+    """Pillow's default font knows only ASCII, so a name that loses letters also gets its number."""
     if not float(label).is_integer():
         return f"{label:g}"
     number = int(label)
-    name = str(class_names[number] if 0 <= number < len(class_names) else number)
-    return " ".join(name.split()).encode("latin-1", "replace").decode("latin-1")
+    name = " ".join(str(class_names[number] if 0 <= number < len(class_names) else number).split())
+    letters = (x for x in unicodedata.normalize("NFKD", name) if not unicodedata.combining(x))
+    plain = "".join(letters)
+    return plain if plain.isascii() else f"{number} {plain.encode('ascii', 'replace').decode()}"
 
 
 def _draw_sample(
