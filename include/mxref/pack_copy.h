@@ -25,7 +25,7 @@ typedef enum mxr_copy_labels {
     MXR_LABELS_DEFAULT = 0,
     /** As they are: the inputs share one set of classes. */
     MXR_LABELS_KEEP,
-    /** The classes that are copied become 0, 1, 2 and so on, by input and then by old number. */
+    /** The classes that are chosen become 0, 1, 2 and so on, by input and then by old number. */
     MXR_LABELS_RENUMBER
 } mxr_copy_labels;
 
@@ -48,7 +48,13 @@ typedef struct mxr_pack_copy_config {
     mxr_status (*record)(void *context, int64_t key, mxr_blob record, mxr_error *error);
     /** May be NULL. Told, for each new number in turn, which class of which input it stands for. */
     mxr_status (*renumbered)(void *context, size_t input, uint32_t old_class, mxr_error *error);
-    uint64_t reserved[4]; /**< Zeros: \ref growth "room to grow". */
+    /**
+     * NULL, or for each input how many classes it is known to have. Those get new numbers even if
+     * they have no sample, so a validation pack is numbered as its training pack is.
+     */
+    const uint32_t *class_counts;
+    bool takes_rest;      /**< Takes just the samples that `share` and `seed` would leave. */
+    uint64_t reserved[2]; /**< Zeros: \ref growth "room to grow". */
 } mxr_pack_copy_config;
 
 /** What a copy has made. */

@@ -61,6 +61,7 @@ typedef enum cli_option {
     OPTION_THREADS,
     OPTION_CLASSES,
     OPTION_SHARE,
+    OPTION_REST,
     OPTION_LABELS,
     OPTION_TYPE,
     OPTION_RECURSE,
@@ -360,8 +361,8 @@ typedef struct cli_file {
     size_t lines_size;            /**< How many bytes those are. */
 } cli_file;
 
-/** The most names that one job makes: two packs, each with an index and a list, and the classes. */
-#define CLI_OUTPUT_SLOTS 7
+/** The most names that one job makes: two packs, each with an index, a list and class names. */
+#define CLI_OUTPUT_SLOTS 8
 
 /** Outputs in the making. Start from zeros, and end with output_finish() whatever happens. */
 typedef struct cli_output {

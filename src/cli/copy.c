@@ -29,6 +29,7 @@ typedef struct copy_state {
     cli_job *job;            /**< The options. */
     copy_input *inputs;      /**< One for each operand. */
     mxr_dataset **datasets;  /**< Likewise. */
+    uint32_t *class_counts;  /**< Likewise: how many classes have a name. */
     const char **spared;     /**< Every file that is read, ended by NULL. */
     mxr_class_range *ranges; /**< From `--classes`. */
     cli_output output;       /**< The new pack. */
@@ -114,6 +115,7 @@ static mxr_status open_outputs(copy_state *state) {
     for (int i = 0; i < job->num_inputs; i++) {
         copy_input *input = &state->inputs[i];
         TRY(find_files(input, job->inputs[i], &job->error));
+        state->class_counts[i] = (uint32_t)input->num_names;
         has_names &= input->num_names > 0;
         *spared++ = job->inputs[i];
         *spared++ = input->index;
@@ -210,15 +212,18 @@ static mxr_status write_copy(copy_state *state, mxr_pack_copy_summary *summary) 
     size_t count = (size_t)job->num_inputs;
     state->inputs = calloc(count, sizeof *state->inputs);
     state->datasets = calloc(count, sizeof(mxr_dataset *));
+    state->class_counts = calloc(count, sizeof *state->class_counts);
     state->spared = calloc(3 * count + 2, sizeof(char *));
-    if (!state->inputs || !state->datasets || !state->spared)
+    if (!state->inputs || !state->datasets || !state->class_counts || !state->spared)
         return fail(&job->error, MXR_NO_MEMORY, "no memory for %zu inputs", count);
 
     mxr_pack_copy_config config = {.share = (double)job->value[OPTION_SHARE] / CLI_WHOLE,
                                    .seed = (uint64_t)job->value[OPTION_SEED],
                                    .context = state,
                                    .record = put_record,
-                                   .renumbered = put_name};
+                                   .renumbered = put_name,
+                                   .class_counts = state->class_counts,
+                                   .takes_rest = job->text[OPTION_REST]};
     /* To the library a share of 0 means all, so a tiny one must not be rounded down to that. */
     if (job->text[OPTION_SHARE] && config.share == 0) config.share = 1.0 / CLI_WHOLE;
     if (job->text[OPTION_LABELS])
@@ -273,6 +278,7 @@ mxr_status run_merge(cli_job *job) {
     }
     free(state.inputs);
     free(state.datasets);
+    free(state.class_counts);
     free(state.spared);
     free(state.ranges);
     return status;
@@ -281,7 +287,8 @@ mxr_status run_merge(cli_job *job) {
 mxr_status run_subset(cli_job *job) {
     if (!job->text[OPTION_INDEX] && !job->text[OPTION_CLASSES] && !job->text[OPTION_SHARE])
         return fail(&job->error, MXR_INVALID_ARGUMENT, "give --index, --classes or --share");
-    if (job->text[OPTION_SEED] && !job->text[OPTION_SHARE])
-        return fail(&job->error, MXR_INVALID_ARGUMENT, "--seed needs --share");
+    if ((job->text[OPTION_SEED] || job->text[OPTION_REST]) && !job->text[OPTION_SHARE])
+        return fail(&job->error, MXR_INVALID_ARGUMENT, "--%s needs --share",
+                    job->text[OPTION_REST] ? "rest" : "seed");
     return run_merge(job);
 }

@@ -47,7 +47,8 @@ static const cli_command commands[] = {
     {"merge", "FILE... -o OUT", "Join packs into one, with keys that all differ",
      WRITES | TAKES(LABELS) | TAKES(NO_INDEX) | TAKES(JOIN), TAKES(OUTPUT), run_merge},
     {"subset", "FILE -o OUT", "Make a smaller pack, by an index, by classes or by a share",
-     WRITES | TAKES(CLASSES) | TAKES(SHARE) | TAKES(SEED) | TAKES(LABELS) | READS_PACK,
+     WRITES | TAKES(CLASSES) | TAKES(SHARE) | TAKES(REST) | TAKES(SEED) | TAKES(LABELS) |
+         READS_PACK,
      TAKES(OUTPUT), run_subset},
     {0},
 };

@@ -46,6 +46,7 @@ static const option_spec specs[OPTION_COUNT] = {
                         .max = CLI_MAX_THREADS},
     [OPTION_CLASSES] = {"classes", "LIST", .help = "only these classes, such as 0-9,12"},
     [OPTION_SHARE] = {"share", "SHARE", .help = "only 0.1, or 10%, of each class"},
+    [OPTION_REST] = {"rest", .help = "all that --share would leave out"},
     [OPTION_LABELS] = {"labels", "keep|renumber",
                        .help = "the classes (keep; renumber to merge faces)"},
     [OPTION_TYPE] = {"type", "text|recordio", .help = "what a record is (as the first file looks)"},

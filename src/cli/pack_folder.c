@@ -41,7 +41,7 @@ typedef struct folder_packer {
     mxr_error first_name; /**< The first of those, as its message. */
     cli_file *packs[2];   /**< For training and, if there is a share, for validation. */
     cli_file *lists[2];   /**< Their lists. */
-    cli_file *names;      /**< The names of the classes. */
+    cli_file *names[2];   /**< The names of their classes, which are the same. */
 } folder_packer;
 
 /** \brief Remembers an image. Its path will be a line of a list, so it may hold no line break. */
@@ -103,11 +103,10 @@ static mxr_status hold_out(folder_packer *state) {
 }
 
 /** \brief Writes the name of each class on a line: the first component of its images' paths. */
-static void write_names(const folder_packer *state) {
+static void write_names(const folder_packer *state, FILE *names) {
     for (uint32_t first = 0; first < state->count; first = class_end(state, first)) {
         const char *path = state->images[first].path, *slash = strchr(path, '/');
-        fprintf(state->names->stream, "%.*s\n", slash ? (int)(slash - path) : 1,
-                slash ? path : ".");
+        fprintf(names, "%.*s\n", slash ? (int)(slash - path) : 1, slash ? path : ".");
     }
 }
 
@@ -159,6 +158,7 @@ static mxr_status write_share(folder_packer *state, bool is_held) {
     }
     if (job->text[OPTION_SHUFFLE]) TRY(shuffle(state, size));
 
+    write_names(state, state->names[is_held]->stream);
     packing->pack = state->packs[is_held];
     uint64_t images_end = (uint64_t)size + 1;
     if (is_faces)
@@ -174,15 +174,64 @@ static mxr_status write_share(folder_packer *state, bool is_held) {
     return is_faces ? write_identities(state, is_held, size) : MXR_OK;
 }
 
-/** \brief Adds an output that is named as the index is, but with `ending` in place of `.idx`. */
+/** \brief Makes the name that the index has, but with `ending` in place of `.idx`. */
+static mxr_status name_beside(folder_packer *state, const char *ending, char path[PATH_MAX]) {
+    const char *index = state->packing.output.files[1].target;
+    return make_path(path, &state->packing.job->error, "%.*s%s", (int)(strrchr(index, '.') - index),
+                     index, ending);
+}
+
 static mxr_status add_beside(folder_packer *state, cli_output_kind kind, const char *ending,
                              cli_file **added) {
-    cli_output *output = &state->packing.output;
-    mxr_error *error = &state->packing.job->error;
-    const char *index = output->files[1].target;
     char path[PATH_MAX];
-    TRY(make_path(path, error, "%.*s%s", (int)(strrchr(index, '.') - index), index, ending));
-    return output_add(output, kind, path, (const char *[]){NULL}, added, error);
+    TRY(name_beside(state, ending, path));
+    return output_add(&state->packing.output, kind, path, (const char *[]){NULL}, added,
+                      &state->packing.job->error);
+}
+
+/** A search of two lists for one image of the tree. Its visitors give #MXR_END on finding it. */
+typedef struct image_search {
+    const char *root;    /**< The tree. */
+    char path[PATH_MAX]; /**< The image, from there. */
+} image_search;
+
+static mxr_status find_in_tree(void *context, const mxr_image_list_row *row, mxr_error *error) {
+    image_search *search = context;
+    TRY(make_path(search->path, error, "%s/%s", search->root, row->path));
+    if (!exists(search->path)) return MXR_OK;
+    TRY(make_path(search->path, error, "%s", row->path));
+    return MXR_END;
+}
+
+static mxr_status find_in_list(void *context, const mxr_image_list_row *row, mxr_error *error) {
+    (void)error;
+    return strcmp(row->path, ((const image_search *)context)->path) == 0 ? MXR_END : MXR_OK;
+}
+
+/**
+ * \brief Refuses to put images into training that an earlier job held out for validation.
+ *
+ * Packing again with no share would leave the old validation pack beside a training pack that has
+ * all its images. The name alone does not show this, since `a_val.rec` may have been packed from a
+ * tree of its own. An image does: one of this tree that the old validation list has, and the old
+ * training list lacks.
+ */
+static mxr_status check_no_share_is_left(folder_packer *state) {
+    cli_job *job = state->packing.job;
+    char list[PATH_MAX], pack[PATH_MAX];
+    TRY(name_beside(state, "_val.lst", list));
+    TRY(name_beside(state, "_val.rec", pack));
+    image_search search = {.root = job->input};
+    mxr_error ignored;
+    if (!exists(pack) ||
+        mxr_image_list_read(list, NULL, NULL, find_in_tree, &search, &ignored) != MXR_END ||
+        mxr_image_list_read(state->lists[0]->target, NULL, NULL, find_in_list, &search, &ignored) !=
+            MXR_OK)
+        return MXR_OK;
+    return fail(&job->error, MXR_INVALID_ARGUMENT,
+                "%.400s has images that would now be trained on, such as %.400s; remove it, or "
+                "give --val-share",
+                pack, search.path);
 }
 
 /** \brief Claims every output's name, so that a taken one is refused before the tree is listed. */
@@ -191,9 +240,10 @@ static mxr_status open_outputs(folder_packer *state) {
     TRY(output_begin(&state->packing.output, OUTPUT_PACK, job, (const char *[]){NULL}));
     state->packs[0] = state->packing.output.files;
     TRY(add_beside(state, OUTPUT_FILE, ".lst", &state->lists[0]));
-    TRY(add_beside(state, OUTPUT_FILE, ".classes.txt", &state->names));
+    TRY(add_beside(state, OUTPUT_FILE, ".classes.txt", &state->names[0]));
     if (!job->text[OPTION_VAL_SHARE]) return MXR_OK;
     TRY(add_beside(state, OUTPUT_PACK, "_val.rec", &state->packs[1]));
+    TRY(add_beside(state, OUTPUT_FILE, "_val.classes.txt", &state->names[1]));
     return add_beside(state, OUTPUT_FILE, "_val.lst", &state->lists[1]);
 }
 
@@ -207,7 +257,7 @@ static mxr_status write_packs(folder_packer *state) {
                                       .pass_over = note_passed_over};
     TRY(mxr_image_folder_read(job->input, &config, &job->error));
     if (!state->count) return fail(&job->error, MXR_CORRUPT, "%s holds no image", job->input);
-    write_names(state);
+    if (!state->packs[1]) TRY(check_no_share_is_left(state));
 
     state->order = calloc(state->count, sizeof *state->order);
     if (!state->order) return fail(&job->error, MXR_NO_MEMORY, "no memory for the order");
@@ -232,12 +282,12 @@ static void report_packs(const folder_packer *state) {
         say(job, "wrote %s and %s: %" PRIu64 " record%s", held->target, held[1].target,
             state->held + metadata, plural(state->held + metadata));
     set_text(job, "list", state->lists[0]->target);
-    set_text(job, "class_names", state->names->target);
+    set_text(job, "class_names", state->names[0]->target);
     set_count(job, "classes", state->classes);
     set_count(job, "passed_over", state->passed_over);
-    say(job, "wrote %s%s%s and %s: %" PRIu32 " class%s", state->lists[0]->target, held ? ", " : "",
-        held ? state->lists[1]->target : "", state->names->target, state->classes,
-        state->classes == 1 ? "" : "es");
+    for (int i = 0; i < 2 && state->packs[i]; i++)
+        say(job, "wrote %s and %s: %" PRIu32 " class%s", state->lists[i]->target,
+            state->names[i]->target, state->classes, state->classes == 1 ? "" : "es");
     if (state->passed_over)
         say(job, "passed over %" PRIu64 " name%s that no image has, such as %s", state->passed_over,
             plural(state->passed_over), state->first_name.message);

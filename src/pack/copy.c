@@ -153,42 +153,60 @@ static int by_input_and_label(const void *left, const void *right) {
 }
 
 /**
- * \brief Keeps a share of each class.
+ * \brief Keeps a share of each class, or all but that share.
  *
  * The picks are put in order of class, and at random within each. Then one is kept whenever the
  * running share passes a whole number. Any run of picks thus gets its share to within one, so each
  * class does, and the roundings of many small classes do not add up.
  */
 static void take_share(copier *job) {
-    for (size_t i = 0; i < job->count; i++) {
-        uint64_t digest = mxr_digest_word(mxr_digest_word(0, job->config->seed), i);
-        job->picks[i].draw = (uint32_t)(mxr_digest_word(digest, 0) >> 32);
+    const mxr_pack_copy_config *config = job->config;
+    for (pick *each = job->picks; each < job->picks + job->count; each++) {
+        uint64_t digest = mxr_digest_word(mxr_digest_word(0, config->seed), each->position);
+        each->draw = (uint32_t)(mxr_digest_word(digest, each->input) >> 32);
     }
-    qsort(job->picks, job->count, sizeof(pick), job->renumbers ? by_input_and_label : by_label);
-    size_t kept = 0;
+    qsort(job->picks, job->count, sizeof(pick), by_label);
+    size_t shared = 0, kept = 0;
     for (size_t i = 0; i < job->count; i++) {
         job->picks[i].draw = 0;
-        if ((double)(i + 1) * job->config->share >= (double)kept + 0.5)
-            job->picks[kept++] = job->picks[i];
+        bool is_in_share = (double)(i + 1) * config->share >= (double)shared + 0.5;
+        shared += is_in_share;
+        if (is_in_share != config->takes_rest) job->picks[kept++] = job->picks[i];
     }
     job->count = kept;
 }
 
-/** \brief Gives each pair of an input and a label the next number, and tells the caller which. */
-static mxr_status renumber(copier *job, mxr_error *error) {
-    qsort(job->picks, job->count, sizeof(pick), by_input_and_label);
+/**
+ * \brief Gives the next numbers to the classes of one input, and tells the caller which they are.
+ *
+ * The known classes are counted off one by one, and any beyond them are found in the picks. Those
+ * are sorted by input and label, and `*next` moves past the ones of this input.
+ */
+static mxr_status renumber_input(copier *job, uint32_t input, pick **next, mxr_error *error) {
     const mxr_pack_copy_config *config = job->config;
-    pick previous = {.label = NO_CLASS};
-    for (pick *chosen = job->picks; chosen < job->picks + job->count; chosen++) {
-        if (chosen->input != previous.input || chosen->label != previous.label) {
-            if (job->summary.renumbered++ > MXR_IMAGE_MAX_SAFE_LABEL)
-                return mxr_fail(error, MXR_OUT_OF_RANGE, "float32 cannot number so many classes");
-            if (config->renumbered)
-                MXR_TRY(config->renumbered(config->context, chosen->input, chosen->label, error));
-        }
-        previous = *chosen;
-        chosen->label = job->summary.renumbered - 1;
+    uint32_t known = config->class_counts ? config->class_counts[input] : 0;
+    pick *end = *next;
+    while (end < job->picks + job->count && end->input == input)
+        end++;
+    for (uint32_t label = 0; label < known || *next < end; label++) {
+        if (label >= known) label = (*next)->label;
+        if (!is_wanted(config, label)) continue;
+        uint32_t number = job->summary.renumbered++;
+        if (number > MXR_IMAGE_MAX_SAFE_LABEL)
+            return mxr_fail(error, MXR_OUT_OF_RANGE, "float32 cannot number so many classes");
+        if (config->renumbered) MXR_TRY(config->renumbered(config->context, input, label, error));
+        for (; *next < end && (*next)->label == label; ++*next)
+            (*next)->label = number;
     }
+    return MXR_OK;
+}
+
+/** It comes before a share is taken, so that the share and the rest have the same numbers. */
+static mxr_status renumber(copier *job, size_t num_inputs, mxr_error *error) {
+    qsort(job->picks, job->count, sizeof(pick), by_input_and_label);
+    pick *next = job->picks;
+    for (uint32_t input = 0; input < num_inputs; input++)
+        MXR_TRY(renumber_input(job, input, &next, error));
     return MXR_OK;
 }
 
@@ -281,9 +299,9 @@ static mxr_status run(copier *job, size_t num_inputs, mxr_error *error) {
     job->picks = mxr_allocate(config->allocator, total, sizeof(pick), error);
     if (!job->picks) return MXR_NO_MEMORY;
     MXR_TRY(list_picks(job, num_inputs, error));
+    if (job->renumbers) MXR_TRY(renumber(job, num_inputs, error));
     if (config->share > 0) take_share(job);
     if (!job->count) return mxr_fail(error, MXR_NOT_FOUND, "no sample is chosen");
-    if (job->renumbers) MXR_TRY(renumber(job, error));
     return write_pack(job, error);
 }
 
@@ -291,10 +309,11 @@ static mxr_status run(copier *job, size_t num_inputs, mxr_error *error) {
 mxr_status mxr_pack_copy(const mxr_dataset *const *inputs, size_t num_inputs,
                          const mxr_pack_copy_config *config, mxr_pack_copy_summary *summary,
                          mxr_error *error) {
-    if (!(config->share >= 0 && config->share <= 1) ||
+    if (!(config->share >= 0 && config->share <= 1) || (config->takes_rest && config->share == 0) ||
         (unsigned)config->labels > MXR_LABELS_RENUMBER)
         return mxr_fail(error, MXR_INVALID_ARGUMENT,
-                        "the share is not from 0 to 1, or the treatment of labels is unknown");
+                        "the share is not from 0 to 1, there is no share to leave a rest, or the "
+                        "treatment of labels is unknown");
     copier job = {.inputs = inputs, .config = config};
     mxr_status status = run(&job, num_inputs, error);
     mxr_sample_release(&job.sample);

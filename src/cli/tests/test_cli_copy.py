@@ -101,6 +101,16 @@ def test_a_share_is_taken_of_each_class_by_the_seed(mxref):
     assert 40 < sum(key for key in by_key("b") if key < 160) / 40 < 120
 
 
+def test_a_share_and_its_rest_have_each_sample_once_under_the_same_numbers(mxref):
+    write_pack([image(label, key) for key, label in enumerate([3, *[5, 9] * 10])])
+    mxref("merge", "a.rec", "-o", "all.rec", "--labels", "renumber")
+    cut = "subset", "a.rec", "--share", "20%", "--seed", 3, "--labels", "renumber"
+    mxref(*cut, "-o", "b.rec")
+    mxref(*cut, "--rest", "-o", "c.rec")
+    assert (Counter(labels("b")), Counter(labels("c"))) == ({1: 2, 2: 2}, {0: 1, 1: 8, 2: 8})
+    assert by_key("b") | by_key("c") == by_key("all")
+
+
 def test_names_follow_their_classes_and_forbid_a_wrong_merger(mxref):
     for name, text in [("a", "cat\ndog\n"), ("b", "\ufeffapple\r\npear\r\n\r\n")]:
         write_pack([image(0, 0), image(1, 1)], name=name)
@@ -123,6 +133,7 @@ def test_names_follow_their_classes_and_forbid_a_wrong_merger(mxref):
     [
         ([], 2, "give --index"),
         (["--classes=1", "--seed=1"], 2, "--seed needs"),
+        (["--classes=1", "--rest"], 2, "--rest needs"),
         *[
             ([f"--classes={text}"], 2, "such as")
             for text in ("cat", "1,", "2-1", "1-", "1 2", "9" * 30)

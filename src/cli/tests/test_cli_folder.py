@@ -138,6 +138,38 @@ def test_a_share_leaves_each_class_an_image_and_must_hold_one(mxref):
     assert (labels("a"), labels("a_val")) == ({0: 1, 1: 1}, {0: 1})
 
 
+def test_validation_packs_are_merged_as_their_training_packs_are(mxref):
+    plant_classes([4, 1, 4])
+    mxref("pack", "in", "-o", "a.rec", "--val-share", 0.5)
+    Path("in/c2").rename("in/d")
+    mxref("pack", "in", "-o", "b.rec", "--val-share", 0.5)
+    mxref.refusal("merge", "a_val.rec", "b_val.rec", "-o", "c_val.rec", status=2)
+    for end in ("", "_val"):
+        mxref("merge", f"a{end}.rec", f"b{end}.rec", "-o", f"c{end}.rec", "--labels", "renumber")
+    assert labels("c") == {0: 2, 1: 1, 2: 2, 3: 2, 4: 1, 5: 2}
+    assert labels("c_val") == {0: 2, 2: 2, 3: 2, 5: 2}
+    assert read("c_val.classes.txt") == read("c.classes.txt") == b"c0\nc1\nc2\nc0\nc1\nd\n"
+
+
+@pytest.mark.parametrize("layout", ["image", "insightface"])
+def test_images_that_were_held_out_do_not_return_to_training(mxref, layout):
+    plant_classes([4, 4])
+    mxref("pack", "in", "-o", "a.rec", "--val-share", 0.5, "--layout", layout)
+    before = snapshot()
+    assert "a_val.rec has images" in mxref.refusal("pack", "in", "-o", "a.rec", "-f", status=2)
+    assert snapshot() == before
+    Path("a_val.rec").unlink()
+    assert mxref.json("pack", "in", "-o", "a.rec", "-f")["records"] == 8
+
+
+@pytest.mark.parametrize("name", ["000.jpg", "other.jpg"])
+def test_a_validation_pack_from_another_tree_is_no_obstacle(mxref, name):
+    plant({"train/c/000.jpg": JPEG, f"val/c/{name}": JPEG + b"val"})
+    for _ in range(2):
+        mxref("pack", "in/val", "-o", "a_val.rec", "-f")
+        assert mxref.json("pack", "in/train", "-o", "a.rec", "-f")["records"] == 1
+
+
 def test_all_outputs_appear_or_none(mxref):
     plant_classes([4])
     Path("a_val.lst").write_text("precious")

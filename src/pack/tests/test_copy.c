@@ -70,6 +70,13 @@ int main(void) {
     fail_every_call(tree, copy, &(mxr_pack_copy_config){0}, MXR_OK);
     fail_every_call(tree, copy,
                     &(mxr_pack_copy_config){.share = 0.5, .labels = MXR_LABELS_RENUMBER}, MXR_OK);
+    fail_every_call(tree, copy,
+                    &(mxr_pack_copy_config){.share = 0.5,
+                                            .takes_rest = true,
+                                            .labels = MXR_LABELS_RENUMBER,
+                                            .class_counts = (uint32_t[]){3, 3}},
+                    MXR_OK);
+    check_refusal(tree, (mxr_pack_copy_config){.takes_rest = true}, MXR_INVALID_ARGUMENT);
     check_refusal(tree, (mxr_pack_copy_config){.share = NAN}, MXR_INVALID_ARGUMENT);
     check_refusal(tree, (mxr_pack_copy_config){.share = 1.5}, MXR_INVALID_ARGUMENT);
     check_refusal(tree, (mxr_pack_copy_config){.labels = (mxr_copy_labels)3}, MXR_INVALID_ARGUMENT);
