@@ -118,7 +118,7 @@ class BatchLoader(Epochs[DataBatch]):
     def before_first(self) -> None:
         """Starts the next epoch, at any time and also after a failure."""
         call(lib.mxr_batch_loader_before_first, self._open_pointer())
-        self._finished = False
+        self._finished = self._was_looped = False
 
     def _save(self, position: CData) -> int:
         call(lib.mxr_batch_loader_save_position, self._open_pointer(), position)

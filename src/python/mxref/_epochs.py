@@ -40,6 +40,13 @@ class Epochs(Resource, Generic[_Item]):
 
     _finished = False
     """Whether the end of this epoch has been reported."""
+    _was_looped = False
+    """Whether a loop has begun in this epoch.
+
+    `zip`, or a `break`, can take the last item and never ask for the end. So a later loop that
+    finds nothing left starts the next epoch too. The first loop after a checkpoint does not: it
+    stands for the loop that was interrupted.
+    """
 
     def __next__(self) -> _Item:
         raise NotImplementedError
@@ -52,10 +59,23 @@ class Epochs(Resource, Generic[_Item]):
         with self._lock:
             if self._finished:
                 self.before_first()
-        return self._loop()
+            loop = self._loop(restarts=self._was_looped)
+            self._was_looped = True
+        return loop
 
-    def _loop(self) -> Iterator[_Item]:
-        return iter(self.__next__, None)
+    def _loop(self, *, restarts: bool) -> Iterator[_Item]:
+        """Makes a loop. With `restarts`, it starts the next epoch if it finds nothing left."""
+
+        def step() -> _Item | None:
+            nonlocal restarts
+            with self._lock:
+                item, is_first, restarts = next(self, None), restarts, False
+                if item is None and is_first:
+                    self.before_first()
+                    self._was_looped, item = True, next(self, None)
+            return item
+
+        return iter(step, None)
 
     def _save(self, position: CData) -> int:
         """Fills an `mxr_position *`, and gives the number of items delivered since."""
@@ -74,4 +94,4 @@ class Epochs(Resource, Generic[_Item]):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes on from a `state_dict` of a reader with the same input, part, seed and options."""
         self._restore(position_in(state), state["skip"])
-        self._finished = state["finished"]
+        self._finished, self._was_looped = state["finished"], False

@@ -103,7 +103,7 @@ def create_split(uri: StrPath, kind: SplitType, options: SplitOptions) -> CData:
 class InputSplit(Epochs[bytes]):
     """Iterates over one worker's share of the records in files, directories and patterns.
 
-    A new loop over a split that has reported its end starts the next epoch. Threads that share one
+    A new loop over a split with no record left starts the next epoch. Threads that share one
     loop, from `iter(split)`, get each record once between them. A forked process gets an
     independent copy.
     """
@@ -113,12 +113,14 @@ class InputSplit(Epochs[bytes]):
         self._handle: object = handle_of(self._pointer)
         self._queue = hot.new_queue()  # Records that the C split has read, and no loop has taken.
 
-    def _loop(self) -> Iterator[bytes]:
+    def _loop(self, *, restarts: bool) -> Iterator[bytes]:
+        if restarts and not self._refill():
+            self.before_first()
         loop: Iterator[bytes] = _Loop(self._queue, self._refill)
         return loop
 
     def __next__(self) -> bytes:
-        return next(self._loop())
+        return next(self._loop(restarts=False))
 
     @exclusive
     def _refill(self) -> bool:
@@ -127,7 +129,7 @@ class InputSplit(Epochs[bytes]):
 
     def _moved(self) -> None:
         hot.clear_queue(self._queue)
-        self._finished = False
+        self._finished = self._was_looped = False
 
     @exclusive
     def before_first(self) -> None:

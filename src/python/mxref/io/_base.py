@@ -114,7 +114,7 @@ class DataIter:
 class EpochIter(DataIter, abc.ABC):
     """The base of the package's own iterators, which supply the five abstract methods.
 
-    A new loop over an iterator that has reported its end starts the next epoch, so a script that
+    A new loop over an iterator that has no batch left starts the next epoch, so a script that
     forgets `reset` does not train on nothing. `next` alone never starts one.
     """
 
@@ -125,6 +125,9 @@ class EpochIter(DataIter, abc.ABC):
         super().__init__(batch_size)
         self._batch: DataBatch | None = None
         self._finished = False
+        # `zip` can take the last batch and never ask for the end. So a loop that follows another
+        # in one epoch restarts if its first read finds nothing.
+        self._was_looped = self._restarts = False
 
     @abc.abstractmethod
     def __len__(self) -> int:
@@ -153,22 +156,27 @@ class EpochIter(DataIter, abc.ABC):
     def __iter__(self) -> DataIter:
         if self._finished:
             self.reset()
+        self._restarts, self._was_looped = self._was_looped, True
         return self
 
     def reset(self) -> None:
         self._rewind()
         self._batch, self._finished = None, False
+        self._was_looped = self._restarts = False
 
     def next(self) -> DataBatch:
         # The batch is kept in a local, so that threads which share the iterator each get their own.
-        batch = self._batch = self._read()
-        self._finished = batch is None
+        batch, restarts, self._restarts = self._read(), self._restarts, False
+        if batch is None and restarts:
+            self.reset()
+            self._was_looped, batch = True, self._read()
+        self._batch, self._finished = batch, batch is None
         if batch is None:
             raise StopIteration
         return batch
 
     def iter_next(self) -> bool:
-        self._batch = self._read()
+        self._batch, self._restarts = self._read(), False
         self._finished = self._batch is None
         return not self._finished
 
@@ -199,3 +207,4 @@ class EpochIter(DataIter, abc.ABC):
         finished = bool(state["finished"])
         self._restore(state)
         self._batch, self._finished = None, finished
+        self._was_looped = self._restarts = False
