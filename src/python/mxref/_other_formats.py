@@ -1,6 +1,8 @@
 """Image formats other than JPEG and PNG, through Pillow, with the results that OpenCV gives."""
 
+import functools
 import io
+import weakref
 from typing import Any
 
 import numpy as np
@@ -27,9 +29,21 @@ def encode(pixels: NDArray[Any], kind: str) -> bytes:
     return encoded.getvalue()
 
 
+def _read_more(image: Any, size: int) -> bytes:
+    """Feeds a decoder that wants more. At the end Pillow's own `read` may let it invent pixels.
+
+    That depends on `LOAD_TRUNCATED_IMAGES`, which belongs to the whole program and is left alone.
+    """
+    data: bytes = image.fp.read(size)
+    if not data:
+        raise OSError("the file is cut short")
+    return data
+
+
 def _load(payload: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(payload), formats=FORMATS)
+        vars(image)["load_read"] = functools.partial(_read_more, weakref.proxy(image))
         image.load()
     except UnidentifiedImageError:
         raise CorruptError("the payload is no image file of a known format") from None
