@@ -70,6 +70,8 @@ typedef struct mxr_salvage_summary {
  * \param[out] error The cause of a failure; may be NULL.
  * \retval MXR_OK The copy and its index are complete. They may be empty.
  * \retval MXR_CORRUPT Under #MXR_IDS_ALWAYS, a record has no id, or two have the same.
+ * \retval MXR_INVALID_ARGUMENT Under #MXR_IDS_IF_THEY_FIT, the ids and the index are equally likely
+ *         to be right: the records have one size, and some are gone from one end or the other.
  * \retval MXR_OUT_OF_RANGE The old keys leave no room for a new one.
  * \return Or a failure of mxr_pack_scan(), of the writer or of one of the two functions.
  */

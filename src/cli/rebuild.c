@@ -137,6 +137,15 @@ static void report_repair(const repair_state *state, const cli_input *input) {
     if (has_old_keys && saved->new_keys)
         say(job, "%" PRIu64 " record%s got a new key, from %" PRId64 " on", saved->new_keys,
             plural(saved->new_keys), saved->first_new_key);
+    if (input->pack.index) {
+        uint64_t old_keys = mxr_record_index_count(input->pack.index) - saved->lost_keys;
+        uint64_t added = saved->records - saved->unlisted - saved->new_keys - old_keys;
+        if (added)
+            say(job,
+                "the new index gains %" PRIu64 " record%s from behind the old one's last; to hold "
+                "such records out, give --index a copy of the old index",
+                added, plural(added));
+    }
     if (saved->unlisted)
         say(job, "%" PRIu64 " record%s got no entry, since the old index had none", saved->unlisted,
             plural(saved->unlisted));

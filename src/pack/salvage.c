@@ -38,6 +38,7 @@ typedef struct salvage {
     bool reads_ids;                   /**< Whether the records have ids that may be used. */
     mxr_buffer notes;                 /**< A #note for each record in the copy. */
     uint64_t last_offset;             /**< Where the last of them is in the damaged file. */
+    bool has_bad_entry;               /**< Whether the index has an entry that leads nowhere. */
     mxr_salvage_summary summary;      /**< The figures so far. */
 } salvage;
 
@@ -86,6 +87,7 @@ static mxr_status take_finding(void *context, const mxr_pack_finding *finding, m
     const mxr_pack_place *place = &finding->place;
     if (mxr_pack_cause_loses_bytes(finding->cause))
         state->summary.lost_bytes += place->end - place->offset;
+    state->has_bad_entry |= finding->cause == MXR_CAUSE_BAD_ENTRY;
     if (finding->cause == MXR_CAUSE_REPEATED_KEY && place->offset == state->last_offset)
         first_note(state)[state->summary.records - 1].has_key = false;
     const mxr_salvage_config *config = state->config;
@@ -122,16 +124,22 @@ static mxr_status ids_differ(const salvage *state, bool *differ, mxr_error *erro
     return status;
 }
 
+/** \brief Tells whether the index gave the first record a key that is not its id. */
+static bool first_is_misnamed(const salvage *state) {
+    const note *first = first_note(state);
+    return first->has_key && first->key != first->id;
+}
+
 /**
  * \brief Tells whether the ids may overrule keys that the index gave.
  *
  * They may if removed records explain the difference, as at the top of this file. Then every id is
- * still a key of the index, they come in the index's order, and the first record has its own. Ids
- * that are a numbering of their own are shuffled, have gaps, or start at another number.
+ * still a key of the index, they come in the index's order, and the first record has its own key
+ * unless entries are left over. Ids that are a numbering of their own are shuffled or have gaps.
  */
 static bool removal_explains_ids(const salvage *state) {
     const note *notes = first_note(state);
-    if (notes[0].has_key && notes[0].key != notes[0].id) return false;
+    if (first_is_misnamed(state) && !state->has_bad_entry) return false;
     uint64_t offset, reached = 0;
     for (size_t i = 0; i < state->summary.records; i++) {
         if (notes[i].is_doubtful) continue;
@@ -177,6 +185,13 @@ static mxr_status key_by_id(salvage *state, mxr_error *error) {
     if (!state->summary.ids_are_keys && is_forced)
         return mxr_fail(error, MXR_CORRUPT,
                         "%s: the ids cannot be keys, since a record has none or two have the same",
+                        state->pack->path);
+    /* Ids 1, 2, 3 under the keys 0, 1, 2, with key 3 left over: nothing says which end is gone. */
+    if (index && !is_forced && state->summary.ids_are_keys && first_is_misnamed(state))
+        return mxr_fail(error, MXR_INVALID_ARGUMENT,
+                        "%s: either its first records are gone and the ids are the keys, or its "
+                        "last are and the index is right; say which with --keys id or --keys "
+                        "position (ids in C)",
                         state->pack->path);
 
     for (size_t i = 0; state->summary.ids_are_keys && i < state->summary.records; i++) {

@@ -261,3 +261,28 @@ def test_keys_of_every_length_are_read_and_written_again(mxref):
     Path("a.idx").write_text("".join(f"{key}\t{8 * i}\n" for i, key in enumerate(keys)))
     mxref("repair", "a.rec", "-o", "b.rec")
     assert read("b.idx") == read("a.idx")
+
+
+def test_repair_asks_which_end_is_gone_where_nothing_shows_it(mxref):
+    records = images(range(9), size=lambda id: 40)
+    write_pack(records)
+    remove(0, len(framed(records[:2])))
+    assert "--keys id or --keys position" in mxref.refusal(
+        "repair", "a.rec", "-o", "b.rec", status=2
+    )
+    assert not Path("b.rec").exists()
+    mxref("repair", "a.rec", "-o", "b.rec", "--keys", "id")
+    assert by_key("b") == dict(list(enumerate(records))[2:])
+    mxref("repair", "a.rec", "-o", "c.rec", "--keys", "position")
+    assert by_key("c") == dict(enumerate(records[2:]))
+
+
+def test_repair_says_when_the_index_gains_records_and_how_to_hold_them_out(mxref):
+    records = images(range(9))
+    write_pack(records)
+    assert b"gains" not in mxref("repair", "a.rec", "-o", "whole.rec").stdout
+    for name in ("a.idx", "copy.idx"):
+        Path(name).write_text(index_text(records[:6]))
+    assert b"gains 3 records" in mxref("repair", "a.rec", "-o", "b.rec").stdout
+    assert b"gains" not in mxref("repair", "a.rec", "--index", "copy.idx", "-o", "c.rec").stdout
+    assert by_key("c") == dict(enumerate(records[:6]))
