@@ -205,6 +205,23 @@ MXR_API MXR_MUST_USE mxr_status mxr_pack_own_index(const char *path, const mxr_b
                                                    mxr_error *error);
 
 /**
+ * \brief Tells whether an index is a selection. Safe from any thread.
+ *
+ * Every index is one but the pack's own, however that is spelt, which should list every record.
+ *
+ * \param pack The file; its index is not used.
+ * \param index_path The index that was named for it.
+ * \param[out] selects The value for mxr_pack::selects.
+ * \param[out] error The cause of a failure; may be NULL.
+ * \retval MXR_OK The answer is set.
+ * \retval MXR_NOT_FOUND The named index does not exist, and the pack's own does.
+ * \retval MXR_IO The source cannot examine one of the two.
+ * \retval MXR_NO_MEMORY There is no room for the name of the pack's own index.
+ */
+MXR_API MXR_MUST_USE mxr_status mxr_pack_index_selects(const mxr_pack *pack, const char *index_path,
+                                                       bool *selects, mxr_error *error);
+
+/**
  * \brief Decides, in one pass, what the keys are of a pack that has lost its index.
  *
  * They are the ids of the image headers if every whole record has one and no two are the same.

@@ -65,7 +65,7 @@ static mxr_status find_index(cli_job *job, cli_input *input) {
         return fail(&job->error, MXR_INVALID_ARGUMENT, "give --index or --no-index, not both");
     char own[PATH_MAX];
     TRY(name_own_index(job->input, own, &job->error));
-    input->pack.selects = named && !is_same_file(named, own);
+    if (named) TRY(mxr_pack_index_selects(&input->pack, named, &input->pack.selects, &job->error));
     if (!named && (job->text[OPTION_NO_INDEX] || !exists(own))) return MXR_OK;
     return make_path(input->index_path, &job->error, "%s", named ? named : own);
 }

@@ -94,22 +94,13 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
     return mxr_input_split_create(&config, split, &job->error);
 }
 
-/** \brief Says what a `.rec` really is, if a failure to read it comes from its being no pack. */
-static mxr_status explain(cli_job *job, mxr_status status) {
-    mxr_error foreign;
-    if (status == MXR_CORRUPT && is_named_rec(job->input) &&
-        mxr_pack_check_format(&(mxr_pack){.path = job->input}, &foreign) == MXR_CORRUPT)
-        job->error = foreign;
-    return status;
-}
-
 /**
  * The type is guessed from the first file. In the folder of a data set that is `train.idx`, so
  * `train.rec` would be read as text too, unless each further file is watched.
  */
 mxr_status read_split(cli_job *job, mxr_input_split *split, mxr_blob *record) {
     mxr_status status = mxr_input_split_next_record(split, record, &job->error);
-    if (status != MXR_OK) return explain(job, status);
+    if (status != MXR_OK) return status;
     if (job->text[OPTION_TYPE] || mxr_input_split_type(split) != MXR_SPLIT_TEXT) return MXR_OK;
     mxr_record_location place = mxr_input_split_location(split);
     if (came_from_recordio(place, *record, job->text_path))

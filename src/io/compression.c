@@ -24,7 +24,7 @@ typedef struct compressed_format {
 static const compressed_format signatures[] = {
     {"gzip", "\x1f\x8b\x08", 3},           {"bzip2", "BZh?1AY&SY", 10},
     {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6}, {"Zstandard", "\x28\xb5\x2f\xfd", 4},
-    {"LZ4", "\x04\x22\x4d\x18", 4},        {"zip", "PK\x03\x04", 4},
+    {"LZ4", "\x04\x22\x4d\x18", 4},        {"zip, or a PyTorch checkpoint", "PK\x03\x04", 4},
     {"7z", "7z\xbc\xaf\x27\x1c", 6},
 };
 

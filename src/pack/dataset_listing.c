@@ -137,8 +137,40 @@ static mxr_status list_from_file(lister *job, mxr_recordio_reader *reader, mxr_e
     return choose_keys(job, error);
 }
 
-/** \brief Looks for a face set's root, and marks the entries that may lead to its metadata. */
-static mxr_status mark_metadata(lister *job, const mxr_recordio_reader *reader, mxr_error *error) {
+/**
+ * \brief Looks for a face set's root under key 0 of the file's own index.
+ *
+ * Where images were added behind the metadata, only key 0 leads to the root, and a selection may
+ * lack that key. The own index can be a hundred times as long as the selection, so it is read only
+ * if the file starts as a face set does, with the id 1. If it is damaged, it has nothing to tell.
+ */
+static mxr_status ask_own_index(lister *job, mxr_recordio_reader *reader, const char *path,
+                                mxr_error *error) {
+    mxr_blob record;
+    mxr_image_record first;
+    mxr_record_index *own = NULL;
+    mxr_error refusal;
+    mxr_status status = mxr_recordio_reader_next(reader, &record, &refusal);
+    if (status == MXR_OK && mxr_image_record_unpack(record, &first, NULL) == MXR_OK &&
+        first.id == 1)
+        status = mxr_record_index_load(path, job->pack.config.source, job->pack.config.allocator,
+                                       &own, &refusal);
+    uint64_t root, run;
+    if (own && mxr_record_index_find(own, 0, &root, NULL) == MXR_OK)
+        status = mxr_faces_glance(reader, root, job->pack.config.allocator, &job->listing->layout,
+                                  &run, &refusal);
+    mxr_record_index_destroy(own);
+    if (status == MXR_OK || status == MXR_SYNTAX || mxr_is_damage(status)) return MXR_OK;
+    return mxr_fail(error, status, "%s", refusal.message);
+}
+
+/**
+ * \brief Looks for a face set's root, and marks the entries that may lead to its metadata.
+ *
+ * `own_index` is the file's own index if the entries came from another, and otherwise NULL.
+ */
+static mxr_status mark_metadata(lister *job, mxr_recordio_reader *reader, const char *own_index,
+                                mxr_error *error) {
     mxr_pack_layout *layout = &job->listing->layout;
     if (layout->kind == MXR_LAYOUT_PLAIN) return MXR_OK;
     size_t count = mxr_entries_count(job->entries);
@@ -147,6 +179,8 @@ static mxr_status mark_metadata(lister *job, const mxr_recordio_reader *reader, 
     for (size_t i = 0; i < count; i++)
         if (keys[i] == 0) key_zero = offsets[i];
     MXR_TRY(mxr_faces_glance(reader, key_zero, job->pack.config.allocator, layout, &run, error));
+    if (own_index && layout->kind == MXR_LAYOUT_IMAGE)
+        MXR_TRY(ask_own_index(job, reader, own_index, error));
     if (layout->kind != MXR_LAYOUT_INSIGHTFACE || job->config->content == MXR_CONTENT_RECORDS)
         return MXR_OK;
 
@@ -213,6 +247,21 @@ static mxr_status compare_files(const mxr_byte_source *source, const char *a, co
     return MXR_OK;
 }
 
+/** A file with no index beside it has no own index, so any index that is named for it selects. */
+mxr_status mxr_pack_index_selects(const mxr_pack *pack, const char *index_path, bool *selects,
+                                  mxr_error *error) {
+    const mxr_byte_source *source = pack->config.source;
+    size_t capacity = strlen(pack->path) + sizeof ".idx";
+    char *own = mxr_allocate(pack->config.allocator, capacity, 1, error);
+    if (!own) return MXR_NO_MEMORY;
+    bool is_own = false;
+    mxr_status status = mxr_pack_own_index(pack->path, source, own, capacity, &is_own, error);
+    if (status == MXR_OK && is_own) status = compare_files(source, index_path, own, &is_own, error);
+    mxr_release(pack->config.allocator, own);
+    if (status == MXR_OK) *selects = !is_own;
+    return status;
+}
+
 /**
  * \brief Lists the records from the index that was named, or the file's own, or else from the file.
  *
@@ -229,16 +278,18 @@ static mxr_status list_records(lister *job, mxr_recordio_reader *reader, char *o
     if (index) MXR_TRY(mxr_entries_load(job->entries, index, source, error));
 
     MXR_TRY(mxr_layout_vote(&job->pack, &job->listing->layout, error));
-    bool is_plain = job->listing->layout.kind == MXR_LAYOUT_PLAIN && job->file_size;
+    /* An empty file is an empty data set, unless its index says that it had records. */
+    bool is_plain = job->listing->layout.kind == MXR_LAYOUT_PLAIN &&
+                    (job->file_size || mxr_entries_count(job->entries));
     if (is_plain) MXR_TRY(mxr_pack_check_format(&job->pack, error));
     if (is_plain && config->content == MXR_CONTENT_IMAGES)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s holds no records with image headers",
                         job->pack.path);
     if (!index) return list_from_file(job, reader, error);
 
-    MXR_TRY(mark_metadata(job, reader, error));
     bool is_own = false;
     if (has_own) MXR_TRY(compare_files(source, index, own_index, &is_own, error));
+    MXR_TRY(mark_metadata(job, reader, has_own && !is_own ? own_index : NULL, error));
     if (is_own) MXR_TRY(measure_unlisted(job, reader, error));
     return config->bad_records == MXR_BAD_RECORDS_SKIP ? mark_bad_records(job, reader, error)
                                                        : MXR_OK;

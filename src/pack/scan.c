@@ -262,3 +262,12 @@ const char *mxr_pack_cause_name(mxr_pack_cause cause) {
 bool mxr_pack_cause_loses_bytes(mxr_pack_cause cause) {
     return cause <= MXR_CAUSE_BAD_LENGTH || cause == MXR_CAUSE_IN_DOUBT;
 }
+
+mxr_status mxr_pack_check_format(const mxr_pack *pack, mxr_error *error) {
+    mxr_window window;
+    mxr_status status =
+        mxr_window_open(&window, pack->path, pack->config.source, pack->config.allocator, error);
+    if (status == MXR_OK) status = mxr_refuse_foreign(&window, error);
+    mxr_window_destroy(&window);
+    return status;
+}

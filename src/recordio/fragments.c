@@ -63,8 +63,10 @@ static mxr_status read_header(mxr_window *window, mxr_recordio_join join, uint64
         MXR_TRY(mxr_window_peek(window, at, present, error));
         memcpy(header, mxr_window_at(window, at), present);
     }
-    if (mxr_load_u32(header) != MXR_RECORDIO_MAGIC)
+    if (mxr_load_u32(header) != MXR_RECORDIO_MAGIC) {
+        if (at == 0) MXR_TRY(mxr_refuse_foreign(window, error));
         return fault(window, start, at, MXR_CORRUPT, "the RecordIO magic is missing", error);
+    }
     if (present < sizeof header) return fault(window, start, at, MXR_TRUNCATED, cut_short, error);
 
     uint32_t word = mxr_load_u32(header + 4);

@@ -94,4 +94,7 @@ static inline size_t mxr_record_view_cached(const mxr_window *window, uint64_t s
     return (size_t)stored;
 }
 
+/** \brief Fails with #MXR_CORRUPT if the file is empty or of a known other kind, which it names. */
+MXR_MUST_USE mxr_status mxr_refuse_foreign(mxr_window *window, mxr_error *error);
+
 #endif

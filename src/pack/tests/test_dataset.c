@@ -210,6 +210,34 @@ static void wrong_requests_are_refused(void) {
     fake_destroy(&file);
 }
 
+static mxr_status ask_which_index_selects(rig *run, const void *subject) {
+    (void)subject;
+    mxr_pack pack = {.path = "a.rec",
+                     .config = {.source = &run->source, .allocator = &run->allocator}};
+    bool own, other;
+    MXR_TRY(mxr_pack_index_selects(&pack, "a.idx", &own, &run->error));
+    MXR_TRY(mxr_pack_index_selects(&pack, "val.idx", &other, &run->error));
+    CHECK(!own && other);
+    note_number(&run->log, other);
+    return MXR_OK;
+}
+
+/** The root is at neither end of the file, and the selection lacks key 0. */
+static void images_added_behind_the_metadata_leave_it_a_face_set(void) {
+    fake_file file;
+    make_faces(&file);
+    add(&file, 7, 9, 1, JPEG);
+    const char own[] = FULL_INDEX "7\t300\n", selection[] = "4\t132\n6\t260\n7\t300\n";
+    fake_node nodes[] = {buffer_node("a.rec", &file.content),
+                         {"a.idx", {own, sizeof own - 1}},
+                         {"val.idx", {selection, sizeof selection - 1}},
+                         {0}};
+    trial wanted = {{.index_path = "val.idx"}, .keys = "47"};
+    fail_every_call((fake_tree){.nodes = nodes}, open_and_read, &wanted, MXR_OK);
+    fail_every_call((fake_tree){.nodes = nodes}, ask_which_index_selects, NULL, MXR_OK);
+    mxr_buffer_destroy(&file.content);
+}
+
 static void the_own_index_is_named(void) {
     char name[20];
     CHECK_OK(mxr_pack_own_index("v1.0/train", NULL, name, sizeof name, NULL, NULL));
@@ -227,6 +255,7 @@ int main(void) {
     opening_reads_little_and_a_pass_can_be_stopped();
     distinct_ids_are_the_keys();
     wrong_requests_are_refused();
+    images_added_behind_the_metadata_leave_it_a_face_set();
     the_own_index_is_named();
     return EXIT_SUCCESS;
 }

@@ -46,14 +46,22 @@ def on_file_read(*arguments: CData) -> int:
 
 
 def survey(path: StrPath, idx_path: StrPath | None = None, *, join: Join = "dmlc") -> Survey:
-    """Reads a whole file, past any damage, to count its samples and list its faults."""
-    index = None if idx_path is None else Index(absolute(idx_path))
-    name = c_string(absolute(path))
-    pack = ffi.new("mxr_pack *", {"path": name, "config": file_config(join, absolute(path))})
+    """Reads a whole file, past any damage, to count its samples and list its faults.
+
+    An index other than the file's own is a selection: only its records are counted. A file that
+    never was a pack, such as an empty one, raises CorruptError.
+    """
+    name, index_path = c_string(absolute(path)), None if idx_path is None else absolute(idx_path)
+    config = file_config(join, absolute(path), index_path)
+    pack = ffi.new("mxr_pack *", {"path": name, "config": config})
+    call(lib.mxr_pack_check_format, pack)
+    if index_path is not None:
+        index, selects = Index(index_path), ffi.new("bool *")
+        call(lib.mxr_pack_index_selects, pack, c_string(index_path), selects)
+        pack.index, pack.selects = index.pointer, selects[0]
     if not pack.config.source:  # The source of URLs runs Python for each block already.
         pack.config.source = source = ffi.new("mxr_byte_source *", lib.mxr_byte_source_posix()[0])
         source.read = lib.on_file_read
-    pack.index = index.pointer if index else ffi.NULL
 
     findings: list[Finding] = []
     context, summary = ffi.new_handle(findings), ffi.new("mxr_pack_summary *")

@@ -1,6 +1,5 @@
 """What `mxref.recordio` reads from: a file, a stream, and an index."""
 
-import contextlib
 import errno
 import io
 from collections import deque
@@ -34,7 +33,7 @@ class Reader(Resource):
 
     def __init__(self, path: str, join: Join) -> None:
         self._path, stamp = c_string(path), ffi.new("mxr_file_stamp *")
-        self._config = config = ffi.new("mxr_recordio_config *", file_config(join, path))
+        config = ffi.new("mxr_recordio_config *", file_config(join, path))
         self._source = config.source
         call(lib.mxr_file_stamp_take, self._path, self._source, stamp)
         self.stamp = stamp.size, stamp.version, stamp.sample
@@ -73,7 +72,6 @@ class Reader(Resource):
         try:
             found = found or hot.read_at(handle, offsets[key])
         except Error as error:
-            self._name_foreign_file(error)
             raise type(error)(f"key {key}: {error}") from None
         record, end = found
         if self._run_size or self.ahead:
@@ -94,23 +92,12 @@ class Reader(Resource):
             return None
         records, ends = hot.read_run(handle, start, size) if size else ([], [])
         if not records:
-            try:
-                records, ends = ([part] for part in hot.read_at(handle, start))
-            except Error as error:
-                self._name_foreign_file(error)
-                raise
+            records, ends = ([part] for part in hot.read_at(handle, start))
         self._run_size = min(2 * (ends[-1] - start), self._longest_run)
         self._next, self._starts = ends.pop(), ends
         self.ahead.extend(records[1:])
         first: bytes = records[0]
         return first
-
-    def _name_foreign_file(self, error: Error) -> None:
-        """Raises a better error if the file is no RecordIO at all, but say a Git LFS pointer."""
-        if isinstance(error, CorruptError) and self._size:
-            pack = ffi.new("mxr_pack *", {"path": self._path, "config": self._config[0]})
-            with contextlib.suppress(NotFoundError):  # It may have been deleted since.
-                call(lib.mxr_pack_check_format, pack)
 
     def close(self) -> None:
         with self._lock:

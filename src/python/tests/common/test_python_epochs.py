@@ -159,3 +159,31 @@ def test_a_pack_that_is_written_again_gives_no_new_record():
     with pytest.raises(mxref.NotFoundError, match="modified"):
         seen.extend(split)
     assert seen == [b"old %06d" % n for n in range(len(seen))]
+
+
+@pytest.mark.parametrize("is_mxnets", [False, True])
+def test_no_epoch_is_empty_after_zip_has_taken_the_last_item(make, is_mxnets):
+    def create():
+        if is_mxnets:
+            return mxref.io.CSVIter(data_csv="a.csv", data_shape=(1,), batch_size=3)
+        return make()
+
+    def names(items):
+        return [x if isinstance(x, bytes) else list(x.index) for x in items]
+
+    first, second = create(), create()
+    for _ in range(3):
+        ones, others = zip(*zip(first, second, strict=False), strict=True)
+        assert names(ones) == names(others)
+
+
+def test_a_loop_after_next_gives_only_the_rest():
+    Path("a.csv").write_text("only a header\n")
+    split = mxref.InputSplit("a.csv", "text")
+    assert (next(split), list(split)) == (b"only a header", [])
+
+
+def test_a_split_names_a_file_that_never_was_a_pack():
+    Path("a.rec").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(mxref.CorruptError, match="Git LFS pointer"):
+        list(mxref.InputSplit("a.rec", "recordio"))

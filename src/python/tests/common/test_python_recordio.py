@@ -551,3 +551,28 @@ except KeyboardInterrupt:
 """)
     os.remove("a.rec")
     assert float(seconds) < 2
+
+
+def test_a_survey_counts_a_selection_and_holds_the_own_index_to_every_record():
+    write_pack([image_record(n, n, b"pixels") for n in range(5)])
+    two_lines = "".join(Path("a.idx").read_text().splitlines(keepends=True)[1:3])
+    for name in ("a.idx", "val.idx"):
+        Path(name).write_text(two_lines)
+    assert mxref.survey("a.rec", "val.idx") == ("image", 2, 2, 0, 2, [])
+    assert [each.cause for each in mxref.survey("a.rec", "./a.idx").findings] == ["unindexed"] * 3
+
+
+def test_an_empty_file_passes_no_survey():
+    Path("a.rec").touch()
+    with pytest.raises(mxref.CorruptError, match="the file is empty"):
+        mxref.survey("a.rec")
+
+
+@pytest.mark.parametrize("kind", [".bmp", ".tiff", ".gif", ".ppm", ".webp"])
+def test_half_of_any_image_is_an_error_whatever_pillow_is_told(kind, monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
+    pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    record = mxref.recordio.pack_img((0, 0, 0, 0), pixels, img_fmt=kind)
+    assert unpack_img(record, 1)[1].shape == pixels.shape
+    with pytest.raises(mxref.CorruptError):
+        unpack_img(record[: len(record) // 2])

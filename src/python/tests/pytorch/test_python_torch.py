@@ -293,3 +293,10 @@ def test_two_ranks_train_in_step_on_every_sample():
     accuracies = re.findall(r"steps \[41, 41\], saw 5121 of 5121 samples, \D+([\d.]+)", output)
     assert len(accuracies) == 2, output
     assert float(accuracies[1]) > 0.7
+
+
+def test_an_empty_file_is_called_empty_if_its_index_lists_records():
+    write_pack([b"a"])
+    os.truncate("a.rec", 0)
+    with pytest.raises(mxref.CorruptError, match="the file is empty"):
+        RecordDataset("a.rec")

@@ -5,9 +5,9 @@
  * To a scan, a Git LFS pointer is a pack with 130 damaged bytes, and the user would be advised to
  * repair it. The user needs to hear something else: that the data was never fetched. Each of these
  * files starts in a fixed way, and none as RecordIO does, so a table is enough to name them.
+ *
+ * The decoder asks here when a file does not start with the magic, so every reader says the same.
  */
-#include <mxref/pack_scan.h>
-
 #include "io/compression.h"
 #include "recordio/fragments.h"
 
@@ -33,14 +33,13 @@ static const foreign_start signatures[] = {
     {0, BYTES("<?xml"), web_page},
     {0, BYTES("\x12\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0"), "an MXNet checkpoint, not RecordIO"},
     {0, BYTES("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"), "a PyTorch checkpoint, not RecordIO"},
-    {0, BYTES("PK\x03\x04"), "a zip archive or a PyTorch checkpoint, not RecordIO"},
     {4, BYTES("\0\0\0\0{\""), "a safetensors checkpoint, not RecordIO"},
     {0, BYTES("\x89HDF"), "an HDF5 file, not RecordIO"},
     {257, BYTES("ustar"), "a tar archive, not RecordIO; unpack it first"},
 };
 
-/** \brief Compares the start of an open file with each signature, unless it has the magic. */
-static mxr_status check_start(mxr_window *window, mxr_error *error) {
+/** The file may be shorter than a signature, or than the magic. */
+mxr_status mxr_refuse_foreign(mxr_window *window, mxr_error *error) {
     const char *path = window->file.path;
     uint8_t start[512] = {0};
     size_t size = (size_t)mxr_min(window->file.size, sizeof start);
@@ -55,13 +54,4 @@ static mxr_status check_start(mxr_window *window, mxr_error *error) {
             return mxr_fail(error, MXR_CORRUPT, "%s: the file is %s", path, known->what);
     }
     return mxr_refuse_compressed(window, error);
-}
-
-mxr_status mxr_pack_check_format(const mxr_pack *pack, mxr_error *error) {
-    mxr_window window;
-    mxr_status status =
-        mxr_window_open(&window, pack->path, pack->config.source, pack->config.allocator, error);
-    if (status == MXR_OK) status = check_start(&window, error);
-    mxr_window_destroy(&window);
-    return status;
 }
