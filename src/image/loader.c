@@ -305,6 +305,7 @@ static mxr_bookmark blank_bookmark(const mxr_image_loader *loader) {
     const uint64_t facts[] = {
         loader->shop.shelf.count,
         loader->shop.shelf.total_size,
+        loader->shop.shelf.fingerprint,
         config->batch_size,
         config->tail,
         config->num_parts,

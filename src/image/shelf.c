@@ -15,6 +15,7 @@
  */
 #include "image/shelf.h"
 
+#include "core/digest.h"
 #include "core/fail.h"
 
 #include <stdlib.h>
@@ -103,6 +104,8 @@ static mxr_status add_pack(mxr_shelf *shelf, const mxr_image_loader_config *conf
     if (listing->count >= MXR_NO_SAMPLE - shelf->count)
         return mxr_fail(error, MXR_OUT_OF_RANGE, "%s has 2^32 - 1 samples or more", config->uri);
     shelf->count += (uint32_t)listing->count;
+    for (size_t i = 0; i < listing->count; i++)
+        shelf->fingerprint += mxr_digest_word(mxr_digest_word(0, start + listing->offsets[i]), 0);
     shelf->unlisted_bytes += listing->unlisted_bytes;
     return MXR_OK;
 }

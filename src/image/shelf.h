@@ -22,6 +22,7 @@
 typedef struct mxr_shelf {
     uint32_t count;          /**< The number of samples. */
     uint64_t total_size;     /**< The bytes in all the packs. */
+    uint64_t fingerprint;    /**< Of where the samples lie, whatever the order of an index. */
     uint64_t unlisted_bytes; /**< As mxr_dataset_listing::unlisted_bytes. */
     mxr_buffer packs;        /**< Private: the open packs. */
     struct mxr_spot *spots;  /**< Private: NULL, unless an index lists samples out of order. */

@@ -145,6 +145,16 @@ def test_one_ranks_state_resumes_another():
         make().load_state_dict(first.state_dict())
 
 
+def test_a_state_is_refused_by_another_selection_of_the_same_size():
+    lines = Path("a.idx").read_text().splitlines(keepends=True)
+    for name, chosen in [("one", lines[:4]), ("same", lines[3::-1]), ("other", lines[4:8])]:
+        Path(f"{name}.idx").write_text("".join(chosen))
+    state = make(path_imgidx="one.idx").state_dict()
+    make(path_imgidx="same.idx").load_state_dict(state)
+    with pytest.raises(mx.InvalidArgumentError, match="other data"):
+        make(path_imgidx="other.idx").load_state_dict(state)
+
+
 def test_a_cut_image_is_an_error_after_the_good_batches_or_is_skipped():
     damaged = records()
     damaged[5] = image_record(5, 5, saved(drawn(64, 64), "JPEG")[:-300])
