@@ -43,6 +43,9 @@ def _read_more(image: Any, size: int) -> bytes:
 def _load(payload: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(payload), formats=FORMATS)
+        # This format's decoder reads for itself, so its end marker is looked for here.
+        if image.format == "JPEG2000" and b"\xff\xd9" not in payload:
+            raise OSError("the file is cut short")
         vars(image)["load_read"] = functools.partial(_read_more, weakref.proxy(image))
         image.load()
     except UnidentifiedImageError:

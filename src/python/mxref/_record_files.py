@@ -124,7 +124,11 @@ def on_stream_read(context: CData, buffer: CData, size: int, count: CData) -> in
 
 
 class Stream(Resource):
-    """A pipe or a file object, read once from where it stands."""
+    """A pipe or a file object, read once from where it stands.
+
+    A named pipe is closed as soon as it ends, so that the next epoch's writer waits for `reset`.
+    Otherwise that writer would start at once, and be broken off when `reset` closed the pipe.
+    """
 
     def __init__(self, file: IO[bytes], name: str, join: Join, *, owns_file: bool) -> None:
         context = ffi.new_handle(file)
@@ -137,8 +141,13 @@ class Stream(Resource):
     @exclusive
     def read(self) -> bytes | None:
         stream, record = self._open_pointer(), ffi.new("mxr_blob *")
-        found = interruptible(call, lib.mxr_recordio_stream_next, stream, record)
-        return copy_of(record) if found else None
+        if self._own_file and self._own_file.closed:
+            return None
+        if interruptible(call, lib.mxr_recordio_stream_next, stream, record):
+            return copy_of(record)
+        if self._own_file:
+            self._own_file.close()
+        return None
 
     @exclusive
     def tell(self) -> int:

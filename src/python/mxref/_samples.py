@@ -1,5 +1,6 @@
 """A pack opened as a data set: the library's `mxr_dataset`, which can also be pickled."""
 
+import contextlib
 from typing import Any, Literal
 
 import numpy as np
@@ -119,3 +120,14 @@ class Samples:
         listing.keys = ffi.from_buffer("int64_t[]", keys)
         listing.offsets = ffi.from_buffer("uint64_t[]", offsets)
         self._open(None, listing=listing)
+
+
+def warn_if_own_index_is_short(path: StrPath, idx_path: StrPath, join: Join) -> None:
+    """Gives a loader the check that opening a data set makes. Faults are left to the loader."""
+    with contextlib.suppress(Error):
+        rec, idx, selects = absolute(path), absolute(idx_path), ffi.new("bool *")
+        name = c_string(rec)
+        pack = ffi.new("mxr_pack *", {"path": name, "config": file_config(join, rec, idx)})
+        call(lib.mxr_pack_index_selects, pack, c_string(idx), selects)
+        if not selects[0]:
+            Samples(path, idx_path, images=False, join=join)

@@ -187,3 +187,14 @@ def test_a_split_names_a_file_that_never_was_a_pack():
     Path("a.rec").write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(mxref.CorruptError, match="Git LFS pointer"):
         list(mxref.InputSplit("a.rec", "recordio"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loader_warns_of_a_short_index_unless_it_is_a_selection():
+    write_pack([image_record(n, n, bytes([n])) for n in range(5)])
+    short = "".join(Path("a.idx").read_text().splitlines(keepends=True)[:3])
+    for name in ("a.idx", "val.idx"):
+        Path(name).write_text(short)
+    assert len(list(mxref.RecordLoader("a.rec", (1,), batch_size=1, index="val.idx"))) == 3
+    with pytest.warns(UserWarning, match="leaves out the last 72 bytes"):
+        mxref.RecordLoader("a.rec", (1,), batch_size=1, index="a.idx")

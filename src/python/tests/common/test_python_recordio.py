@@ -1,5 +1,6 @@
 """mxref.recordio on sound and damaged files."""
 
+import errno
 import io
 import os
 import pickle
@@ -496,6 +497,9 @@ def test_a_named_pipe_is_read_once_for_each_epoch():
         reader = reader or MXRecordIO("pipe", "r")
         assert list(iter(reader.read, None)) == [bytes(200_000)]
         sender.join()
+        with pytest.raises(OSError, match=os.strerror(errno.ENXIO)):  # The next writer must wait.
+            os.open("pipe", os.O_WRONLY | os.O_NONBLOCK)
+        assert reader.read() is None
 
 
 def test_a_pipe_gives_each_record_as_it_arrives_and_never_ends_early_in_silence():
@@ -568,7 +572,7 @@ def test_an_empty_file_passes_no_survey():
         mxref.survey("a.rec")
 
 
-@pytest.mark.parametrize("kind", [".bmp", ".tiff", ".gif", ".ppm", ".webp"])
+@pytest.mark.parametrize("kind", [".bmp", ".tiff", ".gif", ".ppm", ".webp", ".jp2"])
 def test_half_of_any_image_is_an_error_whatever_pillow_is_told(kind, monkeypatch):
     monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
