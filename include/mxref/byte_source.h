@@ -98,7 +98,7 @@ typedef struct mxr_byte_source {
     /** Whether a path may be a URL. If not, a missing item that looks like one is refused as such.
      */
     bool takes_urls;
-    uint64_t reserved[8]; /**< Zeros: \ref growth "room to grow". */
+    uint64_t reserved[5]; /**< Zeros: \ref growth "room to grow". */
 } mxr_byte_source;
 
 /**
