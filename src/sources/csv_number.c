@@ -15,6 +15,7 @@
 
 #include "core/bytes.h"
 #include "core/fail.h"
+#include "core/inline.h"
 #include "io/search.h"
 #include "sources/elements.h"
 
@@ -49,10 +50,7 @@ typedef struct decimal {
     bool is_cut;     /**< Whether one of those is not 0. */
 } decimal;
 
-/** Functions so marked are the loop over a row's fields, which keeps a #decimal in registers. */
-#define HOT static inline __attribute__((always_inline))
-
-HOT const char *add_digits(const char *at, const char *end, uint64_t *value) {
+MXR_HOT const char *add_digits(const char *at, const char *end, uint64_t *value) {
     for (; at < end && mxr_is_digit(*at); at++)
         *value = 10 * *value + (uint64_t)(*at - '0');
     return at;
@@ -65,7 +63,7 @@ HOT const char *add_digits(const char *at, const char *end, uint64_t *value) {
  * then or after 0x76 is added. The bytes from the first such one on are shifted out, which puts
  * zeros before the digits. Three multiplications join neighbours into pairs, fours and eights.
  */
-HOT const char *add_many_digits(const char *at, const char *end, uint64_t *value) {
+MXR_HOT const char *add_many_digits(const char *at, const char *end, uint64_t *value) {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
     while (end - at >= 8) {
@@ -84,7 +82,7 @@ HOT const char *add_many_digits(const char *at, const char *end, uint64_t *value
 }
 
 /** \brief Reads the digits again when there are so many that their value may have wrapped. */
-HOT void keep_leading_digits(decimal *number) {
+MXR_HOT void keep_leading_digits(decimal *number) {
     number->digits = 0;
     for (const char *at = number->text.begin; at < number->text.end; at++) {
         if (!mxr_is_digit(*at)) continue;
@@ -96,7 +94,7 @@ HOT void keep_leading_digits(decimal *number) {
 }
 
 /** \brief Passes a sign without a branch on it, since in real data it is as good as random. */
-HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
+MXR_HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
     *negative = at < end && *at == '-';
     return at < end ? at + (*negative | (*at == '+')) : at;
 }
@@ -107,7 +105,7 @@ HOT const char *scan_sign(const char *at, const char *end, bool *negative) {
  * A text of over #MXR_CSV_MAX_NUMBER_SIZE bytes is not a number. One with few digits and no
  * exponent cannot be that long, and skips the test.
  */
-HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal *number) {
+MXR_HOT const char *scan_decimal(const char *at, const char *end, int mark, decimal *number) {
     const char *start = at;
     *number = (decimal){0};
     number->text.begin = scan_sign(at, end, &number->negative);
@@ -152,7 +150,7 @@ __attribute__((cold)) static double nearest_slowly(mxr_span digits, int exponent
  * At most four roundings of half an epsilon each lead to an end of the interval, and dropped digits
  * add far less than one more. So four epsilons on each side are enough.
  */
-HOT double nearest_float(const decimal *number) {
+MXR_HOT double nearest_float(const decimal *number) {
     int exponent = number->exponent + number->dropped, size = abs(exponent);
     if (size <= 44) {
         double power = size <= 22 ? powers[size] : powers[22] * powers[size - 22];
@@ -172,7 +170,7 @@ HOT double nearest_float(const decimal *number) {
  * no wider than `double` the ends never agree, and where an emulator only pretends that it is, they
  * are equal before they are rounded; either way `strtod` decides.
  */
-HOT double nearest_double(const decimal *number) {
+MXR_HOT double nearest_double(const decimal *number) {
     int exponent = number->exponent + number->dropped, size = abs(exponent);
     if (FLT_EVAL_METHOD <= 1 && size <= 22 && number->digits >> 53 == 0)
         return exponent < 0 ? (double)number->digits / powers[size]
@@ -188,8 +186,8 @@ HOT double nearest_double(const decimal *number) {
 }
 
 /** \brief Stores a float. The sign is a factor, again to spare a branch. */
-HOT mxr_status store_float(const decimal *number, const mxr_csv_columns *columns, size_t position,
-                           const char **fault) {
+MXR_HOT mxr_status store_float(const decimal *number, const mxr_csv_columns *columns,
+                               size_t position, const char **fault) {
     static const double signs[] = {1, -1};
     double value = columns->dtype == MXR_FLOAT32 ? nearest_float(number) : nearest_double(number);
     /* Both faults need a large value, so a common one costs a single comparison. Past 2^24, float32
@@ -206,8 +204,8 @@ HOT mxr_status store_float(const decimal *number, const mxr_csv_columns *columns
 }
 
 /** \brief Stores an integer: the power of ten is applied exactly, one step at a time. */
-HOT mxr_status store_integer(const decimal *number, const mxr_csv_columns *columns, size_t position,
-                             const char **fault) {
+MXR_HOT mxr_status store_integer(const decimal *number, const mxr_csv_columns *columns,
+                                 size_t position, const char **fault) {
     uint64_t whole = number->digits;
     bool has_fraction = number->is_cut;
     int exponent = number->exponent + number->dropped;
@@ -221,8 +219,8 @@ HOT mxr_status store_integer(const decimal *number, const mxr_csv_columns *colum
     return !fits ? MXR_OUT_OF_RANGE : has_fraction ? MXR_SYNTAX : MXR_OK;
 }
 
-HOT mxr_status store(const decimal *number, const mxr_csv_columns *columns, size_t position,
-                     const char **fault) {
+MXR_HOT mxr_status store(const decimal *number, const mxr_csv_columns *columns, size_t position,
+                         const char **fault) {
     return mxr_dtype_is_float(columns->dtype) ? store_float(number, columns, position, fault)
                                               : store_integer(number, columns, position, fault);
 }
@@ -314,7 +312,8 @@ typedef struct plain_run {
  *
  * Such a field is cut out and converted in one pass. Any other is left to store_field().
  */
-HOT size_t store_plain(mxr_csv_fields *fields, char mark, mxr_csv_columns columns, plain_run run) {
+MXR_HOT size_t store_plain(mxr_csv_fields *fields, char mark, mxr_csv_columns columns,
+                           plain_run run) {
     const char separator = fields->separator, *end = fields->rest.end, *fault;
     /* Without a known mark only whole numbers are plain, and among commas a decimal comma needs
      * quotes. */
@@ -339,8 +338,8 @@ HOT size_t store_plain(mxr_csv_fields *fields, char mark, mxr_csv_columns column
 }
 
 /** \brief Has the compiler make a loop for each float type, with no test of the type inside. */
-HOT size_t store_plain_by_type(mxr_csv_fields *fields, char mark, mxr_csv_columns columns,
-                               plain_run run) {
+MXR_HOT size_t store_plain_by_type(mxr_csv_fields *fields, char mark, mxr_csv_columns columns,
+                                   plain_run run) {
     switch (columns.dtype) {
     case MXR_FLOAT32: columns.dtype = MXR_FLOAT32; return store_plain(fields, mark, columns, run);
     case MXR_FLOAT64: columns.dtype = MXR_FLOAT64; return store_plain(fields, mark, columns, run);

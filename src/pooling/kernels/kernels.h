@@ -5,16 +5,12 @@
 #ifndef MXREF_POOLING_KERNELS_KERNELS_H
 #define MXREF_POOLING_KERNELS_KERNELS_H
 
+#include "core/inline.h"
 #include "core/simd.h"
 #include "pooling/reference.h"
 
-#ifdef __OPTIMIZE__
-/** Starts a helper of a kernel. Inlining turns its constant arguments into straight code. */
-#define LANES_INLINE LANES_TARGET __attribute__((always_inline)) static inline
-#else
-/** Unoptimised, the copies would keep their dead branches and only mislead a coverage report. */
-#define LANES_INLINE LANES_TARGET static inline
-#endif
+/** Starts a helper of a kernel. */
+#define LANES_INLINE LANES_TARGET MXR_HOT
 
 /** Pools a tensor as mxr_pool_reference() does, but for a zero's sign and a NaN's bits. */
 typedef void mxr_pool_kernel(const mxr_pool_plan *plan, const float *input, float *output);
