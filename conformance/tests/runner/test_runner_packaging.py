@@ -1,6 +1,6 @@
 """The runner installs in each promised way, and works far from the checkout.
 
-These need a package index, so pytest collects them only by name: `make check-packaging`.
+These need a package index, so they are marked slow.
 """
 
 import os
