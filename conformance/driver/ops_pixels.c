@@ -150,9 +150,15 @@ static mxr_status draw(pixel_scene *scene, uint64_t seed, mxr_error *error) {
 }
 
 static double element(const pixel_scene *scene, size_t i) {
-    if (scene->config.dtype == MXR_FLOAT32) return ((const float *)scene->sample.data)[i];
-    if (scene->config.dtype == MXR_INT8) return ((const int8_t *)scene->sample.data)[i];
-    return scene->sample.data[i];
+    switch (scene->config.dtype) {
+    case MXR_FLOAT32: return ((const float *)scene->sample.data)[i];
+    case MXR_INT8: return ((const int8_t *)scene->sample.data)[i];
+    case MXR_UINT8: return scene->sample.data[i];
+    case MXR_FLOAT64:
+    case MXR_INT32:
+    case MXR_INT64: break; /* The transform refuses these. */
+    }
+    return 0;
 }
 
 static mxr_status report_sample(pixel_scene *scene, const json_t *args, json_t *result,
