@@ -47,7 +47,7 @@ uint64_t budget_spent(void) {
 
 mxr_status append(json_t *list, json_t *item, mxr_error *error) {
     json_array_append_new(list, item);
-    return report_shortage(error);
+    return spend(1, PRICE_OF_VALUE, error);
 }
 
 static void *note_refusal(void *block) {

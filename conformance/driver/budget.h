@@ -20,9 +20,10 @@
 
 /** The prices of other work. Each is about as many bytes as could be allocated in that time. */
 enum {
-    PRICE_OF_CELL = 2,  /**< A cell of a pooling window. */
-    PRICE_OF_ITEM = 16, /**< A record, a row or a random number. */
-    PRICE_OF_CALL = 512 /**< A call of the byte source. */
+    PRICE_OF_CELL = 2,   /**< A cell of a pooling window. */
+    PRICE_OF_ITEM = 16,  /**< A record, a row or a random number. */
+    PRICE_OF_VALUE = 64, /**< Adding a value to a reply, and freeing it again. */
+    PRICE_OF_CALL = 2048 /**< A call of the byte source. */
 };
 
 /** \brief Starts a request with nothing spent. Call it before any JSON is made. */

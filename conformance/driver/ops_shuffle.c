@@ -42,6 +42,11 @@ static mxr_status add_epochs(const json_t *args, json_t *result, const char *key
     MXR_TRY(read_u32(json_object_get(args, "epochs"), "epochs", &epochs, error));
     MXR_TRY(read_shuffle(args, &shuffle, error));
 
+    /* The first order is drawn as the split is created, so one too long to list is refused first.
+     */
+    if (describe == order_json && shuffle.num_shuffle_parts <= MXR_SHUFFLE_MAX_PARTS)
+        MXR_TRY(spend(shuffle.num_shuffle_parts, PRICE_OF_VALUE, error));
+
     mxr_input_split *split;
     MXR_TRY(mxr_input_split_shuffle_create(&config, &shuffle, &split, error));
     mxr_status status = spend((uint64_t)shuffle.num_shuffle_parts * epochs, PRICE_OF_ITEM, error);
