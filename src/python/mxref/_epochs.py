@@ -31,6 +31,25 @@ def position_in(state: Mapping[str, Any]) -> CData:
     return ffi.new("mxr_position *", [raw])
 
 
+class _Loop(Iterator[_Item]):
+    """One loop over a reader, which threads may share. Once it has ended, it stays at its end."""
+
+    def __init__(self, reader: "Epochs[_Item]", restarts: bool) -> None:
+        self._reader, self._restarts, self._has_ended = reader, restarts, False
+
+    def __next__(self) -> _Item:
+        reader = self._reader
+        with reader._lock:
+            item = None if self._has_ended else next(reader, None)
+            if item is None and self._restarts:
+                reader.before_first()
+                reader._was_looped, item = True, next(reader, None)
+            self._restarts, self._has_ended = False, item is None
+        if item is None:
+            raise StopIteration
+        return item
+
+
 class Epochs(Resource, Generic[_Item]):
     """Is read in epochs: a loop goes on where the last stopped, or starts the next epoch.
 
@@ -65,17 +84,7 @@ class Epochs(Resource, Generic[_Item]):
 
     def _loop(self, *, restarts: bool) -> Iterator[_Item]:
         """Makes a loop. With `restarts`, it starts the next epoch if it finds nothing left."""
-
-        def step() -> _Item | None:
-            nonlocal restarts
-            with self._lock:
-                item, is_first, restarts = next(self, None), restarts, False
-                if item is None and is_first:
-                    self.before_first()
-                    self._was_looped, item = True, next(self, None)
-            return item
-
-        return iter(step, None)
+        return _Loop(self, restarts)
 
     def _save(self, position: CData) -> int:
         """Fills an `mxr_position *`, and gives the number of items delivered since."""
