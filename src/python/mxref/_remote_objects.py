@@ -227,6 +227,9 @@ class RemoteObject:
             _shared.owners.move_to_end(block)
         if held is None:
             self._fill(block)
+        elif block.reply.exception():
+            # That request was made earlier, perhaps in an outage that is over. Ask afresh.
+            return self.read(offset, size)
         return memoryview(block.reply.result())[offset - block.start :][:size]
 
     def release(self) -> None:
