@@ -23,7 +23,7 @@ PHOTOGRAPHS = ["astronaut", "chelsea", "coffee", "rocket"]
 IMAGES = 1000
 RECORDS = 5_000_000
 RECORD_SIZE = 100
-ROUNDS = 3
+ROUNDS = 7
 CORES = os.cpu_count() or 1
 
 Line = Sequence[object]

@@ -29,7 +29,7 @@ PHOTOGRAPHS = [
     *("astronaut.png", "chelsea.png", "coffee.png", "ihc.png", "rocket.jpg"),
     *("motorcycle_left.png", "motorcycle_right.png", "hubble_deep_field.jpg"),
 ]
-BATCH, ROUNDS = 32, 5
+BATCH, ROUNDS = 32, 15
 MEAN, STD = (123.68, 116.28, 103.53), (58.4, 57.12, 57.38)
 AREAS, RATIOS = (0.08, 1.0), (3 / 4, 4 / 3)
 
