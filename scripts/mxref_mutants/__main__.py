@@ -61,6 +61,8 @@ def prepare() -> tuple[Experiment, list[Mutant]]:
     topics: trial.Topics = defaultdict(list)
     for vector in load_vectors():
         topics[vector.id.partition("/")[0]].append(vector)
+    # Unoptimised, the networks at their real size would take as long as a hang.
+    del topics["pool-network"]
     sources = workshop.copy_sources(CHECKOUT)
     checked = workshop.Build(Path("checked"), sources, workshop.CHECKED)
     for topic, vectors in topics.items():

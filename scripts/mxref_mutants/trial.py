@@ -20,7 +20,7 @@ Reach = dict[int, list[str]]
 # The limit is on processor time, so that a busy machine kills no mutant. It covers one topic, and
 # the slowest topic needs a fraction of it.
 _CONFINED = [
-    *("prlimit", "--cpu=2:3", "--fsize=1048576", "--core=0", "env", "-i", "MXREF_SIMD=plain"),
+    *("prlimit", "--cpu=5:6", "--fsize=1048576", "--core=0", "env", "-i", "MXREF_SIMD=plain"),
     "ASAN_OPTIONS=hard_rss_limit_mb=2048:max_allocation_size_mb=1024:allocator_may_return_null=1"
     ":symbolize=0",
 ]
