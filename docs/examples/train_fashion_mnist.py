@@ -14,6 +14,10 @@ from typing import Any
 
 import numpy as np
 import torch
+
+# PyTorch imports this by itself later, and the module then keeps the process group for ever. The
+# group's threads would still run while Python exits, and now and then abort it.
+import torch.distributed.nn
 from torch import distributed, nn
 from torch.utils.data import DataLoader, DistributedSampler
 

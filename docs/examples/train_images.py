@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+
+# PyTorch imports this by itself later, and the module then keeps the process group for ever. The
+# group's threads would still run while Python exits, and now and then abort it.
+import torch.distributed.nn
 from torch import distributed, nn
 
 import mxref as mx
