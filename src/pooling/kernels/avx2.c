@@ -10,8 +10,7 @@
 #define LANES_TARGET MXR_TARGET_AVX2
 
 enum {
-    LANES = 8,
-    REGISTERS = 16
+    LANES = 8
 };
 typedef __m256 lanes;
 typedef __m256d doubles;

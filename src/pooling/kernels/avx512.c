@@ -11,8 +11,7 @@
 #define LANES_TARGET MXR_TARGET_AVX512
 
 enum {
-    LANES = 16,
-    REGISTERS = 32
+    LANES = 16
 };
 typedef __m512 lanes;
 typedef __m512d doubles;

@@ -35,7 +35,7 @@ static mxr_pool_kernel *for_pixels(const mxr_pool_plan *plan) {
     if (plan->depth < LANES) return NULL;
     if (plan->type == MXR_POOL_AVG && is_square(plan, 3, 1) && plan->x.output >= COLUMNS)
         return mean_descending;
-    if (plan->type != MXR_POOL_MAX || plan->depth < BLOCK) return pixels_of_any;
+    if (plan->type != MXR_POOL_MAX || plan->depth < PAIR) return pixels_of_any;
     if (is_square(plan, 3, 1)) return slide_by_1;
     return is_square(plan, 3, 2) ? slide_by_2 : pixels_of_any;
 }

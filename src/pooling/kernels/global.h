@@ -42,6 +42,21 @@ LANES_INLINE void load_transposed(const float *from, size_t plane, lanes cells[Q
 }
 
 /**
+ * \brief As fold_of(), for cells that load_transposed() gave.
+ *
+ * Taking the upper half from a vector is one more shuffle, and shuffles are what limits this
+ * kernel. So that half goes through memory. The empty statement keeps the compiler from undoing the
+ * trip.
+ */
+LANES_INLINE fold fold_transposed(mxr_pool_type type, lanes cells) {
+    if (type == MXR_POOL_MAX) return fold_of(type, cells);
+    _Alignas(lanes) float stored[LANES];
+    lanes_store(stored, cells);
+    __asm__("" : "+m"(stored));
+    return (fold){cells, {fold_of(type, cells).sum.low, fold_load(type, stored).sum.high}};
+}
+
+/**
  * \brief Folds the same row of `LANES` planes; it has at least four cells.
  *
  * The last load ends at the row's end, and only those of its cells that are new are taken.
@@ -53,23 +68,57 @@ LANES_INLINE fold fold_rows_abreast(mxr_pool_type type, const float *row, size_t
     size_t x = 0;
     for (; x + QUAD <= width; x += QUAD) {
         load_transposed(row + x, plane, cells);
-        total = join3(total, fold_of(type, cells[0]), fold_of(type, cells[1]));
-        total = join3(total, fold_of(type, cells[2]), fold_of(type, cells[3]));
+        total = join3(total, fold_transposed(type, cells[0]), fold_transposed(type, cells[1]));
+        total = join3(total, fold_transposed(type, cells[2]), fold_transposed(type, cells[3]));
     }
     if (x == width) return total;
     load_transposed(row + width - QUAD, plane, cells);
     UNROLLED for (size_t i = 1; i < QUAD; i++) {
-        if (width - QUAD + i >= x) total = join2(total, fold_of(type, cells[i]));
+        if (width - QUAD + i >= x) total = join2(total, fold_transposed(type, cells[i]));
     }
     return total;
 }
 
 /**
- * \brief Pools `LANES` planes at a time; there are at least that many.
+ * \brief Folds `LANES` planes, row by row.
  *
  * The planes are read side by side, which the hardware's prefetcher follows badly. So while one
  * group is folded, the next is fetched from its start to its end.
  */
+LANES_INLINE fold fold_planes_abreast(mxr_pool_type type, const float *group, size_t width,
+                                      size_t plane) {
+    fold total = fold_of_nothing(type);
+    for (size_t row = 0; row < plane; row += width) {
+        for (size_t at = row * LANES; at < (row + width) * LANES; at += FLOATS_IN_A_CACHE_LINE)
+            fetch(group, LANES * plane + at);
+        total = join2(total, fold_rows_abreast(type, group + row, width, plane));
+    }
+    return total;
+}
+
+/**
+ * \brief Finds the maximum of each of `LANES` planes, which have at least `LANES` cells.
+ *
+ * A maximum is the same in any order, and with any cell counted twice. So each plane is first read
+ * straight through and reduced to one vector, and only those vectors are transposed.
+ */
+LANES_INLINE fold largest_of_planes(const float *group, size_t plane) {
+    float reduced[LANES * LANES];
+    for (size_t p = 0; p < LANES; p++, group += plane) {
+        lanes best = lanes_load(group + plane - LANES);
+        size_t at = 0;
+        for (; at + 2 * (size_t)LANES < plane; at += 2 * (size_t)LANES) {
+            fetch_ahead(group + at);
+            best = lanes_max3(lanes_load(group + at), lanes_load(group + at + LANES), best);
+        }
+        fetch_ahead(group + at);
+        if (at + LANES < plane) best = lanes_max2(lanes_load(group + at), best);
+        lanes_store(reduced + p * LANES, best);
+    }
+    return fold_rows_abreast(MXR_POOL_MAX, reduced, LANES, LANES);
+}
+
+/** \brief Pools `LANES` planes at a time; there are at least that many. */
 LANES_INLINE void pool_whole_planes(mxr_pool_type type, mxr_pool_plan plan, const float *input,
                                     float *output) {
     const size_t width = (size_t)plan.x.input, plane = width * (size_t)plan.y.input;
@@ -78,12 +127,9 @@ LANES_INLINE void pool_whole_planes(mxr_pool_type type, mxr_pool_plan plan, cons
     for (size_t done = 0; done < plan.images; done += LANES) {
         const size_t first = next_group(done, LANES, plan.images);
         const float *group = input + first * plane;
-        fold total = fold_of_nothing(type);
-        for (size_t row = 0; row < plane; row += width) {
-            for (size_t at = row * LANES; at < (row + width) * LANES; at += FLOATS_IN_A_CACHE_LINE)
-                fetch(group, LANES * plane + at);
-            total = join2(total, fold_rows_abreast(type, group + row, width, plane));
-        }
+        const fold total = type == MXR_POOL_MAX && plane >= LANES
+                               ? largest_of_planes(group, plane)
+                               : fold_planes_abreast(type, group, width, plane);
         lanes_store(output + first, fold_result(type, total, share));
     }
 }

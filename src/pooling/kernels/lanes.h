@@ -9,7 +9,6 @@
  * |---|---|
  * | `LANES_TARGET` | Lets a function use the instructions |
  * | `lanes`, `LANES` | A vector of floats, and how many it holds |
- * | `REGISTERS` | How many vectors the processor can hold |
  * | `lanes_load`, `lanes_store` | From and to memory of any alignment |
  * | `lanes_all` | One value in every lane |
  * | `lanes_max2`, `lanes_max3` | The largest in each lane; NaN if any is |
@@ -41,11 +40,7 @@
                               : function(MXR_POOL_L2, __VA_ARGS__))
 
 enum {
-    FLOATS_IN_A_CACHE_LINE = 16,
-    /** Vectors of channels that travel together. Fewer would fetch lone cache lines, slowly. */
-    ABREAST = 4,
-    /** The channels in those vectors. */
-    BLOCK = ABREAST * LANES
+    FLOATS_IN_A_CACHE_LINE = 16
 };
 
 /**

@@ -10,8 +10,7 @@
 #define LANES_TARGET /* Every AArch64 processor has NEON. */
 
 enum {
-    LANES = 4,
-    REGISTERS = 32
+    LANES = 4
 };
 typedef float32x4_t lanes;
 typedef float64x2_t doubles;

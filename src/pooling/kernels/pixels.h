@@ -42,12 +42,8 @@ LANES_INLINE void pool_small_window(mxr_pool_type type, const float *corner, pat
         const size_t channel = next_group(done, LANES, in.depth);
         fold rows[3];
         UNROLLED for (size_t row = 0; row < in.rows; row++) {
-            const float *cells = corner + row * in.row_step + channel;
-            rows[row] = fold_row(type, cells, in);
-            /* 2x2 windows seldom overlap, so every cell is new and memory is the limit. */
-            if (in.rows == 2) fetch_ahead(cells), fetch_ahead(cells + in.depth);
+            rows[row] = fold_row(type, corner + row * in.row_step + channel, in);
         }
-        if (in.rows == 2) fetch_ahead(output + channel);
         const fold total =
             in.rows == 2 ? join2(rows[0], rows[1]) : join3(rows[0], rows[1], rows[2]);
         lanes_store(output + channel, fold_result(type, total, share));

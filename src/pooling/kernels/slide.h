@@ -2,10 +2,13 @@
  * \file
  * \brief The NHWC kernel for MAX over 3x3 windows, which overlap.
  *
- * Taken one at a time, such windows load each cell up to nine times, and the cache is the limit.
- * Instead a few vectors of channels slide along a row of windows. Each column of three cells is
- * reduced once and stays in a register for as long as a window needs it. With registers to spare,
- * two rows of windows slide together and share their middle rows.
+ * Taken one at a time, such windows load and compare each cell up to nine times. Instead a window
+ * slides along the row. Each column of three cells is reduced once, and its maximum is kept for as
+ * long as a later window needs it.
+ *
+ * The kept maxima wait in memory, where there is room for all the channels of a pixel. So each of
+ * the three input rows is read straight through, which the hardware's prefetcher follows well.
+ * Registers would hold only a few channels, and the kernel would hop from pixel to pixel.
  *
  * A position outside the input is moved to the nearest edge. That cell is in the window anyway,
  * and counting it twice cannot change a maximum.
@@ -15,88 +18,94 @@
 
 #include "pooling/kernels/lanes.h"
 
-/** Rows of windows that slide together. Each keeps two columns, in half of the registers. */
 enum {
-    STACKED = REGISTERS / 2 / (2 * ABREAST)
+    /** The channels of one turn of the inner loop. */
+    PAIR = 2 * LANES,
+    /** Channels that slide together, a multiple of #PAIR. Their kept maxima fit the first cache. */
+    SLIDING = 1024
 };
+
+/** \brief Three pixels, one above the other. */
+typedef struct pixel_column {
+    const float *top;    /**< The first channel of the top one. */
+    const float *middle; /**< Of the middle one. */
+    const float *bottom; /**< Of the bottom one. */
+} pixel_column;
 
 /** \brief Moves a position in the padding to the nearest cell of the input. */
 LANES_INLINE size_t nearest(int64_t position, const mxr_pool_axis *axis) {
     return position < 0 ? 0 : (size_t)mxr_pool_least(position, axis->input - 1);
 }
 
+/** \brief Gives the column at position `x` of the rows that start with `first`. */
+LANES_INLINE pixel_column column_at(const mxr_pool_plan *plan, pixel_column first, int64_t x) {
+    const size_t step = nearest(x, &plan->x) * plan->depth;
+    return (pixel_column){first.top + step, first.middle + step, first.bottom + step};
+}
+
+LANES_INLINE lanes largest_in(pixel_column cells, size_t channel) {
+    return lanes_max3(lanes_load(cells.top + channel), lanes_load(cells.middle + channel),
+                      lanes_load(cells.bottom + channel));
+}
+
 /**
- * \brief Gives the maximum of one column of three cells, for the row of windows numbered `level`.
+ * \brief Writes `count` channels of one output pixel, and keeps the maxima of its right column.
  *
- * The cells that two stacked rows share come first, so the compiler can combine those only once.
+ * Those replace the left column's, which no later window needs. With a stride of 1 the centre
+ * column's have been kept too, and with a stride of 2 that column is new.
  */
-LANES_INLINE lanes down(const float *const *rows, size_t at, int level, int stride) {
-    const float *const *own = rows + (ptrdiff_t)level * stride;
-    return lanes_max3(lanes_load(own[1] + at), lanes_load(own[level ? 0 : 2] + at),
-                      lanes_load(own[level ? 2 : 0] + at));
-}
-
-/** \brief Writes #ABREAST vectors of channels, from `channel`, in `levels` rows of output. */
-LANES_INLINE void slide(const mxr_pool_plan *plan, const float *const *rows, size_t channel,
-                        int levels, int stride, float *output) {
-    const size_t depth = plan->depth, output_row = (size_t)plan->x.output * depth;
-    const size_t second = nearest(1 - plan->x.before, &plan->x) * depth + channel;
-    lanes left[STACKED][ABREAST], middle[STACKED][ABREAST];
-    UNROLLED for (int level = 0; level < levels; level++) {
-        UNROLLED for (size_t v = 0; v < ABREAST; v++) {
-            left[level][v] = down(rows, channel + v * LANES, level, stride);
-            middle[level][v] = down(rows, second + v * LANES, level, stride);
+LANES_INLINE void slide_once(lanes *left, const lanes *kept_centre, pixel_column centre,
+                             pixel_column right, size_t count, float *output) {
+    for (size_t done = 0; done < count; done += PAIR) {
+        UNROLLED for (size_t v = 0; v < 2; v++) {
+            const size_t channel = next_group(done, PAIR, count) + v * LANES;
+            const size_t slot = done / LANES + v;
+            const lanes second = kept_centre ? kept_centre[slot] : largest_in(centre, channel);
+            const lanes third = largest_in(right, channel);
+            lanes_store(output + channel, lanes_max3(left[slot], second, third));
+            left[slot] = third;
         }
     }
-    for (int64_t x = 0; x < plan->x.output; x++, output += depth) {
+}
+
+/** \brief Writes `count` channels of a row of output, from the three rows that start at `first`. */
+LANES_INLINE void slide(const mxr_pool_plan *plan, int stride, pixel_column first, size_t count,
+                        float *output) {
+    lanes kept[2][SLIDING / LANES];
+    for (int i = 0; i < 3 - stride; i++) {
+        const pixel_column cells = column_at(plan, first, i - plan->x.before);
+        for (size_t done = 0; done < count; done += PAIR) {
+            const size_t channel = next_group(done, PAIR, count);
+            kept[i][done / LANES] = largest_in(cells, channel);
+            kept[i][done / LANES + 1] = largest_in(cells, channel + LANES);
+        }
+    }
+    /* With a stride of 1 each centre becomes the next left column, so the two arrays alternate. */
+    for (int64_t x = 0; x < plan->x.output; x++, output += plan->depth) {
         const int64_t start = x * stride - plan->x.before;
-        const size_t at_middle = nearest(start + 1, &plan->x) * depth + channel;
-        const size_t at_right = nearest(start + 2, &plan->x) * depth + channel;
-        lanes best[STACKED][ABREAST];
-        UNROLLED for (size_t v = 0; v < ABREAST; v++) {
-            UNROLLED for (int level = 0; level < levels; level++) {
-                lanes centre = stride == 1 ? middle[level][v]
-                                           : down(rows, at_middle + v * LANES, level, stride);
-                lanes right = down(rows, at_right + v * LANES, level, stride);
-                best[level][v] = lanes_max3(left[level][v], centre, right);
-                /* The next window starts one column on, or at this window's last. */
-                left[level][v] = stride == 1 ? centre : right;
-                middle[level][v] = right;
-            }
-        }
-        /* Stores come last, as the compiler must reload any shared cell after one. */
-        UNROLLED for (int level = 0; level < levels; level++) {
-            UNROLLED for (size_t v = 0; v < ABREAST; v++) {
-                lanes_store(output + (size_t)level * output_row + v * LANES, best[level][v]);
-            }
-        }
+        slide_once(kept[stride == 1 ? x & 1 : 0], stride == 1 ? kept[~x & 1] : NULL,
+                   column_at(plan, first, start + 1), column_at(plan, first, start + 2), count,
+                   output);
     }
 }
 
-/** \brief Writes `levels` whole rows of output, from row `y`. */
-LANES_INLINE void slide_rows(const mxr_pool_plan *plan, const float *image, int64_t y, int levels,
-                             int stride, float *output) {
-    const size_t depth = plan->depth;
-    const float *rows[2 * STACKED + 1];
-    UNROLLED for (int row = 0; row < (levels - 1) * stride + 3; row++) {
-        size_t source = nearest(y * stride - plan->y.before + row, &plan->y);
-        rows[row] = image + source * (size_t)plan->x.input * depth;
-    }
-    output += (size_t)(y * plan->x.output) * depth;
-    for (size_t done = 0; done < depth; done += BLOCK) {
-        const size_t channel = next_group(done, BLOCK, depth);
-        slide(plan, rows, channel, levels, stride, output + channel);
-    }
-}
-
+/** \brief Slides along every row of windows. A pixel has at least #PAIR channels. */
 LANES_INLINE void slide_images(mxr_pool_plan plan, int stride, const float *input, float *output) {
+    const size_t row_step = (size_t)plan.x.input * plan.depth;
     for (size_t image = 0; image < plan.images; image++) {
-        int64_t y = 0;
-        for (; y + STACKED <= plan.y.output; y += STACKED)
-            slide_rows(&plan, input, y, STACKED, stride, output);
-        if (STACKED > 1 && y < plan.y.output) slide_rows(&plan, input, y, 1, stride, output);
-        input += (size_t)(plan.x.input * plan.y.input) * plan.depth;
-        output += (size_t)(plan.x.output * plan.y.output) * plan.depth;
+        for (int64_t y = 0; y < plan.y.output; y++) {
+            const int64_t top = y * stride - plan.y.before;
+            for (size_t done = 0; done < plan.depth; done += SLIDING) {
+                const size_t channel = next_group(done, PAIR, plan.depth);
+                const pixel_column first = {input + channel + nearest(top, &plan.y) * row_step,
+                                            input + channel + nearest(top + 1, &plan.y) * row_step,
+                                            input + channel + nearest(top + 2, &plan.y) * row_step};
+                slide(&plan, stride, first, (size_t)mxr_min(plan.depth - channel, SLIDING),
+                      output + channel);
+            }
+            output += (size_t)plan.x.output * plan.depth;
+        }
+        input += (size_t)plan.y.input * row_step;
     }
 }
 

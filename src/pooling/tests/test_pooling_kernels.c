@@ -44,6 +44,8 @@ static mxr_pool_config draw_config(mxr_pooling_layer_info info, mxr_simd level) 
     config.src.extents[1] = draw(1, config.src.extents[0] < 3 ? 27 : 7);
     config.src.extents[2] = draw(1, planar ? (info.global ? 20 : 3) : 10U << draw(0, 4));
     config.src.extents[3] = draw(1, 2);
+    /* Some pixels are just deeper than a kernel takes at a time. */
+    if (!planar && draw(0, 15) == 0) config.src.extents[2] = draw(1020, 1060);
     return config;
 }
 
