@@ -53,6 +53,22 @@ static uint32_t find_orientation(j_decompress_ptr jpeg) {
     return 1;
 }
 
+/**
+ * \brief Gives the size of a file without the zeros that an unfinished download leaves at its end.
+ *
+ * Zeros are valid codes, and libjpeg would make pixels of them without a warning. A few may belong
+ * to a file that lacks only its end marker, and one after 0xff always belongs to that byte.
+ */
+static size_t size_without_filler(const uint8_t *data, size_t size) {
+    enum {
+        SHORTEST_FILLER = 16
+    };
+    size_t end = size;
+    while (data[end - 1] == 0) /* The signature stops this. */
+        end--;
+    return size - end < SHORTEST_FILLER ? size : end + (data[end - 1] == 0xff);
+}
+
 /** Connects libjpeg to the file and to our callbacks, and lets it read up to the first scan. */
 mxr_status mxr_jpeg_open(mxr_decoder *decoder) {
     j_decompress_ptr jpeg = &decoder->jpeg;
@@ -61,6 +77,8 @@ mxr_status mxr_jpeg_open(mxr_decoder *decoder) {
     jpeg_create_decompress(jpeg);
 
     jpeg->src = &decoder->source;
+    jpeg->src->bytes_in_buffer =
+        size_without_filler(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
     jpeg->src->init_source = jpeg->src->term_source = do_nothing;
     jpeg->src->fill_input_buffer = supply_end_marker;
     jpeg->src->skip_input_data = skip_bytes;

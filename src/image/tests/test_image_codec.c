@@ -64,9 +64,13 @@ static void test_every_cut_is_noticed(specimen kind) {
     for (size_t size = 8; size < file.size; size += size + 40 < file.size ? draw(1, 9) : 1) {
         /* An exact copy lets valgrind see a read past the end. */
         uint8_t *cut = memcpy(malloc(size), file.data, size);
-        CHECK_STATUS(read_window(cut, size, first, &whole),
-                     size < file.size - needless ? MXR_TRUNCATED : MXR_OK);
+        mxr_status verdict = size < file.size - needless ? MXR_TRUNCATED : MXR_OK;
+        CHECK_STATUS(read_window(cut, size, first, &whole), verdict);
         free(cut);
+        if (kind.png || file.data[size - 1] == 0xff) continue;
+        uint8_t *filled = memcpy(calloc(size + 4096, 1), file.data, size);
+        CHECK_STATUS(read_window(filled, size + 4096, first, &whole), verdict);
+        free(filled);
     }
     if (!kind.png && !kind.arithmetic) {
         memcpy(file.data + file.size - 6, "\xff\xd9", 2);
