@@ -10,6 +10,7 @@
 #include <mxref/blob.h>
 #include <mxref/recordio_reader.h>
 #include <mxref/status.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -72,6 +73,12 @@ MXR_API void mxr_recordio_stream_destroy(mxr_recordio_stream *stream);
  */
 MXR_API MXR_MUST_USE mxr_status mxr_recordio_stream_next(mxr_recordio_stream *stream,
                                                          mxr_blob *record, mxr_error *error);
+
+/**
+ * \brief Tells whether the next record has arrived already, so that taking it cannot wait or fail.
+ * \return False also for a record of several fragments, whether or not it has arrived.
+ */
+MXR_API bool mxr_recordio_stream_is_ready(const mxr_recordio_stream *stream);
 
 /**
  * \brief Gives the position.

@@ -114,8 +114,13 @@ static mxr_status gather(mxr_recordio_stream *stream, mxr_error *error) {
 /** Every byte of the window's file that the decoder can ask for is cached, so it never reads. */
 mxr_status mxr_recordio_stream_next(mxr_recordio_stream *stream, mxr_blob *record,
                                     mxr_error *error) {
-    MXR_TRY(gather(stream, error));
     mxr_window *window = &stream->window;
+    size_t stored = mxr_record_view_cached(window, stream->position, record);
+    stream->position += stored;
+    if (stored) return MXR_OK;
+
+    window->length = 0; /* Gathering moves the bytes, and may fail half way. */
+    MXR_TRY(gather(stream, error));
     window->bytes = stream->received.data;
     window->length = stream->received.size;
     window->file.size = window->start + window->length;
@@ -126,6 +131,10 @@ mxr_status mxr_recordio_stream_next(mxr_recordio_stream *stream, mxr_blob *recor
     MXR_TRY(mxr_record_view(window, stream->join, &extent, record, error));
     stream->position = extent.end;
     return MXR_OK;
+}
+
+bool mxr_recordio_stream_is_ready(const mxr_recordio_stream *stream) {
+    return mxr_record_view_cached(&stream->window, stream->position, &(mxr_blob){0}) != 0;
 }
 
 uint64_t mxr_recordio_stream_tell(const mxr_recordio_stream *stream) {

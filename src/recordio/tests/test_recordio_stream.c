@@ -22,7 +22,9 @@ static int read_trickle(void *context, void *buffer, size_t size, size_t *count)
     return 0;
 }
 
-static void compare(mxr_blob bytes, size_t step, mxr_recordio_join join) {
+/** Gives the number of records that were ready before they were asked for. */
+static int compare(mxr_blob bytes, size_t step, mxr_recordio_join join) {
+    int num_ready = 0;
     trickle input = {bytes, step, NULL};
     mxr_recordio_config config = {.join = join};
     mxr_recordio_stream *stream;
@@ -34,7 +36,11 @@ static void compare(mxr_blob bytes, size_t step, mxr_recordio_join join) {
         mxr_blob got, wanted;
         mxr_error said = {0}, expected = {0};
         mxr_status status = mxr_recordio_reader_next(reader, &wanted, &expected);
+        bool was_ready = mxr_recordio_stream_is_ready(stream);
+        size_t unread = input.rest.size;
         CHECK_STATUS(mxr_recordio_stream_next(stream, &got, &said), status);
+        CHECK(!was_ready || (status == MXR_OK && input.rest.size == unread));
+        num_ready += was_ready;
         CHECK(strcmp(said.message, expected.message) == 0);
         uint64_t position = mxr_recordio_stream_tell(stream);
         CHECK(position == mxr_recordio_reader_tell(reader));
@@ -44,6 +50,7 @@ static void compare(mxr_blob bytes, size_t step, mxr_recordio_join join) {
     }
     mxr_recordio_reader_destroy(reader);
     mxr_recordio_stream_destroy(stream);
+    return num_ready;
 }
 
 static mxr_status read_through_faults(rig *run, const void *bytes) {
@@ -79,6 +86,7 @@ int main(void) {
             bytes[at] ^= (uint8_t)(1u << bit);
         }
     }
+    CHECK(compare((mxr_blob){bytes, size}, SIZE_MAX, MXR_JOIN_DMLC) == 2);
     fake_add_records(&file, records, 5);
     compare((mxr_blob){file.content.data, file.content.size}, SIZE_MAX, MXR_JOIN_DMLC);
     fake_destroy(&file);
