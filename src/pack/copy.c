@@ -51,6 +51,7 @@ typedef struct copier {
     bool needs_classes;                 /**< Whether a sample with no class is a fault. */
     pick *picks;                        /**< The samples that are still chosen. */
     size_t count;                       /**< How many there are. */
+    mxr_read_ahead ahead;               /**< Spares small samples a system call each. */
     mxr_sample sample;                  /**< The one that was read last. */
     mxr_pack_copy_summary summary;      /**< The figures so far. */
 } copier;
@@ -85,7 +86,8 @@ static bool is_face_set(const copier *job) {
 }
 
 static mxr_status read_pick(copier *job, const pick *chosen, mxr_error *error) {
-    return mxr_dataset_read(job->inputs[chosen->input], chosen->position, &job->sample, error);
+    return mxr_dataset_read_through(job->inputs[chosen->input], chosen->position, &job->ahead,
+                                    &job->sample, error);
 }
 
 /** \brief Sets a pick's label from the sample that was just read. */
@@ -298,6 +300,7 @@ static mxr_status run(copier *job, size_t num_inputs, mxr_error *error) {
 
     job->picks = mxr_allocate(config->allocator, total, sizeof(pick), error);
     if (!job->picks) return MXR_NO_MEMORY;
+    MXR_TRY(mxr_window_init(&job->ahead.window, MXR_SIMD_AUTO, config->allocator, error));
     MXR_TRY(list_picks(job, num_inputs, error));
     if (job->renumbers) MXR_TRY(renumber(job, num_inputs, error));
     if (config->share > 0) take_share(job);
@@ -316,6 +319,7 @@ mxr_status mxr_pack_copy(const mxr_dataset *const *inputs, size_t num_inputs,
                         "treatment of labels is unknown");
     copier job = {.inputs = inputs, .config = config};
     mxr_status status = run(&job, num_inputs, error);
+    mxr_read_ahead_destroy(&job.ahead);
     mxr_sample_release(&job.sample);
     mxr_release(config->allocator, job.picks);
     job.summary.layout = job.layout.kind;

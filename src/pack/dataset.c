@@ -15,7 +15,6 @@
 
 #include "core/fail.h"
 #include "core/minmax.h"
-#include "recordio/reader_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,10 +22,10 @@
 #include <sys/stat.h>
 
 enum {
-    /** Twice a typical photograph of ImageNet. */
-    LONGEST_ANNOUNCEMENT = 256 * 1024,
+    /** The most that a record is guessed to be: twice a typical photograph of ImageNet. */
+    LONGEST_GUESS = 256 * 1024,
     /** Where each read is a request, a MiB too many costs less than a second read. */
-    LONGEST_REMOTE_ANNOUNCEMENT = 1024 * 1024
+    LONGEST_REMOTE_GUESS = 1024 * 1024
 };
 
 /**
@@ -156,12 +155,15 @@ void mxr_dataset_blame(const mxr_dataset *dataset, size_t position, mxr_error *e
 /**
  * \brief Reads a record into the sample's memory, which grows if the record does not fit.
  *
- * The memory grows by half as much again, so that records of rising size do not each cost a second
- * read. The loop repeats more than once only if the file changes between the reads.
+ * New memory has room for the likely size. It grows by half as much again, so that records of
+ * rising size do not each cost a second read. The loop repeats more than once only if the file
+ * changes between the reads.
  */
-static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, uint64_t likely_end,
-                              mxr_sample *sample, mxr_error *error) {
-    for (size_t size = 0;;) {
+static mxr_status read_record(const mxr_dataset *dataset, mxr_lookup where, mxr_sample *sample,
+                              mxr_error *error) {
+    bool guesses = !sample->storage && where.likely_end;
+    size_t size = guesses ? (size_t)mxr_min(where.likely_end - where.offset, LONGEST_GUESS) : 0;
+    for (;;) {
         if (!sample->storage || size > sample->capacity) {
             mxr_sample_release(sample);
             size_t capacity = size + size / 2 + 4096;
@@ -170,8 +172,8 @@ static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, uint6
             sample->capacity = capacity;
             sample->allocator = dataset->allocator;
         }
-        MXR_TRY(mxr_read_up_to(dataset->reader, offset, likely_end, sample->storage,
-                               sample->capacity, &size, NULL, error));
+        MXR_TRY(mxr_read_up_to(dataset->reader, where, sample->storage, sample->capacity, &size,
+                               NULL, error));
         if (size > sample->capacity) continue;
         sample->record = (mxr_blob){sample->storage, size};
         return MXR_OK;
@@ -182,19 +184,19 @@ static mxr_status read_record(const mxr_dataset *dataset, uint64_t offset, uint6
  * Some editions of a face set store more labels than the identity, such as `[person, 1]`. Only the
  * identity is passed on.
  */
-mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, uint64_t offset,
-                                  uint64_t likely_end, mxr_sample *sample, mxr_error *error) {
+mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key, mxr_lookup where,
+                                  mxr_sample *sample, mxr_error *error) {
     sample->record = (mxr_blob){0};
     sample->image = (mxr_image_record){0};
-    mxr_status status = read_record(dataset, offset, likely_end, sample, error);
+    mxr_status status = read_record(dataset, where, sample, error);
     if (status != MXR_OK) return mxr_blame_key(key, status, error);
     sample->key = key;
-    sample->offset = offset;
+    sample->offset = where.offset;
     if (dataset->content != MXR_CONTENT_IMAGES) return MXR_OK;
 
     mxr_image_record image;
     if (mxr_pack_check_image(sample->record, true, &image, NULL, error) != MXR_OK) {
-        blame(dataset, key, offset, error);
+        blame(dataset, key, where.offset, error);
         return MXR_CORRUPT;
     }
     if (dataset->listing.layout.kind == MXR_LAYOUT_INSIGHTFACE) {
@@ -212,25 +214,30 @@ static uint64_t next_offset(const mxr_dataset_listing *listing, size_t position)
 }
 
 /** A record that was read but failed its check is hidden again, so that no caller can use it. */
-mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
-                            mxr_error *error) {
+mxr_status mxr_dataset_read_through(const mxr_dataset *dataset, size_t position,
+                                    mxr_read_ahead *ahead, mxr_sample *sample, mxr_error *error) {
     const mxr_dataset_listing *listing = &dataset->listing;
     /* A remote source can then fetch header and data with one request. */
     if (mxr_recordio_reader_file(dataset->reader)->source->takes_urls)
         mxr_dataset_announce(dataset, position);
     mxr_status status = MXR_OUT_OF_RANGE;
-    if (position < listing->count)
-        status =
-            mxr_dataset_read_entry(dataset, listing->keys[position], listing->offsets[position],
-                                   next_offset(listing, position), sample, error);
-    else
+    if (position < listing->count) {
+        mxr_lookup where = {listing->offsets[position], next_offset(listing, position), ahead};
+        status = mxr_dataset_read_entry(dataset, listing->keys[position], where, sample, error);
+    } else {
         mxr_describe(error, status, "%s: there is no sample %zu among %zu",
                      mxr_recordio_reader_path(dataset->reader), position, listing->count);
+    }
     if (status != MXR_OK) {
         sample->record = (mxr_blob){0};
         sample->image = (mxr_image_record){0};
     }
     return status;
+}
+
+mxr_status mxr_dataset_read(const mxr_dataset *dataset, size_t position, mxr_sample *sample,
+                            mxr_error *error) {
+    return mxr_dataset_read_through(dataset, position, NULL, sample, error);
 }
 
 /**
@@ -244,8 +251,7 @@ void mxr_dataset_announce(const mxr_dataset *dataset, size_t position) {
     uint64_t offset = listing->offsets[position], end = next_offset(listing, position);
     if (!end || end > file->size) end = file->size;
     if (offset >= end) return;
-    uint64_t longest =
-        file->source->takes_urls ? LONGEST_REMOTE_ANNOUNCEMENT : LONGEST_ANNOUNCEMENT;
+    uint64_t longest = file->source->takes_urls ? LONGEST_REMOTE_GUESS : LONGEST_GUESS;
     file->source->prefetch(file->source->context, file->handle, offset,
                            mxr_min(end - offset, longest));
 }

@@ -8,6 +8,7 @@
 #include <mxref/dataset.h>
 
 #include "recordio/index_builder.h"
+#include "recordio/reader_file.h"
 
 struct mxr_dataset {
     mxr_recordio_reader *reader;    /**< Once the data set is open, only read as `const`. */
@@ -28,7 +29,12 @@ MXR_MUST_USE mxr_status mxr_dataset_find_samples(mxr_dataset *dataset,
  * If the record is read but is a bad image, the call fails and the sample's `record` stays set.
  */
 MXR_MUST_USE mxr_status mxr_dataset_read_entry(const mxr_dataset *dataset, int64_t key,
-                                               uint64_t offset, uint64_t likely_end,
-                                               mxr_sample *sample, mxr_error *error);
+                                               mxr_lookup where, mxr_sample *sample,
+                                               mxr_error *error);
+
+/** \brief Does what mxr_dataset_read() does, through a buffer if `ahead` is not NULL. */
+MXR_MUST_USE mxr_status mxr_dataset_read_through(const mxr_dataset *dataset, size_t position,
+                                                 mxr_read_ahead *ahead, mxr_sample *sample,
+                                                 mxr_error *error);
 
 #endif

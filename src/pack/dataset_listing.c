@@ -310,7 +310,8 @@ static mxr_status judge(lister *job, const mxr_dataset *dataset, int64_t key, ui
         return MXR_OK;
 
     mxr_error refusal;
-    mxr_status status = mxr_dataset_read_entry(dataset, key, offset, 0, sample, &refusal);
+    mxr_status status =
+        mxr_dataset_read_entry(dataset, key, (mxr_lookup){.offset = offset}, sample, &refusal);
     if (status != MXR_OK && !mxr_is_damage(status))
         return mxr_fail(error, status, "%s", refusal.message);
     const mxr_pack_layout *layout = &job->listing->layout;

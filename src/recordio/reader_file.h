@@ -7,19 +7,30 @@
 
 #include <mxref/recordio_reader.h>
 
-#include "io/file.h"
+#include "io/window.h"
 
 /** \brief Gives the open file of a reader that was opened by path. */
 const mxr_file *mxr_recordio_reader_file(const mxr_recordio_reader *reader);
 
-/**
- * \brief Does what mxr_recordio_reader_read_at() does, with a guess of where the record ends.
- *
- * The next entry of an index is such a guess. A right one saves a read or shortens it, and a wrong
- * one, such as 0, changes no result.
- */
-MXR_MUST_USE mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, uint64_t offset,
-                                       uint64_t likely_end, void *buffer, size_t capacity,
-                                       size_t *size, uint64_t *end, mxr_error *error);
+/** A buffer for one thread that reads many records by offset, mostly in the order of the file. */
+typedef struct mxr_read_ahead {
+    mxr_window window;    /**< Made by mxr_window_init(). It borrows the file of the last read. */
+    uint64_t last_offset; /**< The offset of that read. */
+} mxr_read_ahead;
+
+/** \brief Frees the buffer, and leaves the borrowed file open. */
+void mxr_read_ahead_destroy(mxr_read_ahead *ahead);
+
+/** A record to be read, and two hints. They save reads or shorten them, and change no result. */
+typedef struct mxr_lookup {
+    uint64_t offset;       /**< Where the record starts. */
+    uint64_t likely_end;   /**< A guess, such as the next entry of an index; 0 for none. */
+    mxr_read_ahead *ahead; /**< May be NULL. */
+} mxr_lookup;
+
+/** \brief Does what mxr_recordio_reader_read_at() does, with hints. */
+MXR_MUST_USE mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, mxr_lookup where,
+                                       void *buffer, size_t capacity, size_t *size, uint64_t *end,
+                                       mxr_error *error);
 
 #endif

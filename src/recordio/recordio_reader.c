@@ -92,6 +92,26 @@ mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *recor
     return MXR_OK;
 }
 
+void mxr_read_ahead_destroy(mxr_read_ahead *ahead) {
+    ahead->window.file.is_open = false;
+    mxr_window_destroy(&ahead->window);
+}
+
+/**
+ * \brief Notes a read, and tells whether it follows the last so closely that reading ahead pays.
+ *
+ * Any other read starts a new run. The window reads as far ahead as a run has come, so two
+ * neighbours in a random order cost next to nothing.
+ */
+static bool continues_run(mxr_read_ahead *ahead, const mxr_file *file, uint64_t offset) {
+    mxr_window *window = &ahead->window;
+    bool continues =
+        window->file.path == file->path && offset - ahead->last_offset <= LARGEST_FIRST_READ;
+    ahead->last_offset = offset;
+    if (!continues) window->file = *file, window->horizon = offset, window->length = 0;
+    return continues;
+}
+
 /**
  * The first read brings the header, and all of a small record: as much as the guess says, or else a
  * page. The rest of a larger record goes straight into the caller's buffer, so a record of one
@@ -99,9 +119,9 @@ mxr_status mxr_recordio_reader_next(mxr_recordio_reader *reader, mxr_blob *recor
  *
  * \meets{INDEX-LOOKUP}
  */
-mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, uint64_t offset, uint64_t likely_end,
-                          void *buffer, size_t capacity, size_t *size, uint64_t *end,
-                          mxr_error *error) {
+mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, mxr_lookup where, void *buffer,
+                          size_t capacity, size_t *size, uint64_t *end, mxr_error *error) {
+    const uint64_t offset = where.offset, likely_end = where.likely_end;
     const mxr_file *file = &reader->window.file;
     if (offset >= file->size)
         return mxr_fail(error, MXR_CORRUPT,
@@ -112,19 +132,21 @@ mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, uint64_t offset, ui
     /* The window starts a little before the record, and must hold any header wherever that lies. */
     const size_t margin = (size_t)2 * MXR_WINDOW_ALIGNMENT;
     bool is_small = likely_end > offset && likely_end - offset <= sizeof page - margin;
-    mxr_window window = {.bytes = page,
-                         .file = *file,
-                         .horizon = file->size,
-                         .storage = page,
-                         .capacity =
-                             is_small ? (size_t)(likely_end - offset) + margin : BLIND_FIRST_READ};
+    mxr_window own = {.bytes = page,
+                      .file = *file,
+                      .horizon = file->size,
+                      .storage = page,
+                      .capacity =
+                          is_small ? (size_t)(likely_end - offset) + margin : BLIND_FIRST_READ};
     /* A window onto memory never changes, so it can be shared. */
-    if (!reader->path) window.bytes = reader->window.bytes, window.length = reader->window.length;
+    if (!reader->path) own.bytes = reader->window.bytes, own.length = reader->window.length;
+    mxr_window *window =
+        where.ahead && continues_run(where.ahead, file, offset) ? &where.ahead->window : &own;
 
     mxr_record_extent extent;
-    MXR_TRY(mxr_record_locate(&window, reader->join, offset, &extent, error));
+    MXR_TRY(mxr_record_locate(window, reader->join, offset, &extent, error));
     if (extent.size && extent.size <= capacity)
-        MXR_TRY(mxr_record_copy(&window, reader->join, &extent, buffer, error));
+        MXR_TRY(mxr_record_copy(window, reader->join, &extent, buffer, error));
     *size = extent.size;
     if (end) *end = extent.end;
     return MXR_OK;
@@ -133,7 +155,8 @@ mxr_status mxr_read_up_to(const mxr_recordio_reader *reader, uint64_t offset, ui
 mxr_status mxr_recordio_reader_read_at(const mxr_recordio_reader *reader, uint64_t offset,
                                        void *buffer, size_t capacity, size_t *size, uint64_t *end,
                                        mxr_error *error) {
-    return mxr_read_up_to(reader, offset, 0, buffer, capacity, size, end, error);
+    return mxr_read_up_to(reader, (mxr_lookup){.offset = offset}, buffer, capacity, size, end,
+                          error);
 }
 
 /**

@@ -163,3 +163,12 @@ def test_damage_stops_a_merger_and_no_input_is_replaced(mxref):
     before = snapshot()
     assert "key 0: " in mxref.refusal("merge", "b.rec", "a.rec", "-o", "c.rec", status=1)
     assert snapshot() == before
+
+
+def test_runs_of_small_samples_are_copied_whole_among_large_ones(mxref):
+    sizes = [*[100] * 4000, 300_000, 5, 20_000, *[3001] * 200, 70_000, 1]
+    marks = [(str(key) * size)[:size] for key, size in enumerate(sizes)]
+    records = [image(key % 3, key, picture(mark)) for key, mark in enumerate(marks)]
+    write_pack(records, range(len(records)), name="a")
+    mxref("subset", "a.rec", "--classes", "0,2", "-o", "b.rec")
+    assert by_key("b") == {key: record for key, record in enumerate(records) if key % 3 != 1}
