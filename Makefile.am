@@ -7,7 +7,8 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -D_XOPEN_SOURCE=700 -D_DARWIN_
 	-D_FILE_OFFSET_BITS=64 $(CODECS_CFLAGS)
 
 # A fused multiply-add rounds once where the spec rounds twice, hence -ffp-contract=off.
-AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconversion $(WERROR)
+AM_CFLAGS = -std=c11 -ffp-contract=off -fvisibility=hidden -Wall -Wextra -Wconversion \
+	$(INLINING) $(WERROR)
 
 lib_LTLIBRARIES = libmxref.la
 libmxref_la_SOURCES =

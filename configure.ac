@@ -22,6 +22,10 @@ LT_INIT
 AC_SUBST([enable_shared])
 AC_SUBST([enable_static])
 
+# In a shared library on ELF, no public function may be inlined, since another library might replace
+# it. That makes the small ones, such as Shape's, several times slower.
+AS_CASE([$host_os], [darwin*], [], [AC_SUBST([INLINING], [-fno-semantic-interposition])])
+
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [make compiler warnings errors, as CI does])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

@@ -112,8 +112,10 @@ static mxr_status read_rows(mxr_batch_loader *loader, size_t *filled) {
         size_t more =
             kind->next_many(loader->state, &loader->layout, &row, loader->batch.size - *filled);
         loader->position += (int64_t)more;
-        for (; more > 0; more--)
-            loader->target.index[(*filled)++] = row.index++;
+        int64_t *indices = loader->target.index + *filled;
+        *filled += more;
+        for (int64_t index = row.index; more > 0; more--)
+            *indices++ = index++;
     }
     return MXR_OK;
 }

@@ -6,6 +6,9 @@
  * them all. An allocator has no `realloc`: growth is a new block and a copy, which keeps the
  * interface at two functions and leaves the old block whole when the new one is refused.
  */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): `madvise` is declared only on this request. */
+#define _DEFAULT_SOURCE
+
 #include "core/memory.h"
 
 #include "core/fail.h"
@@ -13,19 +16,42 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/**
+ * \brief Asks Linux to back a large block of the C library's with huge pages, and gives the block.
+ *
+ * The first touch of each small page is a trap into the kernel, and for a large index or batch
+ * those traps cost more than filling it. The advice covers whole pages, so that a block with a
+ * mapping of its own stays one mapping, which `realloc` can move.
+ */
+static void *with_huge_pages(void *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    if (block && size >= (size_t)4 << 20) {
+        size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((void *)((uintptr_t)block - lead), lead + size, /* NOLINT(*-int-to-ptr) */
+                MADV_HUGEPAGE);
+    }
+#endif
+    (void)size;
+    return block;
+}
 
 static void *allocate(const mxr_allocator *allocator, size_t size, size_t alignment) {
     if (allocator) return allocator->allocate(allocator->context, size, alignment);
+    if (alignment <= _Alignof(max_align_t)) return with_huge_pages(malloc(size), size);
     void *block;
-    return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+    return posix_memalign(&block, alignment, size) == 0 ? with_huge_pages(block, size) : NULL;
 }
 
 /** The bound is `PTRDIFF_MAX`, since in a larger block two pointers could not be subtracted. */
 void *mxr_allocate_aligned(const mxr_allocator *allocator, uint64_t count, size_t size,
                            size_t alignment, mxr_error *error) {
     void *block = NULL;
-    if (count <= PTRDIFF_MAX / size)
-        block = allocate(allocator, count ? (size_t)count * size : 1, alignment);
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX)
+        block = allocate(allocator, bytes ? bytes : 1, alignment);
     if (!block)
         mxr_describe(error, MXR_NO_MEMORY, "no memory for %" PRIu64 " x %zu bytes", count, size);
     return block;
@@ -55,7 +81,7 @@ mxr_status mxr_buffer_reserve(mxr_buffer *buffer, uint64_t extra, mxr_error *err
     uint64_t capacity = needed > doubled ? needed : doubled;
     uint8_t *data = NULL;
     if (!buffer->allocator && capacity <= PTRDIFF_MAX)
-        data = realloc(buffer->data, (size_t)capacity);
+        data = with_huge_pages(realloc(buffer->data, (size_t)capacity), (size_t)capacity);
     if (!data) {
         data = mxr_allocate(buffer->allocator, capacity, 1, error);
         if (!data) return MXR_NO_MEMORY;

@@ -126,8 +126,7 @@ mxr_status mxr_shape_size(const mxr_shape *shape, uint64_t *size, mxr_error *err
             *size = 0;
             return MXR_OK;
         }
-        overflowed |= product > UINT64_MAX / extents[axis];
-        product *= extents[axis];
+        overflowed |= __builtin_mul_overflow(product, extents[axis], &product);
     }
     if (overflowed)
         return mxr_fail(error, MXR_OVERFLOW, "the shape has more than 2^64 - 1 elements");

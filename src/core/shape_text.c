@@ -27,9 +27,11 @@ typedef struct shape_printer {
 } shape_printer;
 
 static void print(shape_printer *out, const char *piece) {
-    if (out->length < out->capacity)
-        snprintf(out->text + out->length, out->capacity - out->length, "%s", piece);
-    out->length += strlen(piece);
+    for (; *piece; piece++, out->length++) {
+        if (out->length + 1 >= out->capacity) continue;
+        out->text[out->length] = *piece;
+        out->text[out->length + 1] = '\0';
+    }
 }
 
 /**
@@ -40,12 +42,12 @@ static void print(shape_printer *out, const char *piece) {
  */
 size_t mxr_shape_format(const mxr_shape *shape, char *text, size_t capacity) {
     shape_printer out = {text, capacity, 0};
+    if (capacity) *text = '\0';
     print(&out, "(");
     for (size_t axis = 0; axis < shape->ndim; axis++) {
         char number[sizeof ",-2147483648"];
-        snprintf(number, sizeof number, "%s%" PRId32, axis ? "," : "",
-                 (int32_t)mxr_shape_data(shape)[axis]);
-        print(&out, number);
+        snprintf(number, sizeof number, ",%" PRId32, (int32_t)mxr_shape_data(shape)[axis]);
+        print(&out, axis ? number : number + 1);
     }
     /* To Python, (3) is a number; the comma makes it a tuple. */
     print(&out, shape->ndim == 1 ? ",)" : ")");

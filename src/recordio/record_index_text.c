@@ -12,6 +12,7 @@
  * MXNet's Python reader ignores them.
  */
 #include "core/bytes.h"
+#include "core/inline.h"
 #include "core/text.h"
 #include "io/lines.h"
 #include "recordio/index_builder.h"
@@ -199,7 +200,7 @@ mxr_status mxr_record_index_parse(mxr_blob text, const mxr_allocator *allocator,
  * 1234 and 5678, then 12, 34, 56 and 78. Below 10,000 a division by 100 equals a multiplication by
  * 10486 / 2^20, and below 100 a division by 10 equals one by 103 / 2^10.
  */
-static uint64_t spread_digits(uint64_t number) {
+MXR_HOT uint64_t spread_digits(uint64_t number) {
     uint64_t fours = number / 10000 | number % 10000 << 32;
     uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fu;
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
@@ -207,15 +208,25 @@ static uint64_t spread_digits(uint64_t number) {
     return tens | (twos - tens * 10) << 8;
 }
 
-/** \brief Writes a number at `at`, and gives where it ends. It needs room for at least 8 bytes. */
-static char *put_digits(char *at, uint64_t number) {
+/**
+ * \brief Writes a number at `at`, and gives where it ends. It needs room for at least 8 bytes.
+ *
+ * The last eight digits are written at once. Those before them are few, and are written singly.
+ */
+MXR_HOT char *put_digits(char *at, uint64_t number) {
     const uint64_t group = 100000000;
     uint64_t digits = spread_digits(number % group);
     unsigned leading_zeros = 0;
-    if (number >= group)
-        at = put_digits(at, number / group);
-    else
+    if (number >= group) {
+        char reversed[12];
+        size_t count = 0;
+        for (uint64_t rest = number / group; rest; rest /= 10)
+            reversed[count++] = (char)('0' + rest % 10);
+        while (count)
+            *at++ = reversed[--count];
+    } else {
         leading_zeros = number ? (unsigned)__builtin_ctzll(digits) / 8 : 7;
+    }
     mxr_store_u64((uint8_t *)at, digits >> 8 * leading_zeros | 0x3030303030303030u);
     return at + 8 - leading_zeros;
 }

@@ -8,6 +8,7 @@
  */
 #include <mxref/recordio_writer.h>
 
+#include "core/inline.h"
 #include "recordio/fragments.h"
 
 #include <errno.h>
@@ -98,7 +99,7 @@ static void drain_buffer(mxr_recordio_writer *writer) {
 }
 
 /** \brief Adds bytes to the buffer, or sends them past it if they would not fit an empty one. */
-static void put(mxr_recordio_writer *writer, const uint8_t *bytes, size_t size) {
+MXR_HOT void put(mxr_recordio_writer *writer, const uint8_t *bytes, size_t size) {
     writer->position += size;
     if (size > BUFFER_SIZE - writer->buffered) drain_buffer(writer);
     if (size > BUFFER_SIZE) {
@@ -118,7 +119,7 @@ static void put_fragment(mxr_recordio_writer *writer, mxr_fragment_flag flag, co
     mxr_store_u32(header + 4, (uint32_t)flag << MXR_FRAGMENT_LENGTH_BITS | (uint32_t)length);
     put(writer, header, sizeof header);
     put(writer, data, length);
-    put(writer, padding, (size_t)mxr_align4(length) - length);
+    if (length % 4) put(writer, padding, 4 - length % 4);
 }
 
 static mxr_status report(const mxr_recordio_writer *writer, mxr_error *error) {

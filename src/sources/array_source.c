@@ -10,6 +10,7 @@
 
 #include "batch/loader.h"
 #include "core/fail.h"
+#include "core/minmax.h"
 
 #include <string.h>
 
@@ -29,18 +30,24 @@ static mxr_status check(const void *state, mxr_error *error) {
 }
 
 /** An array with no elements may well have no address, which `memcpy` must not be given. */
-static void copy_slice(void *slot, const char *array, int64_t number, size_t size) {
-    if (array) memcpy(slot, array + (size_t)number * size, size);
+static void copy_slice(void *slot, const char *array, int64_t first, size_t count, size_t size) {
+    if (array) memcpy(slot, array + (size_t)first * size, count * size);
+}
+
+/** Neighbouring rows are neighbours in the batch too, so one copy moves them all. */
+static size_t next_many(void *state, const mxr_row_layout *layout, mxr_row *row, size_t most) {
+    const arrays *source = state;
+    if (row->index >= source->rows) return 0;
+    size_t count = (size_t)mxr_min((uint64_t)(source->rows - row->index), most);
+    copy_slice(row->data, source->data, row->index, count, layout->data.size);
+    copy_slice(row->label, source->label, row->index, count, layout->label.size);
+    return count;
 }
 
 /** \meets{BATCH-ARRAYS} */
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
     (void)error;
-    const arrays *source = state;
-    if (row->index >= source->rows) return MXR_END;
-    copy_slice(row->data, source->data, row->index, layout->data.size);
-    copy_slice(row->label, source->label, row->index, layout->label.size);
-    return MXR_OK;
+    return next_many(state, layout, row, 1) ? MXR_OK : MXR_END;
 }
 
 static void save(const void *state, mxr_bookmark *mark) {
@@ -75,8 +82,11 @@ static mxr_status describe(const mxr_array_source *source, arrays *state, mxr_ro
 mxr_status mxr_batch_loader_create_from_arrays(const mxr_batch_config *config,
                                                const mxr_array_source *source,
                                                mxr_batch_loader **loader, mxr_error *error) {
-    static const mxr_source_kind kind = {
-        .state_size = sizeof(arrays), .check = check, .next = next, .save = save};
+    static const mxr_source_kind kind = {.state_size = sizeof(arrays),
+                                         .check = check,
+                                         .next = next,
+                                         .next_many = next_many,
+                                         .save = save};
     mxr_row_format format = {.data_shape.allocator = config->allocator,
                              .label_shape.allocator = config->allocator};
     arrays state;

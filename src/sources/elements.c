@@ -44,19 +44,19 @@ bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negativ
  * vectorise only a loop whose length they know.
  */
 void mxr_store_bytes(void *restrict array, mxr_dtype dtype, const uint8_t *restrict bytes,
-                     size_t count) {
+                     size_t count, float scale) {
     size_t at = 0;
-#define CONVERT(T)                                                                                 \
+#define CONVERT(T, factor)                                                                         \
     for (; count - at >= 16; at += 16)                                                             \
         for (size_t i = 0; i < 16; i++)                                                            \
-            ((T *)array)[at + i] = bytes[at + i];                                                  \
+            ((T *)array)[at + i] = (T)bytes[at + i] * (factor);                                    \
     for (; at < count; at++)                                                                       \
-    ((T *)array)[at] = bytes[at]
+    ((T *)array)[at] = (T)bytes[at] * (factor)
     switch (dtype) {
-    case MXR_FLOAT32: CONVERT(float); break;
-    case MXR_FLOAT64: CONVERT(double); break;
-    case MXR_INT32: CONVERT(int32_t); break;
-    case MXR_INT64: CONVERT(int64_t); break;
+    case MXR_FLOAT32: CONVERT(float, scale); break;
+    case MXR_FLOAT64: CONVERT(double, scale); break;
+    case MXR_INT32: CONVERT(int32_t, 1); break;
+    case MXR_INT64: CONVERT(int64_t, 1); break;
     case MXR_UINT8: memcpy(array, bytes, count); break;
     case MXR_INT8: break; /* It cannot hold every byte, so the sources refuse it. */
     }

@@ -41,8 +41,12 @@ static inline void mxr_store_real(void *array, mxr_dtype dtype, size_t position,
 bool mxr_store_whole(void *array, mxr_dtype dtype, size_t position, bool negative,
                      uint64_t magnitude);
 
-/** \brief Converts bytes, taken as the numbers 0 to 255, to any element type but #MXR_INT8. */
-void mxr_store_bytes(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count);
+/**
+ * \brief Converts bytes, taken as the numbers 0 to 255, to any element type but #MXR_INT8.
+ *
+ * A floating-point type gets each number times `scale`, and an integer type the number itself.
+ */
+void mxr_store_bytes(void *array, mxr_dtype dtype, const uint8_t *bytes, size_t count, float scale);
 
 /** \brief Tells whether little-endian elements of a type already have the host's byte order. */
 static inline bool mxr_is_stored_as_held(mxr_dtype dtype) {

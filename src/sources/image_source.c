@@ -141,7 +141,7 @@ static mxr_status store(const mxr_image_record *image, size_t withheld, mxr_dtyp
     if (withheld)
         memcpy(row->data, image->payload.data, image->payload.size);
     else if (payload_type == MXR_UINT8)
-        mxr_store_bytes(row->data, layout->data.dtype, image->payload.data, layout->data.count);
+        mxr_store_bytes(row->data, layout->data.dtype, image->payload.data, layout->data.count, 1);
     else
         mxr_store_little_endian(row->data, payload_type, image->payload.data, layout->data.count);
     row->index = (int64_t)image->id;

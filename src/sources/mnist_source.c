@@ -117,25 +117,6 @@ static mxr_status load(const mxr_mnist_source *source, mnist *rows, mxr_error *e
     return status;
 }
 
-/** \brief Stores pixels. 256 is a power of two, so a float holds each quotient exactly. */
-static void store_pixels(void *restrict array, mxr_dtype dtype, const uint8_t *restrict pixels,
-                         size_t count) {
-    switch (dtype) {
-    case MXR_FLOAT32:
-        for (size_t i = 0; i < count; i++)
-            ((float *)array)[i] = (float)pixels[i] / 256;
-        break;
-    case MXR_FLOAT64:
-        for (size_t i = 0; i < count; i++)
-            ((double *)array)[i] = (double)pixels[i] / 256;
-        break;
-    case MXR_UINT8:
-    case MXR_INT32:
-    case MXR_INT64: mxr_store_bytes(array, dtype, pixels, count); break;
-    case MXR_INT8: break; /* refused by load() */
-    }
-}
-
 /** The loader counts the rows of a pass, so this source has no place of its own to keep. */
 static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, mxr_error *error) {
     (void)error;
@@ -143,8 +124,10 @@ static mxr_status next(void *state, const mxr_row_layout *layout, mxr_row *row, 
     if (row->index >= rows->info.rows) return MXR_END;
     uint32_t position = rows->order[row->index];
     size_t area = layout->data.count;
-    store_pixels(row->data, layout->data.dtype, rows->pixels + position * area, area);
-    mxr_store_bytes(row->label, layout->label.dtype, rows->labels + position, 1);
+    /* 256 is a power of two, so a float holds each quotient exactly. */
+    mxr_store_bytes(row->data, layout->data.dtype, rows->pixels + position * area, area,
+                    1.0F / 256);
+    mxr_store_bytes(row->label, layout->label.dtype, rows->labels + position, 1, 1);
     row->index = rows->first + position;
     return MXR_OK;
 }

@@ -55,11 +55,15 @@ static uint32_t next_output(mxr_permutation *order) {
  */
 typedef uint32_t draw_below(mxr_permutation *order, uint32_t bound);
 
-/** Takes the output for a fraction of 2^32, and scales it. `-bound % bound` is 2^32 mod `bound`. */
+/**
+ * Takes the output for a fraction of 2^32, and scales it. `-bound % bound` is 2^32 mod `bound`.
+ * That is less than `bound`, so the division is seldom needed.
+ */
 static uint32_t draw_by_multiplying(mxr_permutation *order, uint32_t bound) {
     for (;;) {
         uint64_t product = (uint64_t)next_output(order) * bound;
-        if ((uint32_t)product >= -bound % bound) return (uint32_t)(product >> 32);
+        uint32_t rest = (uint32_t)product;
+        if (rest >= bound || rest >= -bound % bound) return (uint32_t)(product >> 32);
     }
 }
 
