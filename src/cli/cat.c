@@ -140,6 +140,9 @@ static mxr_status print_stream(cli_job *job, const printer *out) {
         status = mxr_recordio_stream_next(stream, &record, &job->error);
         if (status == MXR_OK) status = print_record(job, out, location, record, false);
     }
+    /* A download that fails at once leaves an empty pipe, which must not pass for a success. */
+    if (status == MXR_END && !mxr_recordio_stream_tell(stream))
+        status = fail(&job->error, MXR_CORRUPT, "standard input is empty");
     mxr_recordio_stream_destroy(stream);
     return status == MXR_END ? MXR_OK : status;
 }
@@ -155,6 +158,11 @@ static mxr_status print_input(cli_job *job, const printer *out) {
     return status;
 }
 
+static int write_stream(void *stream, const void *bytes, size_t size, size_t *count) {
+    *count = size;
+    return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
+}
+
 /** A record that is asked for by key is mostly wanted as a file, so it gets no line feed. */
 mxr_status run_cat(cli_job *job) {
     const char *const *given = job->text;
@@ -168,7 +176,8 @@ mxr_status run_cat(cli_job *job) {
     if (out.format == FORMAT_RECORDIO) {
         if (out.to_terminal)
             return fail(&job->error, MXR_INVALID_ARGUMENT, "RecordIO is not for a terminal");
-        TRY(frame_stream(stdout, "standard output", &out.writer, &job->error));
+        const mxr_byte_sink sink = {.context = stdout, .write = write_stream};
+        TRY(mxr_recordio_writer_create(&sink, "standard output", NULL, &out.writer, &job->error));
     }
     mxr_status status = print_input(job, &out);
     if (!out.writer) return status;

@@ -355,6 +355,7 @@ typedef struct cli_file {
     char draft[PATH_MAX];         /**< Where it is written until then. */
     FILE *stream;                 /**< The open draft; for a folder, the list in it. */
     mxr_recordio_writer *records; /**< For a pack, the writer on that stream. */
+    size_t unsent;                /**< The bytes of records that the disk has not been told of. */
     bool replaces;                /**< Whether the name led to a file when the job began. */
     struct stat replaced;         /**< If so, which. */
     char lines[1 << 15];          /**< For an index, the entries not yet in the stream. */
@@ -392,9 +393,15 @@ mxr_status output_file(const cli_file *folder, const char *name, mxr_blob bytes,
 /** \brief Publishes the drafts if `status` is #MXR_OK, and leaves no trace of them otherwise. */
 mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error);
 
-/** \brief Starts a RecordIO writer on a stream, which messages call `name`. */
-mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **writer,
-                        mxr_error *error);
+/** \brief Names the file of class names that goes with a pack, an index or a list. */
+mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *error);
+
+/**
+ * \brief Fails if a job that writes no class names would leave old ones beside its new pack.
+ *
+ * They may stay if they are those of the job's input too, as when `a.lst` is packed to `a.rec`.
+ */
+mxr_status check_no_stale_names(cli_job *job);
 
 /** \brief Fails unless an output may take its name. `inputs` ends with NULL. */
 mxr_status check_target(const cli_file *file, bool force, const char *const *inputs,

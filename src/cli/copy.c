@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMES_ENDING ".classes.txt"
-
 /** One input's files, and the names of its classes. */
 typedef struct copy_input {
     char index[PATH_MAX];      /**< Its own index, which need not exist. */
@@ -72,10 +70,6 @@ static mxr_status parse_classes(copy_state *state, mxr_pack_copy_config *config)
                 "--classes takes class numbers and ranges, such as 0-9,12, not '%s'", whole);
 }
 
-static mxr_status name_names_file(const char *index, char path[PATH_MAX], mxr_error *error) {
-    return make_path(path, error, "%.*s" NAMES_ENDING, (int)(strrchr(index, '.') - index), index);
-}
-
 /** \brief Reads the names of an input's classes, without the BOM or CR that an editor may add. */
 static mxr_status read_names(copy_input *input, FILE *file, mxr_error *error) {
     for (size_t capacity = 0;;) {
@@ -96,7 +90,7 @@ static mxr_status read_names(copy_input *input, FILE *file, mxr_error *error) {
 /** \brief Names the files of one operand, and reads its names if it has any. */
 static mxr_status find_files(copy_input *input, const char *path, mxr_error *error) {
     TRY(name_own_index(path, input->index, error));
-    TRY(name_names_file(input->index, input->names_path, error));
+    TRY(name_class_names(path, input->names_path, error));
     if (!exists(input->names_path)) return MXR_OK;
     FILE *file = fopen(input->names_path, "r");
     if (!file) return fail_system(error, "read", input->names_path);
@@ -124,14 +118,10 @@ static mxr_status open_outputs(copy_state *state) {
     *spared = job->text[OPTION_INDEX];
     TRY(output_begin(&state->output, OUTPUT_PACK, job, state->spared));
 
+    if (!has_names) return check_no_stale_names(job);
     char path[PATH_MAX];
-    TRY(name_names_file(state->output.files[1].target, path, &job->error));
-    if (has_names)
-        return output_add(&state->output, OUTPUT_FILE, path, state->spared, &state->names,
-                          &job->error);
-    if (!exists(path)) return MXR_OK;
-    return fail(&job->error, MXR_INVALID_ARGUMENT,
-                "%s would pass for the names of the new pack's classes; remove it", path);
+    TRY(name_class_names(job->text[OPTION_OUTPUT], path, &job->error));
+    return output_add(&state->output, OUTPUT_FILE, path, state->spared, &state->names, &job->error);
 }
 
 /** \brief Opens each operand as a data set, and starts the meter for all their bytes. */
@@ -193,11 +183,29 @@ static mxr_status put_record(void *context, int64_t key, mxr_blob record, mxr_er
     return output_record(pack, key, record, error);
 }
 
+/**
+ * \brief Refuses to take an input for other people than an earlier one that has the same names.
+ *
+ * They may be a training and a validation set, or two sets whose folders are merely numbered.
+ */
+static mxr_status check_names_differ(const copy_state *state, const copy_input *input,
+                                     mxr_error *error) {
+    for (const copy_input *earlier = state->inputs; earlier < input; earlier++)
+        if (input->num_names && earlier->num_names && have_same_names(earlier, input))
+            return fail(error, MXR_INVALID_ARGUMENT,
+                        "%s and %s have the same names; give --labels keep if they are the same "
+                        "people, and else --labels renumber",
+                        earlier->names_path, input->names_path);
+    return MXR_OK;
+}
+
+/** \brief Hears that a class has got the next number, and writes its name on the next line. */
 static mxr_status put_name(void *context, size_t number, uint32_t old_class, mxr_error *error) {
     copy_state *state = context;
     copy_input *input = &state->inputs[number];
     state->is_renumbered = true;
-    input->classes++;
+    if (!input->classes++ && !state->job->text[OPTION_LABELS])
+        TRY(check_names_differ(state, input, error));
     if (!state->names) return MXR_OK;
     if (old_class >= input->num_names)
         return fail(error, MXR_CORRUPT, "%s has no name for the class %" PRIu32, input->names_path,

@@ -202,7 +202,8 @@ static void warn_of_differences(extractor *state) {
         warn("the list leaves out %" PRIu64 " record%s with no image header, saved whole",
              state->headless, plural(state->headless));
     if (state->unopened)
-        warn("ImageFolder will pass over %" PRIu64 " GIF, JPEG 2000 or Netpbm file%s",
+        warn("ImageFolder will pass over %" PRIu64
+             " GIF, JPEG 2000 or Netpbm file%s, and refuses a class with no other",
              state->unopened, plural(state->unopened));
     warn_of_missing_class(state);
     mxr_error repeat;

@@ -14,7 +14,7 @@
  * A pack has two names and no system call renames both. The old index leaves first and the new one
  * arrives last, so even `kill -9` cannot leave records beside an index that is not theirs.
  */
-#define _GNU_SOURCE /* NOLINT: for syncfs() */
+#define _GNU_SOURCE /* NOLINT: for syncfs() and sync_file_range() */
 #include "cli.h"
 
 #include <errno.h>
@@ -24,15 +24,23 @@
 #include <string.h>
 #include <unistd.h>
 
-static int write_stream(void *stream, const void *bytes, size_t size, size_t *count) {
+/**
+ * \brief Writes records to a draft, and every few megabytes has the disk start on them.
+ *
+ * Linux would wait until the draft is synced, and the disk would then work while the job stood
+ * idle.
+ */
+static int write_draft(void *context, const void *bytes, size_t size, size_t *count) {
+    cli_file *file = context;
     *count = size;
-    return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
-}
-
-mxr_status frame_stream(FILE *stream, const char *name, mxr_recordio_writer **writer,
-                        mxr_error *error) {
-    return mxr_recordio_writer_create(&(mxr_byte_sink){.context = stream, .write = write_stream},
-                                      name, NULL, writer, error);
+    if (fwrite(bytes, 1, size, file->stream) != size) return errno;
+    file->unsent += size;
+    if (file->unsent < (size_t)2 << 20) return 0;
+    file->unsent = 0;
+#ifdef __linux__
+    sync_file_range(fileno(file->stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+    return 0;
 }
 
 /**
@@ -89,7 +97,8 @@ static mxr_status open_draft(cli_output *output, mxr_error *error) {
     file->stream = fopen(file->draft, "wbx");
     if (!file->stream) return fail_system(error, "create", file->target);
     if (file->kind == OUTPUT_FILE) return MXR_OK;
-    return frame_stream(file->stream, file->target, &file->records, error);
+    const mxr_byte_sink sink = {.context = file, .write = write_draft};
+    return mxr_recordio_writer_create(&sink, file->target, NULL, &file->records, error);
 }
 
 /** Nothing is made until every name of this output has passed its checks. */

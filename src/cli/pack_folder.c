@@ -38,7 +38,7 @@ typedef struct folder_packer {
     uint32_t *order;      /**< Room to shuffle a position for each. */
     mxr_mt19937 chance;   /**< Draws the shares and the orders. */
     uint64_t passed_over; /**< How many names were no images. */
-    mxr_error first_name; /**< The first of those, as its message. */
+    char examples[512];   /**< One of those for each extension, as far as there is room. */
     cli_file *packs[2];   /**< For training and, if there is a share, for validation. */
     cli_file *lists[2];   /**< Their lists. */
     cli_file *names[2];   /**< The names of their classes, which are the same. */
@@ -61,13 +61,25 @@ static mxr_status add_image(void *context, const mxr_image_list_row *row, mxr_er
     return MXR_OK;
 }
 
-/** An empty class folder gets its own warning, since it shifts the numbers of later classes. */
+/**
+ * An empty class folder gets its own warning, since it shifts the numbers of later classes. Each
+ * extension gets an example, so that a harmless `Thumbs.db` cannot hide a thousand `.heic` files.
+ */
 static void note_passed_over(void *context, const char *path) {
     folder_packer *state = context;
-    if (path[strlen(path) - 1] == '/')
+    if (path[strlen(path) - 1] == '/') {
         warn("%s holds no image, and so is no class", path);
-    else if (!state->passed_over++)
-        describe(&state->first_name, "%s", path);
+        return;
+    }
+    const char *stage = state->packing.output.stage, *name = path + folder_length(path);
+    if (strcmp(name, stage + folder_length(stage)) == 0) return;
+    state->passed_over++;
+
+    char ending[32];
+    snprintf(ending, sizeof ending, "%.20s, ", strchr(name, '.') ? strrchr(name, '.') : name);
+    size_t used = strlen(state->examples), room = sizeof state->examples - used;
+    if (!strstr(state->examples, ending) && strlen(path) + sizeof ", " <= room)
+        snprintf(state->examples + used, room, "%s, ", path);
 }
 
 /** \brief Finds where the class of the image at `first` ends. */
@@ -289,8 +301,9 @@ static void report_packs(const folder_packer *state) {
         say(job, "wrote %s and %s: %" PRIu32 " class%s", state->lists[i]->target,
             state->names[i]->target, state->classes, state->classes == 1 ? "" : "es");
     if (state->passed_over)
-        say(job, "passed over %" PRIu64 " name%s that no image has, such as %s", state->passed_over,
-            plural(state->passed_over), state->first_name.message);
+        say(job, "passed over %" PRIu64 " name%s that no image has, such as %.*s",
+            state->passed_over, plural(state->passed_over), (int)strlen(state->examples) - 2,
+            state->examples);
 }
 
 /** The folder is the root of its own list, so `--root` has no meaning here. */

@@ -157,3 +157,19 @@ mxr_status check_target(const cli_file *file, bool force, const char *const *inp
     TRY(check_index_is_free(file->target, file[1].target, error));
     return check_file(file[1].target, force, inputs, error);
 }
+
+/** The ending takes the place of the extension, just as that of an index does. */
+mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *error) {
+    char index[PATH_MAX];
+    TRY(mxr_pack_own_index(beside, NULL, index, sizeof index, NULL, error));
+    return make_path(path, error, "%.*s.classes.txt", (int)(strrchr(index, '.') - index), index);
+}
+
+mxr_status check_no_stale_names(cli_job *job) {
+    char names[PATH_MAX], of_input[PATH_MAX];
+    TRY(name_class_names(job->text[OPTION_OUTPUT], names, &job->error));
+    TRY(name_class_names(job->input, of_input, &job->error));
+    if (!exists(names) || is_same_file(names, of_input)) return MXR_OK;
+    return fail(&job->error, MXR_INVALID_ARGUMENT,
+                "%s would pass for the names of the new pack's classes; remove it", names);
+}

@@ -46,9 +46,9 @@ typedef struct listing {
 
 /** Case is folded by hand, since in a Turkish locale `TIF` is not `tif`. */
 bool mxr_is_image_name(const char *name) {
-    static const char *const extensions[] = {".jpg", ".jpeg", ".jfif", ".png",  ".bmp",
-                                             ".gif", ".tif",  ".tiff", ".webp", ".jp2",
-                                             ".pbm", ".pgm",  ".ppm",  ".pnm"};
+    static const char *const extensions[] = {".jpg", ".jpeg", ".jpe", ".jfif", ".png",
+                                             ".bmp", ".gif",  ".tif", ".tiff", ".webp",
+                                             ".jp2", ".pbm",  ".pgm", ".ppm",  ".pnm"};
     const char *dot = strrchr(name, '.');
     char lower[sizeof ".jpeg"] = "";
     if (!dot || strlen(dot) >= sizeof lower) return false;

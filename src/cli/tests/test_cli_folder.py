@@ -221,3 +221,29 @@ def test_a_photograph_is_turned_upright_before_it_loses_its_orientation(mxref):
 def test_half_an_image_is_not_encoded_anew(mxref):
     plant({"c/a.png": real_png(40, 40)[:200]})
     assert "in/c/a.png" in mxref.refusal("pack", "in", "-o", "a.rec", "--resize", 8, status=1)
+
+
+def test_each_extension_that_is_passed_over_gets_an_example(mxref):
+    plant({"a/0.jpe": JPEG, "a/Thumbs.db": b"", "a/x.heic": b"", "a/y.heic": b"", "a/z": b""})
+    said = mxref("pack", "in", "-o", "in/a.rec").stdout.decode().splitlines()
+    assert said[0].endswith("1 record")
+    assert said[-1] == "passed over 4 names that no image has, such as a/Thumbs.db, a/x.heic, a/z"
+
+
+def test_no_pack_inherits_the_class_names_of_another(mxref):
+    plant_classes([1, 1])
+    mxref("pack", "in", "-o", "a.rec")
+    mxref("pack", "in", "-o", "b.rec")
+    mxref("pack", "a.lst", "--root=in", "-o", "a.rec", "--force")
+    for job in (["pack", "a.lst", "--root=in"], ["repair", "a.rec"]):
+        assert "b.classes.txt" in mxref.refusal(*job, "-o", "b.rec", "--force", status=2)
+
+
+def test_face_sets_with_the_same_names_are_merged_only_as_told(mxref):
+    plant_classes([2, 2])
+    mxref("pack", "in", "-o", "a.rec", "--layout=insightface", "--val-share=50%")
+    merge = ["merge", "a.rec", "a_val.rec", "-o", "b.rec", "--force"]
+    assert "--labels keep" in mxref.refusal(*merge, status=2)
+    for labels, classes in [("keep", 2), ("renumber", 4)]:
+        mxref(*merge, "--labels", labels)
+        assert mxref.json("info", "b.rec")["classes"] == classes

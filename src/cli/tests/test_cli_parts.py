@@ -156,6 +156,7 @@ def test_standard_input_is_read_as_a_file_is(mxref):
     assert mxref("cat", "-", "--format", "recordio", input=data).stdout == data
     lines = mxref("cat", "-", "--json", input=data).stdout.splitlines()
     assert json.loads(lines[1]) == {"file": "-", "offset": 20, "size": 0, "hex": ""}
+    assert "is empty" in mxref.refusal("cat", "-", input=b"", status=1)
     cut = mxref("cat", "-", input=data[:100], status=1)
     assert cut.stdout == records[0] + b"\n\n"
     assert b"standard input: record at offset 28" in cut.stderr
