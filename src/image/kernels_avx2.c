@@ -8,6 +8,8 @@
  */
 #include "image/kernels.h"
 
+#include "core/inline.h"
+
 #ifdef MXR_HAVE_AVX2
 #include <immintrin.h>
 
@@ -88,35 +90,52 @@ MXR_TARGET_AVX2 size_t mxr_pair_down_avx2(void *const *rows, const int16_t *unit
     return i;
 }
 
-/** One pixel a round. With three channels, the next pixel overwrites the spare fourth sum. */
-MXR_TARGET_AVX2 size_t mxr_sum_across_avx2(const mxr_columns *columns, const uint8_t *source,
-                                           float *row) {
-    const mxr_columns plan = *columns;
-    size_t count = loadable_columns(columns, plan.taps - 1, 4);
-    for (size_t i = 0; i < count; i++) {
+/** \brief Makes `count` pixels, one a round. With three channels, the next overwrites a spare sum.
+ */
+MXR_TARGET_AVX2 MXR_HOT void sum_pixels(mxr_columns plan, size_t taps, size_t count,
+                                        const uint8_t *source, float *row) {
+    for (size_t i = 0; i < count; i++, plan.offsets += taps, plan.weights += taps) {
         __m128 sum = _mm_setzero_ps();
-        for (size_t k = i * plan.taps; k < (i + 1) * plan.taps; k++) {
+#pragma GCC unroll 4
+        for (size_t k = 0; k < taps; k++) {
             __m128i pixel = _mm_cvtepu8_epi32(_mm_loadu_si32(source + plan.offsets[k]));
-            sum = _mm_add_ps(sum, _mm_mul_ps(_mm_cvtepi32_ps(pixel), _mm_set1_ps(plan.weights[k])));
+            __m128 term = _mm_mul_ps(_mm_cvtepi32_ps(pixel), _mm_set1_ps(plan.weights[k]));
+            sum = k ? _mm_add_ps(sum, term) : term;
         }
         _mm_storeu_ps(row + i * plan.pixel_size, sum);
     }
+}
+
+/** The cubic filter, which is the default of `mx.image`, gets its four taps as a constant. */
+MXR_TARGET_AVX2 size_t mxr_sum_across_avx2(const mxr_columns *columns, const uint8_t *source,
+                                           float *row) {
+    size_t count = loadable_columns(columns, columns->taps - 1, 4);
+    if (columns->taps == 4)
+        sum_pixels(*columns, 4, count, source, row);
+    else
+        sum_pixels(*columns, columns->taps, count, source, row);
     return count;
 }
 
-/** The conversion rounds ties to even and the two packings saturate, as mxr_level() does. */
+/**
+ * Sixteen samples a round. The conversion rounds ties to even and the two packings saturate, as
+ * mxr_level() does. The first packing interleaves the vectors' halves, which the last step undoes.
+ */
 MXR_TARGET_AVX2 size_t mxr_sum_down_avx2(void *const *rows, const float *weights, size_t taps,
                                          size_t count, uint8_t *target) {
     size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __m256 sum = _mm256_setzero_ps();
-        for (size_t k = 0; k < taps; k++)
-            sum = _mm256_add_ps(sum, _mm256_mul_ps(_mm256_loadu_ps((const float *)rows[k] + i),
-                                                   _mm256_set1_ps(weights[k])));
-        __m256i whole = _mm256_cvtps_epi32(sum);
-        __m128i narrow =
-            _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
-        _mm_storel_epi64((__m128i *)(target + i), _mm_packus_epi16(narrow, narrow));
+    for (; i + 16 <= count; i += 16) {
+        __m256 first = _mm256_setzero_ps(), second = first;
+        for (size_t k = 0; k < taps; k++) {
+            const float *samples = (const float *)rows[k] + i;
+            __m256 weight = _mm256_set1_ps(weights[k]);
+            first = _mm256_add_ps(first, _mm256_mul_ps(_mm256_loadu_ps(samples), weight));
+            second = _mm256_add_ps(second, _mm256_mul_ps(_mm256_loadu_ps(samples + 8), weight));
+        }
+        __m256i narrow = _mm256_packs_epi32(_mm256_cvtps_epi32(first), _mm256_cvtps_epi32(second));
+        __m128i levels =
+            _mm_packus_epi16(_mm256_castsi256_si128(narrow), _mm256_extracti128_si256(narrow, 1));
+        _mm_storeu_si128((__m128i *)(target + i), _mm_shuffle_epi32(levels, 0xd8));
     }
     return i;
 }
