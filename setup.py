@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -71,13 +72,12 @@ class NativeBuild(build_ext):
         self.copy_file(str(Path(self.build_lib, COMMAND)), str(Path("src/python", COMMAND)))
 
 
-# cffi keeps to the stable ABI, so one wheel serves every later Python. A free-threaded Python has
-# no such ABI, and gets a wheel for its own version.
-is_free_threaded = sysconfig.get_config_var("Py_GIL_DISABLED")
+# With the stable ABI one wheel serves every later Python; src/python/hot.h says which lack it.
+has_stable_abi = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 setup(
     version=VERSION,
     cffi_modules=["src/python/build_native.py:builder"],
     cmdclass={"build_ext": NativeBuild},
-    options={} if is_free_threaded else {"bdist_wheel": {"py_limited_api": "cp310"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if has_stable_abi else {},
 )

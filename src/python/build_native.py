@@ -6,6 +6,7 @@ kernels, or with other floating-point rules, than `make` does. Paths start at th
 """
 
 import re
+import sys
 from pathlib import Path
 
 from cffi import FFI
@@ -47,6 +48,8 @@ make_flags = make_variable("AM_CPPFLAGS") + make_variable("AM_CFLAGS")
 # -O2 is configure's default. The warnings are meant for our code, not for what cffi generates.
 # Python's own flags ask for debugging data, which would be most of the wheel.
 flags = ["-O2", "-g0", *(flag for flag in make_flags if not flag.startswith(("-W", "$")))]
+if sys.platform != "darwin":
+    flags.append("-fno-semantic-interposition")  # as configure.ac adds it
 
 builder = FFI()
 declared: set[Path] = set()

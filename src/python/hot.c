@@ -1,6 +1,6 @@
 /**
  * \file
- * \brief `mxref._hot`: the few calls that a program makes once for each record.
+ * \brief `mxref._hot`: the few calls that a program makes once for each record, image or batch.
  *
  * The package reaches the library through cffi, which needs no C of ours but spends a microsecond
  * or two on converting each call's arguments and results. That is many times what a small record
@@ -41,7 +41,8 @@ PyObject *hot_bytes(mxr_blob blob) {
 /** \brief Gathers the functions of all the files into one module. */
 PyMODINIT_FUNC PyInit__hot(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "mxref._hot"};
-    PyMethodDef *const tables[] = {hot_image_methods, hot_recordio_methods, hot_split_methods};
+    PyMethodDef *const tables[] = {hot_array_methods, hot_image_methods, hot_recordio_methods,
+                                   hot_split_methods};
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) != 0) Py_CLEAR(module);

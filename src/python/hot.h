@@ -5,10 +5,12 @@
 #ifndef MXREF_PYTHON_HOT_H
 #define MXREF_PYTHON_HOT_H
 
-/* One wheel serves Python 3.10 and all later ones, but a free-threaded one has no stable ABI. */
+/* One wheel serves Python 3.11 and all later ones. The stable ABI of 3.10 cannot borrow a buffer,
+ * and a free-threaded Python has none, so each of those gets a build of its own. */
+#include <patchlevel.h>
 #include <pyconfig.h>
-#ifndef Py_GIL_DISABLED
-#define Py_LIMITED_API 0x030A0000
+#if PY_VERSION_HEX >= 0x030B0000 && !defined Py_GIL_DISABLED
+#define Py_LIMITED_API 0x030B0000
 #endif
 #include <Python.h>
 
@@ -17,6 +19,10 @@
 /** The row of a method table for a function that takes its arguments as an array. */
 #define HOT_METHOD(name)                                                                           \
     { #name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL, NULL }
+
+/** The same for a class method, whose first parameter is the type. */
+#define HOT_CLASS_METHOD(name)                                                                     \
+    { #name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL | METH_CLASS, NULL }
 
 /** \brief Tells whether a call has as many arguments as it needs, and raises if not. */
 bool hot_has_arguments(Py_ssize_t count, Py_ssize_t needed);
@@ -31,6 +37,7 @@ PyObject *hot_raise(const mxr_error *error);
 PyObject *hot_bytes(mxr_blob blob);
 
 /** The functions of each file, ended by a row of zeros. */
-extern PyMethodDef hot_image_methods[], hot_recordio_methods[], hot_split_methods[];
+extern PyMethodDef hot_array_methods[], hot_image_methods[], hot_recordio_methods[],
+    hot_split_methods[];
 
 #endif

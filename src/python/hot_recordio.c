@@ -23,7 +23,7 @@ static PyObject *pair_of(PyObject *first, PyObject *second) {
 /**
  * \brief Gives any buffer as `bytes`, and points `view` at them.
  *
- * The stable ABI of Python 3.10 cannot borrow a buffer, so anything but `bytes` is copied.
+ * Anything but `bytes` is copied, since it may be strided, or be changed by another thread.
  */
 static PyObject *as_bytes(PyObject *object, mxr_blob *view) {
     PyObject *bytes;
@@ -118,6 +118,10 @@ static bool append(PyObject *list, PyObject *item) {
     return is_appended;
 }
 
+static bool add_to_run(PyObject *records, PyObject *ends, mxr_blob record, uint64_t end) {
+    return append(records, hot_bytes(record)) && append(ends, PyLong_FromUnsignedLongLong(end));
+}
+
 /**
  * \brief Reads records in sequence until one ends at or past `goal`.
  *
@@ -132,8 +136,7 @@ static bool fill_run(mxr_recordio_reader *reader, uint64_t goal, PyObject *recor
     PyEval_RestoreThread(thread);
     while (status == MXR_OK) {
         uint64_t end = mxr_recordio_reader_tell(reader);
-        if (!append(records, hot_bytes(record)) || !append(ends, PyLong_FromUnsignedLongLong(end)))
-            return false;
+        if (!add_to_run(records, ends, record, end)) return false;
         status = end < goal ? mxr_recordio_reader_next(reader, &record, NULL) : MXR_END;
     }
     return true;
@@ -152,6 +155,44 @@ static PyObject *read_run(PyObject *module, PyObject *const *arguments, Py_ssize
         !fill_run(reader, offset + size, records, ends))
         Py_CLEAR(records);
     return pair_of(records, ends);
+}
+
+/**
+ * `stream_run(stream) -> (records, ends)`: waits for one record, and adds those that have already
+ * arrived. One thread at a time for each stream. Its Python file lets others run while it waits.
+ */
+static PyObject *stream_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    mxr_recordio_stream *stream = hot_has_arguments(count, 1) ? hot_pointer(arguments[0]) : NULL;
+    if (!stream) return NULL;
+    mxr_blob record;
+    mxr_error error;
+    mxr_status status = mxr_recordio_stream_next(stream, &record, &error);
+    if (status > MXR_END) return hot_raise(&error);
+    PyObject *records = PyList_New(0), *ends = PyList_New(0);
+    while (records && ends && status == MXR_OK) {
+        if (!add_to_run(records, ends, record, mxr_recordio_stream_tell(stream))) Py_CLEAR(records);
+        status = mxr_recordio_stream_is_ready(stream)
+                     ? mxr_recordio_stream_next(stream, &record, NULL)
+                     : MXR_END;
+    }
+    return pair_of(records, ends);
+}
+
+/** `read_sample(dataset, position) -> record` */
+static PyObject *read_sample(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    const mxr_dataset *dataset = hot_has_arguments(count, 2) ? hot_pointer(arguments[0]) : NULL;
+    size_t position = dataset ? PyLong_AsSize_t(arguments[1]) : 0;
+    if (PyErr_Occurred()) return NULL;
+    mxr_sample sample = {0};
+    mxr_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    mxr_status status = mxr_dataset_read(dataset, position, &sample, &error);
+    PyEval_RestoreThread(thread);
+    PyObject *record = status == MXR_OK ? hot_bytes(sample.record) : hot_raise(&error);
+    mxr_sample_release(&sample);
+    return record;
 }
 
 /** `write_record(writer, record) -> offset`. One thread at a time for each writer. */
@@ -245,6 +286,9 @@ static PyObject *unpack(PyObject *module, PyObject *const *arguments, Py_ssize_t
 }
 
 PyMethodDef hot_recordio_methods[] = {
-    HOT_METHOD(read_at),      HOT_METHOD(read_key), HOT_METHOD(find),   HOT_METHOD(read_run),
-    HOT_METHOD(write_record), HOT_METHOD(pack),     HOT_METHOD(unpack), {0},
+    HOT_METHOD(read_at),      HOT_METHOD(read_key),
+    HOT_METHOD(find),         HOT_METHOD(read_run),
+    HOT_METHOD(stream_run),   HOT_METHOD(read_sample),
+    HOT_METHOD(write_record), HOT_METHOD(pack),
+    HOT_METHOD(unpack),       {0},
 };

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._calls import CData, StrPath, call, choice, create, uint32
+from ._calls import CData, StrPath, call, choice, create, hot, uint32
 from ._epochs import Epochs
 from ._input_split import SplitOptions, SplitType, create_split
 from ._native import ffi, lib
@@ -102,18 +102,17 @@ class BatchLoader(Epochs[DataBatch]):
         super().__init__(pointer)
         batch = lib.mxr_batch_loader_batch(pointer)
         self._data, self._label = _shape_and_type(batch.data), _shape_and_type(batch.label)
-        self._pad_num = ffi.new("size_t *")
 
     @exclusive
     def __next__(self) -> DataBatch:
-        loader, lend = self._open_pointer(), ffi.from_buffer
+        loader = self._handle or self._open_pointer()
         data, label = np.empty(*self._data), np.empty(*self._label)
         index = np.empty(len(data), np.int64)
-        room = lend(data), lend(label), lend("int64_t[]", index), self._pad_num
-        if not call(lib.mxr_batch_loader_next_into, loader, *room):
+        pad_num = hot.next_batch(loader, data, label, index)
+        if pad_num is None:
             self._finished = True
             raise StopIteration
-        return DataBatch(data, label, self._pad_num[0], index)
+        return DataBatch(data, label, pad_num, index)
 
     @exclusive
     def before_first(self) -> None:

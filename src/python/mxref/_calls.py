@@ -114,12 +114,6 @@ def absolute(path: StrPath | bytes) -> str:
     return name if os.path.isabs(name) or is_url(name) else os.path.join(os.getcwd(), name)
 
 
-def copy_of(blob: CData) -> bytes:
-    """Copies the bytes of an `mxr_blob`, which the library only lends."""
-    copy: bytes = ffi.buffer(blob.data, blob.size)[:]
-    return copy
-
-
 def uint32(name: str, value: SupportsIndex) -> int:
     """Checks a count or an extent. A float is refused, not cut."""
     number = operator.index(value)

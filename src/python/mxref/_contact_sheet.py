@@ -82,6 +82,8 @@ def contact_sheet(
     """
     if min(count, columns, size) < 1:
         raise InvalidArgumentError("count, columns and size must each be at least 1")
+    if isinstance(class_names, str):
+        raise TypeError("class_names is a list of names, such as the lines of a .classes.txt")
     samples = Samples(path, idx_path, images=True, join=join)
     positions = _positions(samples, keys, count)
     if not positions:

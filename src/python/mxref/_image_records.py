@@ -25,12 +25,6 @@ _OWN_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".jpe": "JPEG", ".jfif": "JPEG"
 _DEEP_FORMATS = ("TIFF", "PPM", "JPEG2000")
 _DEEP_GREYS = (("TIFF", "uint16"), ("TIFF", "float32"))
 
-# Up to these sizes, of a file and of pixels, `hot` codes an image; hot_image.c says why.
-_SMALL_FILE, _SMALL_IMAGE = 1 << 14, 1 << 16
-_COLOURS = {1: lib.MXR_COLOUR_RGB, 0: lib.MXR_COLOUR_GREY, -1: lib.MXR_COLOUR_UNCHANGED}
-_FORMATS = {"JPEG": lib.MXR_IMAGE_JPEG, "PNG": lib.MXR_IMAGE_PNG}
-_SAMPLE_TYPES = np.dtype(np.uint8), np.dtype(np.uint16)
-
 
 class IRHeader(NamedTuple):
     """What precedes an image. `label` is a float if `flag` is 0, else `flag` floats in an array."""
@@ -79,14 +73,11 @@ def _fit_depth(pixels: NDArray[Any], kind: str) -> NDArray[Any]:
 
 
 def _encode(pixels: NDArray[Any], kind: str, quality: int) -> bytes:
-    if kind not in _FORMATS:
+    if kind not in _codec.FORMATS:
         return _other_formats.encode(pixels, kind)
     # To the library, PNG's level -1 only stores, and 0 is a default.
     level = min(max(int(quality), 1), 100) if kind == "JPEG" else min(max(int(quality), 0), 9) or -1
-    if pixels.size > _SMALL_IMAGE or pixels.itemsize > 1:
-        return _codec.encode(pixels, "jpeg" if kind == "JPEG" else "png", level, bgr=True)
-    file: bytes = hot.encode_small(pixels.tobytes(), *pixels.shape[:2], _FORMATS[kind], level)
-    return file
+    return _codec.encode(pixels, kind, level)
 
 
 def pack_img(
@@ -102,26 +93,22 @@ def pack_img(
         raise TypeError("pack_img takes a BGR array; pass numpy.asarray(image)[..., ::-1] for RGB")
     extension = img_fmt.lower()
     kind = _OWN_FORMATS.get(extension) or Image.registered_extensions().get(extension, "")
-    if kind not in _FORMATS and kind not in _other_formats.FORMATS:
+    if kind not in _codec.FORMATS and kind not in _other_formats.FORMATS:
         raise InvalidArgumentError(f"cannot encode an image as {img_fmt!r}")
     pixels = np.asarray(img)
     if pixels.shape[2:] == (1,):
         pixels = pixels[:, :, 0]
     if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
         raise InvalidArgumentError(f"an image has 1, 3 or 4 channels, last; not {pixels.shape}")
-    if pixels.dtype != _SAMPLE_TYPES[0]:
+    if pixels.dtype != np.uint8:
         pixels = _fit_depth(pixels, kind)
     return pack(header, _encode(pixels, kind, quality))
 
 
 def _decode_plainly(payload: bytes, flag: int, bgr: bool, orient: bool) -> NDArray[Any]:
     """Decodes any format to colour (`flag` 1), grey (0) or the file's own channels (-1)."""
-    if len(payload) <= _SMALL_FILE:
-        if found := hot.decode_small(payload, _COLOURS[flag], bgr, orient):
-            return np.ndarray(found[1], _SAMPLE_TYPES[found[2]], found[0])
-    elif _codec.handles(payload):
-        return _codec.decode(payload, flag, bgr=bgr, orient=orient)
-    return _other_formats.decode(payload, flag, bgr=bgr)
+    pixels = _codec.decode(payload, flag, bgr=bgr, orient=orient)
+    return _other_formats.decode(payload, flag, bgr=bgr) if pixels is None else pixels
 
 
 def _decode_any(payload: bytes, flags: int, *, orient: bool) -> NDArray[Any]:
@@ -130,8 +117,8 @@ def _decode_any(payload: bytes, flags: int, *, orient: bool) -> NDArray[Any]:
     call(lib.mxr_image_probe, ffi.from_buffer(payload), len(payload), ffi.NULL, info)
     has_colour = bool(flags & COLOR or (flags & ANY_COLOR and info.channels > 1))
     if not (info.wide and flags & ANY_DEPTH):
-        return _codec.decode(payload, int(has_colour), bgr=True, orient=orient)
-    deep = _codec.decode(payload, UNCHANGED, bgr=True, orient=False)
+        return _decode_plainly(payload, int(has_colour), True, orient)
+    deep = _decode_plainly(payload, UNCHANGED, True, False)
     if deep.ndim == 2:
         return np.dstack([deep] * 3) if has_colour else deep
     if has_colour:
@@ -149,7 +136,7 @@ def _decode(payload: bytes, flags: int) -> NDArray[Any]:
     orient = not flags & IGNORE_ORIENTATION
     if not flags & (ANY_DEPTH | ANY_COLOR):
         return _decode_plainly(payload, flags & COLOR, True, orient)
-    if _codec.handles(payload):
+    if lib.mxr_image_format_of(payload, len(payload)):
         return _decode_any(payload, flags, orient=orient)
     return _other_formats.decode(payload, flags, bgr=True)
 

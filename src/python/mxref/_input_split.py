@@ -15,7 +15,6 @@ from ._calls import (
     call,
     choice,
     create,
-    handle_of,
     hot,
     uint32,
 )
@@ -110,7 +109,6 @@ class InputSplit(Epochs[bytes]):
 
     def __init__(self, uri: StrPath, type: SplitType, **options: Unpack[SplitOptions]) -> None:
         super().__init__(create_split(uri, type, options))
-        self._handle: object = handle_of(self._pointer)
         self._queue = hot.new_queue()  # Records that the C split has read, and no loop has taken.
 
     def _loop(self, *, restarts: bool) -> Iterator[bytes]:
@@ -161,7 +159,7 @@ class InputSplit(Epochs[bytes]):
     def close(self) -> None:
         """Releases files and memory. A second call does nothing."""
         with self._lock:
-            self._pointer = self._handle = None
+            super().close()
             self._moved()
 
     def _abandon(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._calls import CData, c_string, call, choice, create, text, uint32
+from ._calls import CData, c_string, call, choice, create, handle_of, hot, text, uint32
 from ._native import ffi, lib
 from .errors import InvalidArgumentError
 
@@ -23,7 +23,6 @@ Pair: TypeAlias = int | Sequence[int]
 _TYPES = {"max": lib.MXR_POOL_MAX, "avg": lib.MXR_POOL_AVG, "l2": lib.MXR_POOL_L2}
 _ROUNDINGS = {"floor": lib.MXR_POOL_FLOOR, "ceil": lib.MXR_POOL_CEIL}
 _LAYOUTS = {"NCHW": lib.MXR_POOL_NCHW, "NHWC": lib.MXR_POOL_NHWC}
-_FLOATS = ffi.typeof("float[]")
 
 
 def simd_level() -> str:
@@ -79,8 +78,8 @@ def _job(
     exclude_padding: bool,
     global_pool: bool,
     layout: str,
-) -> tuple[CData, tuple[int, ...]]:
-    """Gives a call's checked `mxr_pool_config`, which is never changed, and the result's shape.
+) -> tuple[object, tuple[int, ...]]:
+    """Gives the handle of a call's checked `mxr_pool_config`, and the result's shape.
 
     A network pools the same few layers over and over, and for a small layer this translation takes
     many times as long as the pooling. Hence the cache.
@@ -101,12 +100,7 @@ def _job(
 
     sizes = ffi.new("mxr_pool_sizes *")
     call(lib.mxr_pool_measure, config, sizes)
-    return config, _numpy_shape(sizes.dst, channels_last)
-
-
-def _run(config: CData, source: NDArray[np.float32], target: NDArray[np.float32]) -> None:
-    inputs, outputs = ffi.from_buffer(_FLOATS, source), ffi.from_buffer(_FLOATS, target)
-    call(lib.mxr_pool_run, config, inputs, len(inputs), outputs, len(outputs))
+    return handle_of(config), _numpy_shape(sizes.dst, channels_last)
 
 
 def _check_out(out: object, shape: tuple[int, ...]) -> None:
@@ -157,10 +151,10 @@ def pool2d(
     if out is not None:
         _check_out(out, shape)
         if out.flags.carray and not np.may_share_memory(source, out):
-            _run(config, source, out)
+            hot.pool(config, source, out)
             return out
     result = np.empty(shape, np.float32)
-    _run(config, source, result)
+    hot.pool(config, source, result)
     if out is None:
         return result
     out[...] = result

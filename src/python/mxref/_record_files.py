@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._callbacks import callback, interruptible
-from ._calls import JOINS, CData, Join, c_string, call, choice, copy_of, create, handle_of, hot
+from ._calls import JOINS, CData, Join, c_string, call, choice, create, handle_of, hot
 from ._native import ffi, lib
 from ._remote import read_whole, source_for
 from ._resource import Resource, exclusive
@@ -24,12 +24,46 @@ def file_config(join: Join, *paths: str | None) -> dict[str, Any]:
     return {"join": choice("join", join, JOINS), "source": source_for(*paths)}
 
 
-class Reader(Resource):
-    """A file and a position.
+class Runs(Resource):
+    """Takes the lock to fetch a run of records, which any thread may then take without it."""
 
-    Reading at an offset leaves the C reader unchanged, and needs no lock. Reading in sequence takes
-    the lock to fetch a run of records, which any thread may then take from `ahead` without it.
-    """
+    def __init__(self, pointer: CData) -> None:
+        super().__init__(pointer)
+        self.ahead: deque[bytes] = deque()
+        self._starts: list[int] = []  # The offsets of the run of which `ahead` is the rest.
+        self._next = 0  # The offset of the record after that run.
+
+    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
+        """Gives the records from `_next` on, with the offset of each one's end; none at the end."""
+        raise NotImplementedError
+
+    @exclusive
+    def read(self) -> bytes | None:
+        """Fetches a run, and gives its first record. Damage is raised when its turn comes."""
+        handle = self._handle or self._open_pointer()
+        try:
+            return self.ahead.popleft()  # Another thread has just fetched one.
+        except IndexError:
+            pass
+        records, ends = self._fetch(handle)
+        if not records:
+            return None
+        self._next, self._starts = ends.pop(), ends
+        self.ahead.extend(records[1:])
+        return records[0]
+
+    def tell(self) -> int:
+        with self._lock:
+            waiting = len(self.ahead)
+            return self._starts[-waiting] if waiting else self._next
+
+    def close(self) -> None:
+        super().close()
+        self.ahead.clear()
+
+
+class Reader(Runs):
+    """A file and a position. Reading at an offset changes no C object, and so needs no lock."""
 
     def __init__(self, path: str, join: Join) -> None:
         self._path, stamp = c_string(path), ffi.new("mxr_file_stamp *")
@@ -39,11 +73,7 @@ class Reader(Resource):
         self.stamp = stamp.size, stamp.version, stamp.sample
         reader = create("mxr_recordio_reader", lib.mxr_recordio_reader_open, self._path, config)
         super().__init__(reader)
-        self._handle: object = handle_of(reader)
         self._size: int = lib.mxr_recordio_reader_file_size(reader)
-        self.ahead: deque[bytes] = deque()
-        self._starts: list[int] = []  # The offsets of the run of which `ahead` is the rest.
-        self._next = 0  # The offset of the record after that run.
         self._run_size = 0
         self._longest_run = _LONGEST_RUN
 
@@ -55,11 +85,6 @@ class Reader(Resource):
         with self._lock:
             self.ahead.clear()
             self._next, self._run_size = offset, 0
-
-    def tell(self) -> int:
-        with self._lock:
-            waiting = len(self.ahead)
-            return self._starts[-waiting] if waiting else self._next
 
     def read_idx(self, offsets: Any, key: Any) -> bytes:
         """Gives the record that an `Index` or a dict has for a key, and moves past it."""
@@ -80,35 +105,26 @@ class Reader(Resource):
             self._next = end
         return record  # type: ignore[no-any-return]
 
-    @exclusive
-    def read(self) -> bytes | None:
-        """Fetches a run, and gives its first record. Damage is raised when its turn comes."""
-        handle = self._handle or self._open_pointer()
-        try:
-            return self.ahead.popleft()  # Another thread has just fetched one.
-        except IndexError:
-            start, size = self._next, self._run_size
+    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
+        start, size = self._next, self._run_size
         if start == self._size:
-            return None
+            return [], []
         records, ends = hot.read_run(handle, start, size) if size else ([], [])
         if not records:
             records, ends = ([part] for part in hot.read_at(handle, start))
         self._run_size = min(2 * (ends[-1] - start), self._longest_run)
-        self._next, self._starts = ends.pop(), ends
-        self.ahead.extend(records[1:])
-        first: bytes = records[0]
-        return first
+        return records, ends
 
     def close(self) -> None:
         with self._lock:
-            self._pointer = self._handle = None
-            self.ahead.clear()
+            super().close()
 
     def _abandon(self) -> None:
         """Gives up the C reader's buffer, which may be half changed, and reads on without it."""
         pointer = self._pointer
         super()._abandon()
-        self._pointer, self._run_size, self._longest_run = pointer, 0, 0
+        self._hold(pointer)
+        self._run_size = self._longest_run = 0
 
 
 @callback(errno.EIO)
@@ -123,7 +139,7 @@ def on_stream_read(context: CData, buffer: CData, size: int, count: CData) -> in
     return 0
 
 
-class Stream(Resource):
+class Stream(Runs):
     """A pipe or a file object, read once from where it stands.
 
     A named pipe is closed as soon as it ends, so that the next epoch's writer waits for `reset`.
@@ -138,20 +154,13 @@ class Stream(Resource):
         super().__init__(create("mxr_recordio_stream", function, *arguments, borrows=context))
         self._own_file = file if owns_file else None
 
-    @exclusive
-    def read(self) -> bytes | None:
-        stream, record = self._open_pointer(), ffi.new("mxr_blob *")
+    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
         if self._own_file and self._own_file.closed:
-            return None
-        if interruptible(call, lib.mxr_recordio_stream_next, stream, record):
-            return copy_of(record)
-        if self._own_file:
+            return [], []
+        records, ends = interruptible(hot.stream_run, handle)
+        if self._own_file and not records:
             self._own_file.close()
-        return None
-
-    @exclusive
-    def tell(self) -> int:
-        return int(lib.mxr_recordio_stream_tell(self._open_pointer()))
+        return records, ends
 
     def close(self) -> None:
         super().close()
@@ -161,7 +170,8 @@ class Stream(Resource):
     def _after_fork(self) -> None:
         """Two processes that read one pipe would each get pieces of the other's records."""
         super()._after_fork()
-        self._pointer = None
+        self._hold(None)
+        self.ahead.clear()
         self._why_closed = "a stream belongs to the process that opened it"
 
 

@@ -11,7 +11,7 @@ import weakref
 from typing import IO
 
 from ._callbacks import callback, interruptible, raise_kept
-from ._calls import Bytes, CData, c_string, call, handle_of, hot, owned
+from ._calls import Bytes, CData, c_string, call, hot, owned
 from ._native import ffi, lib
 from ._resource import LIVING, Resource, exclusive
 from .errors import Error, InvalidArgumentError
@@ -46,7 +46,6 @@ class Writer(Resource):
 
     _index: io.BufferedWriter | None = None
     _sink: IO[bytes] | None = None
-    _handle: object = None
 
     def __init__(self, target: str | IO[bytes], name: str, index_path: str | None) -> None:
         super().__init__(None)
@@ -59,8 +58,7 @@ class Writer(Resource):
             sink = ffi.new("mxr_byte_sink *", {"context": borrowed, "write": lib.on_sink_write})
             call(lib.mxr_recordio_writer_create, sink, c_string(name), ffi.NULL, writer)
         # As something borrowed, the index too is safe from the cycle collector until __del__.
-        self._pointer = owned(writer[0], lib.mxr_recordio_writer_discard, (self._index, borrowed))
-        self._handle = handle_of(self._pointer)
+        self._hold(owned(writer[0], lib.mxr_recordio_writer_discard, (self._index, borrowed)))
 
     def _open_files(self, path: str, index_path: str | None, writer: CData) -> None:
         """Empties neither file until both are open, so that a mistyped name costs no data."""
@@ -127,7 +125,8 @@ class Writer(Resource):
 
     @exclusive
     def close(self) -> None:
-        writer, self._pointer, self._handle = self._pointer, None, None
+        writer = self._pointer
+        self._hold(None)
         if writer is not None:
             try:
                 interruptible(call, lib.mxr_recordio_writer_flush, writer)
@@ -144,7 +143,7 @@ class Writer(Resource):
     def _after_fork(self) -> None:
         """Drops both buffers unwritten, since the parent will write its own copies."""
         super()._after_fork()
-        self._pointer = self._handle = None
+        self._hold(None)
         if self._index:
             self._index.raw.close()
 

@@ -25,7 +25,7 @@ from numpy.typing import ArrayLike
 from ._callbacks import callback, is_interrupted
 from ._calls import CData, StrPath, is_url
 from ._native import ffi, lib
-from ._remote_objects import RemoteObject, locate, version_in
+from ._remote_objects import CONTENT_TAGS, RemoteObject, locate, version_in
 from .errors import Error, FileError, NotFoundError
 
 _POSIX = lib.mxr_byte_source_posix()
@@ -117,7 +117,10 @@ def on_remote_stat(path: CData, result: CData) -> int:
 
 @_entry
 def on_remote_list(path: CData, visit: CData, visitor: CData) -> int:
-    """A listing describes its entries too, which saves a request for each."""
+    """A listing describes its entries too, which saves a request for each.
+
+    Only a tag of the content is taken from it. A time may be spelt otherwise than in `info`.
+    """
     url = os.fsdecode(ffi.string(path))
     if not is_url(url):
         return int(_POSIX.list(_POSIX.context, path, visit, visitor))
@@ -126,7 +129,7 @@ def on_remote_list(path: CData, visit: CData, visitor: CData) -> int:
         if info["name"].strip("/") == folder.strip("/"):  # The marker that S3's console makes.
             continue
         name = info["name"].rstrip("/").rpartition("/")[2]
-        if info.get("size") is not None:
+        if info.get("size") is not None and any(map(info.get, CONTENT_TAGS)):
             _this_thread.infos[f"{url.removesuffix('/')}/{name}"] = info
         if code := visit(visitor, os.fsencode(name)):
             return int(code)
@@ -222,7 +225,7 @@ def open_anywhere(path: StrPath, mode: str) -> IO[bytes]:
     """Opens a file or an object in a binary mode, for what Python itself reads or writes."""
     name = os.fsdecode(path)
     if not is_url(name):
-        return open(name, mode)
+        return open(name.removeprefix("file://"), mode)
     with as_own_errors(name):
         system, location = locate(name)
         file: IO[bytes] = system.open(location, mode)

@@ -40,7 +40,8 @@ _ALIGNMENT = 64  # The library starts its reads at a multiple of this.
 _MOST_BYTES, _MOST_BLOCKS, _MOST_REQUESTS = 128 << 20, 1024, 16
 
 # What the file systems of fsspec call the thing that changes when an object is written.
-_VERSION_KEYS = "ETag", "etag", "generation", "mtime", "last_modified", "Last-Modified", "created"
+CONTENT_TAGS = "ETag", "etag", "generation"
+_VERSION_KEYS = *CONTENT_TAGS, "mtime", "last_modified", "Last-Modified", "created"
 
 
 def locate(url: str) -> tuple[Any, str]:

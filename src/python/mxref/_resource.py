@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Concatenate, NoReturn, ParamSpec, TypeVar
 
-from ._calls import CData, leak
+from ._calls import CData, handle_of, leak
 
 _Self = TypeVar("_Self", bound="Resource")
 _Result = TypeVar("_Result")
@@ -44,11 +44,16 @@ class Resource:
     """Owns a pointer from `create`, and is a context manager that closes it."""
 
     def __init__(self, pointer: CData) -> None:
-        self._pointer = pointer
+        self._hold(pointer)
         self._why_closed = "it has been closed"
         self._lock = threading.RLock()
         self._busy = False
         LIVING.add(self)
+
+    def _hold(self, pointer: CData) -> None:
+        """Keeps the pointer as cffi takes it, and as `hot` does. None lets go of both."""
+        self._pointer = pointer
+        self._handle: object = None if pointer is None else handle_of(pointer)
 
     def _open_pointer(self) -> CData:
         pointer = self._pointer
@@ -58,7 +63,7 @@ class Resource:
 
     def close(self) -> None:
         """Releases files and memory. A second call does nothing."""
-        self._pointer = None
+        self._hold(None)
 
     def _after_fork(self) -> None:
         """Runs in the child, where the thread that may have held the lock no longer exists."""
@@ -72,7 +77,7 @@ class Resource:
         """Leaks an object that may be half changed: even destroying it would be unsafe."""
         if self._pointer is not None:
             leak(self._pointer)
-            self._pointer = None
+            self._hold(None)
             self._why_closed = "another thread was using it when this process was forked"
 
     def __enter__(self: _Self) -> _Self:

@@ -7,7 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._callbacks import callback, interruptible, is_interrupted
-from ._calls import CData, Join, StrPath, absolute, c_string, call, choice, copy_of, create, text
+from ._calls import (
+    CData,
+    Join,
+    StrPath,
+    absolute,
+    c_string,
+    call,
+    choice,
+    create,
+    handle_of,
+    hot,
+    text,
+)
 from ._native import ffi, lib
 from ._record_files import file_config
 from ._warnings import warn
@@ -70,6 +82,7 @@ class Samples:
         config = ffi.new("mxr_dataset_config *", {"content": content, "file": file, **fields})
         arguments = "mxr_dataset", lib.mxr_dataset_open, c_string(self.path), config
         self._pointer = interruptible(create, *arguments)
+        self._handle = handle_of(self._pointer)
         self._listing = lib.mxr_dataset_list(self._pointer)
         self.layout = text(lib.mxr_layout_kind_name(self._listing.layout.kind))
         self.keys: NDArray[np.int64] = self._borrow(self._listing.keys, np.int64)
@@ -94,12 +107,8 @@ class Samples:
 
     def record(self, position: int) -> bytes:
         """Reads a whole record. A failure names its key, file and offset."""
-        sample = ffi.new("mxr_sample *")
-        try:
-            call(lib.mxr_dataset_read, self._pointer, position, sample)
-            return copy_of(sample.record)
-        finally:
-            lib.mxr_sample_release(sample)
+        record: bytes = hot.read_sample(self._handle, position)
+        return record
 
     def blame(self, position: int, error: Error) -> Error:
         """Gives an error like this one, which names the sample that caused it."""

@@ -28,7 +28,7 @@ from typing import IO, Any
 import numpy as np
 import numpy.typing as npt
 
-from ._calls import StrPath, is_url
+from ._calls import StrPath, absolute, is_url
 from ._ndarray import NDArray
 from ._remote import as_own_errors, open_anywhere, write_whole
 from .errors import CorruptError, InvalidArgumentError, NotFoundError, TruncatedError
@@ -137,7 +137,7 @@ def load(fname: StrPath) -> list[Any] | dict[str, Any]:
         with open_anywhere(name, "rb") as remote, as_own_errors(name):
             return _read_file(_Reader(remote, name))
     try:
-        with open(fname, "rb") as file:
+        with open_anywhere(name, "rb") as file:
             return _read_file(_Reader(file, os.fspath(fname)))
     except FileNotFoundError as error:
         raise NotFoundError(f"{os.fspath(fname)}: {error.strerror}") from None
@@ -181,7 +181,7 @@ def save(
     if is_url(name := os.fsdecode(fname)):
         write_whole(name, list(_encode(arrays, names)))
         return
-    path = Path(os.path.realpath(fname))
+    path = Path(os.path.realpath(absolute(name)))
     if path.exists() and not path.is_file():
         raise InvalidArgumentError(f"{os.fspath(fname)}: this is no regular file")
     draft = path.with_name(f".{secrets.token_hex(8)}.part")

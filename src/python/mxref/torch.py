@@ -45,6 +45,8 @@ Paths = StrPath | Iterable[StrPath]
 IndexPaths = StrPath | Iterable[StrPath | None] | None
 Transform = Callable[[Any], Any] | None
 
+_INTEGER = (int, np.integer)
+
 
 def _as_list(paths: Any) -> list[Any]:
     return [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
@@ -120,7 +122,7 @@ class RecordDataset(Dataset[Any]):  # type: ignore[misc, unused-ignore]
 
     def _announce(self, positions: Sequence[int]) -> None:
         for position in positions:
-            if isinstance(position, int | np.integer) and 0 <= position < self._starts[-1]:
+            if isinstance(position, _INTEGER) and 0 <= position < self._starts[-1]:
                 Samples.announce(*self._locate(position))
 
     def __getitems__(self, positions: Sequence[int]) -> list[Any]:

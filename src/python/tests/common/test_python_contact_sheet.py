@@ -40,7 +40,10 @@ def test_the_caption_shows_the_label():
     assert len({caption(1), caption(2), caption(1, class_names=["a", "\u732b\ncat"])}) == 3
     assert caption(1, class_names=["a", "2"]) == caption(2)
     assert caption(0, class_names=["\u00c9lan"]) == caption(0, class_names=["Elan"])
-    assert caption(0, class_names="\u732b\u72ac") != caption(1, class_names="\u732b\u72ac")
+    names = ["\u732b", "\u72ac"]
+    assert caption(0, class_names=names) != caption(1, class_names=names)
+    with pytest.raises(TypeError, match="list of names"):
+        caption(0, class_names="a.classes.txt")
 
 
 def test_metadata_is_left_out_and_a_bad_sample_is_red():

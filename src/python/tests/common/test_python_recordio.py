@@ -481,6 +481,16 @@ def test_a_file_object_is_written_and_read_from_where_it_stands():
         MXRecordIO(io.StringIO(), "r")
 
 
+def test_a_stream_tells_its_place_while_records_wait_and_gives_none_once_closed():
+    write_pack([b"a", b"bb", b"ccccc", b"d"])
+    reader = MXRecordIO(io.BytesIO(Path("a.rec").read_bytes()), "r")
+    steps = [(reader.read(), reader.tell()) for _ in range(3)]
+    assert steps == [(b"a", 12), (b"bb", 24), (b"ccccc", 40)]
+    reader.close()
+    with pytest.raises(io.UnsupportedOperation):
+        reader.read()
+
+
 def test_a_named_pipe_is_read_once_for_each_epoch():
     os.mkfifo("pipe")
 

@@ -366,3 +366,17 @@ def test_http_gives_the_right_record_or_an_error(site):
     write_pack([record[::-1] for record in records])
     with pytest.raises(mxref.FileError, match="412"):
         reader.read_idx(30)
+
+
+def test_a_listing_may_spell_times_otherwise_than_a_description(tmp_path):
+    folder = f"memory://{tmp_path.name}"
+    with MXRecordIO(f"{folder}/a.rec", "w") as writer:
+        writer.write(b"one")
+    assert list(mxref.InputSplit(folder, "recordio")) == [b"one"]
+
+
+def test_a_file_url_serves_for_arrays_and_images(tmp_path):
+    mxref.nd.save(f"file://{tmp_path}/a.params", [np.arange(3.0)])
+    assert mxref.nd.load(f"file://{tmp_path}/a.params")[0].tolist() == [0, 1, 2]
+    Image.new("RGB", (1, 1), (1, 2, 3)).save(tmp_path / "a.png")
+    assert mxref.image.imread(f"file://{tmp_path}/a.png").tolist() == [[[1, 2, 3]]]
