@@ -105,31 +105,32 @@ def compare_scans(mxref: Path, folder: Path) -> list[Comparison]:
     write_small_records(pack)
     run([mxref, "index", pack, "-o", folder / "small.idx"])
 
-    def cost(*arguments: object) -> float:
-        seconds = run([mxref, *arguments])[1]
+    def cost(*line: object) -> float:
+        seconds = run(line)[1]
         for output in folder.glob("out.*"):
             output.unlink()
         return seconds
 
     contenders: dict[str, Callable[[], float]] = {
-        "plan": partial(cost, "plan", pack, "--parts", 1),
-        "verify": partial(cost, "verify", pack),
-        "index": partial(cost, "index", pack, "-o", folder / "out.idx"),
-        "repair": partial(cost, "repair", pack, "-o", folder / "out.rec"),
+        "plan": partial(cost, mxref, "plan", pack, "--parts", 1),
+        "verify": partial(cost, mxref, "verify", pack),
+        "index": partial(cost, mxref, "index", pack, "-o", folder / "out.idx"),
+        "repair": partial(cost, mxref, "repair", pack, "-o", folder / "out.rec"),
+        "dd": partial(
+            cost, "dd", f"if={pack}", f"of={folder}/out.rec", "bs=256K", "conv=fsync", "status=none"
+        ),
     }
     seconds = in_turn(contenders, ROUNDS)
-    plan = seconds.pop("plan")
-    return [
-        Comparison(
-            f"`{name}`, {RECORDS // 10**6} million records of {RECORD_SIZE} bytes",
-            "our `plan`",
-            f"{median(own):.2f} s",
-            f"{median(plan):.2f} s",
-            median_ratio(own, plan),
-            0.25,
+
+    def beside(name: str, peer: str, title: str, target: float | None) -> Comparison:
+        work = f"`{name}`, {RECORDS // 10**6} million records of {RECORD_SIZE} bytes"
+        own, other = (f"{median(seconds[who]):.2f} s" for who in (name, peer))
+        return Comparison(
+            work, title, own, other, median_ratio(seconds[name], seconds[peer]), target
         )
-        for name, own in seconds.items()
-    ]
+
+    scans = [beside(name, "plan", "our `plan`", 0.25) for name in ("verify", "index", "repair")]
+    return [*scans, beside("repair", "dd", "a copy by `dd`", None)]
 
 
 def measure(build_dir: Path) -> Report:

@@ -26,7 +26,7 @@ MEMORY_TARGET = 8 * MIB  # And the largest record.
 
 @dataclass(frozen=True)
 class Run:
-    """What one run of a benchmark program prints; records_job.h describes it."""
+    """What one run of a benchmark program prints; job.h describes it."""
 
     seconds: float
     tally: tuple[int, int]

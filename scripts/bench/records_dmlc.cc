@@ -2,7 +2,7 @@
  * \file
  * \brief dmlc-core's side of the record benchmarks, with its default settings and its threads.
  */
-#include "records_job.h"
+#include "job.h"
 
 // dmlc/input_split_shuffle.h uses <random> without including it.
 #include <random>
@@ -45,6 +45,25 @@ tally read_indexed(const char *file, const char *index) {
     return read_split(dmlc::InputSplit::Create(file, index, 0, 1, "indexed_recordio", true));
 }
 
+tally read_file(const char *file, const char * /* unused */) {
+    const std::unique_ptr<dmlc::Stream> stream(dmlc::Stream::Create(file, "r"));
+    dmlc::RecordIOReader reader(stream.get());
+    tally seen{};
+    for (std::string record; reader.NextRecord(&record);)
+        touch(&seen, record.data());
+    return seen;
+}
+
+tally write_file(const char *file, const char *record_size) {
+    const std::unique_ptr<dmlc::Stream> stream(dmlc::Stream::Create(file, "w"));
+    dmlc::RecordIOWriter writer(stream.get());
+    const std::string record(number_in(record_size), '\0');
+    tally seen{};
+    for (; seen.count < WRITTEN_BYTES / record.size(); seen.count++)
+        writer.WriteRecord(record);
+    return seen;
+}
+
 /** dmlc-core has no index with keys; this is what MXNet does around its reader. */
 tally read_by_key(const char *file, const char *index) {
     std::unordered_map<uint64_t, size_t> offsets;
@@ -78,10 +97,9 @@ tally read_csv(const char *file, const char * /* columns */) {
 } // namespace
 
 int main(int argc, char **argv) {
-    static const job jobs[] = {{"text", read_text},
-                               {"recordio", read_recordio},
-                               {"indexed", read_indexed},
-                               {"keys", read_by_key},
-                               {"csv", read_csv}};
+    static const job jobs[] = {{"text", read_text},       {"recordio", read_recordio},
+                               {"indexed", read_indexed}, {"keys", read_by_key},
+                               {"csv", read_csv},         {"reader", read_file},
+                               {"writer", write_file}};
     return run_job(jobs, sizeof jobs / sizeof *jobs, argc, argv);
 }

@@ -2,22 +2,13 @@
  * \file
  * \brief mxref's side of the record benchmarks, through the public calls; and the bare `read` loop.
  */
-#include "records_job.h"
-
-#include <mxref/mxref.h>
+#include "job.h"
+#include "must.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-static mxr_error error;
 static _Alignas(4096) unsigned char buffer[256 * 1024];
-
-/** \brief Tells whether a call delivered something, and exits if it failed. */
-static bool must(mxr_status status) {
-    if (status <= MXR_END) return status == MXR_OK;
-    fprintf(stderr, "%s\n", error.message);
-    exit(EXIT_FAILURE);
-}
 
 static tally read_split(mxr_split_config config, uint32_t shuffle_parts) {
     const mxr_shuffle_config shuffle = {.num_shuffle_parts = shuffle_parts};
@@ -48,6 +39,27 @@ static tally read_indexed(const char *file, const char *index) {
                       1);
 }
 
+static tally read_file(const char *file, const char *unused) {
+    (void)unused;
+    mxr_recordio_reader *reader;
+    must(mxr_recordio_reader_open(file, NULL, &reader, &error));
+    tally seen = {0};
+    for (mxr_blob record; must(mxr_recordio_reader_next(reader, &record, &error));)
+        touch(&seen, record.data);
+    mxr_recordio_reader_destroy(reader);
+    return seen;
+}
+
+static tally write_file(const char *file, const char *record_size) {
+    mxr_recordio_writer *writer;
+    must(mxr_recordio_writer_open(file, NULL, &writer, &error));
+    tally seen = {0};
+    for (size_t size = number_in(record_size); seen.count < WRITTEN_BYTES / size; seen.count++)
+        must(mxr_recordio_writer_write(writer, buffer, size, &error));
+    must(mxr_recordio_writer_close(writer, &error));
+    return seen;
+}
+
 static tally read_by_key(const char *file, const char *index_path) {
     mxr_record_index *index;
     mxr_recordio_reader *reader;
@@ -55,10 +67,8 @@ static tally read_by_key(const char *file, const char *index_path) {
     must(mxr_recordio_reader_open(file, NULL, &reader, &error));
     tally seen = {0};
     for (size_t i = 0, size, count = mxr_record_index_count(index); i < count; i++) {
-        uint64_t offset;
-        must(mxr_record_index_find(index, (int64_t)scattered(i, count), &offset, &error));
-        must(mxr_recordio_reader_read_at(reader, offset, buffer, sizeof buffer, &size, NULL,
-                                         &error));
+        must(mxr_record_index_read(index, (int64_t)scattered(i, count), reader, buffer,
+                                   sizeof buffer, &size, NULL, &error));
         touch(&seen, buffer);
     }
     mxr_recordio_reader_destroy(reader);
@@ -98,6 +108,7 @@ static tally read_bare(const char *file, const char *unused) {
 int main(int argc, char **argv) {
     static const job jobs[] = {{"text", read_text},       {"recordio", read_recordio},
                                {"indexed", read_indexed}, {"keys", read_by_key},
-                               {"csv", read_csv},         {"bare", read_bare}};
+                               {"csv", read_csv},         {"bare", read_bare},
+                               {"reader", read_file},     {"writer", write_file}};
     return run_job(jobs, sizeof jobs / sizeof *jobs, argc, argv);
 }

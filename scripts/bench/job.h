@@ -1,19 +1,22 @@
 /**
  * \file
- * \brief What the two record benchmarks share, so that they do and report the same work.
+ * \brief What the two programs of a benchmark share, so that they do and report the same work.
  *
  * Each run is a process of its own, `PROGRAM JOB FILE ARGUMENT`, so its peak memory is that of
  * one reader. It prints the seconds from opening to closing, the number of records, a sum over them
  * that the two programs must agree on, and its peak memory in KiB.
  */
-#ifndef MXREF_BENCH_RECORDS_JOB_H
-#define MXREF_BENCH_RECORDS_JOB_H
+#ifndef MXREF_BENCH_JOB_H
+#define MXREF_BENCH_JOB_H
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+/** How much the job `writer` writes. */
+#define WRITTEN_BYTES (32 << 20)
 
 /** What a job has seen. */
 typedef struct tally {
