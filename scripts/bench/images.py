@@ -79,7 +79,7 @@ def write_pack(work: Work, pack: Path) -> None:
     writer.close()
 
 
-def record_iter(library: Any, work: Work, pack: Path, threads: int = 1) -> Epoch:
+def open_iter(library: Any, work: Work, threads: int, **paths: str) -> Any:
     """The same script serves mxref and MXNet."""
     steps: dict[str, Any] = {"resize": 256} if work.crop == "centre" else {"rand_mirror": True}
     if work.crop == "random":
@@ -87,15 +87,25 @@ def record_iter(library: Any, work: Work, pack: Path, threads: int = 1) -> Epoch
         steps |= {"min_aspect_ratio": RATIOS[0], "max_aspect_ratio": RATIOS[1]}
     for channel, mean, std in zip("rgb", MEAN, STD, strict=True):
         steps |= {f"mean_{channel}": mean, f"std_{channel}": std}
-    iterator = library.io.ImageRecordIter(
-        path_imgrec=str(pack),
-        path_imgidx=str(pack.with_suffix(".idx")),
+    return library.io.ImageRecordIter(
+        **paths,
         data_shape=(3, work.side, work.side),
         batch_size=BATCH,
         preprocess_threads=threads,
         verbose=False,
         **steps,
     )
+
+
+def first_epoch(work: Work, pack: Path) -> Epoch:
+    """Each round gets a copy of the pack that the iterator has not seen, and must check in full."""
+    iterator = open_iter(mxref, work, 1, path_imgrec=";".join([str(pack)] * (ROUNDS + 2)))
+    return lambda: (next(iterator).data[0] for _ in range(work.count // BATCH))
+
+
+def record_iter(library: Any, work: Work, pack: Path, threads: int = 1) -> Epoch:
+    paths = {"path_imgrec": str(pack), "path_imgidx": str(pack.with_suffix(".idx"))}
+    iterator = open_iter(library, work, threads, **paths)
 
     def epoch() -> Iterator[Any]:
         for batch in iterator:
@@ -175,10 +185,11 @@ def milliseconds(seconds: list[float]) -> str:
     return f"{statistics.median(seconds) * 1e3:.3f} ms"
 
 
-def against_peers(work: Work, pack: Path) -> tuple[Comparison, list[str]]:
-    """Gives the comparison with the faster peer, and a row with every contender's time."""
+def against_peers(work: Work, pack: Path) -> tuple[Comparison, float, list[str]]:
+    """Gives the comparison with the faster peer, its ratio in a first epoch, and all the times."""
     contenders = {
         "mxref": record_iter(mxref, work, pack),
+        "first": first_epoch(work, pack),
         "MXNet": record_iter(mxnet, work, pack),
         "DALI": dali_pipeline(work, pack),
     }
@@ -189,7 +200,8 @@ def against_peers(work: Work, pack: Path) -> tuple[Comparison, list[str]]:
     ratio, peer = min((median_ratio(ours, seconds[peer]), peer) for peer in ("MXNet", "DALI"))
     name = f"{work.name} ({pack.stat().st_size / work.count / 1000:.0f} kB)"
     comparison = Comparison(name, peer, milliseconds(ours), milliseconds(seconds[peer]), ratio, 1.5)
-    return comparison, [name, *map(milliseconds, seconds.values())]
+    first = median_ratio(seconds["first"], seconds[peer])
+    return comparison, first, [name, *map(milliseconds, seconds.values())]
 
 
 def against_one_thread(work: Work, pack: Path) -> Comparison:
@@ -208,12 +220,21 @@ def measure(build_dir: Path) -> Report:
         packs = [Path(folder, f"{number}.rec") for number in range(len(WORKS))]
         for work, pack in zip(WORKS, packs, strict=True):
             write_pack(work, pack)
-        comparisons, rows = zip(*map(against_peers, WORKS, packs), strict=True)
+        comparisons, firsts, rows = zip(*map(against_peers, WORKS, packs), strict=True)
         threads = against_one_thread(WORKS[0], packs[0])
     mean = statistics.geometric_mean(row.ratio for row in comparisons)
     overall = Comparison("Geometric mean of the four", "The faster", "", "", mean, 2)
+    first = Comparison(
+        "The same in the first epoch", "The faster", "", "", statistics.geometric_mean(firsts)
+    )
     return Report(
         f"MXNet {mxnet.__version__}, DALI {importlib.metadata.version('nvidia-dali-cuda120')}",
-        [*comparisons, overall, threads],
-        [Table("Processor time for one image", ["Work", "mxref", "MXNet", "DALI"], rows)],
+        [*comparisons, overall, first, threads],
+        [
+            Table(
+                "Processor time for one image",
+                ["Work", "mxref", "First epoch", "MXNet", "DALI"],
+                rows,
+            )
+        ],
     )

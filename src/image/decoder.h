@@ -21,6 +21,7 @@ typedef struct mxr_pixel_format {
 /** One file being decoded. It points into itself, so it must not be moved. */
 typedef struct mxr_decoder {
     mxr_image_info info;                /**< What the head says. */
+    bool is_proven;                     /**< Set it if the file is known to be whole. */
     mxr_escape escape;                  /**< The way out of either library. */
     struct jpeg_source_mgr source;      /**< The bytes not yet read, for either library. */
     struct jpeg_decompress_struct jpeg; /**< libjpeg's state. */

@@ -8,7 +8,8 @@
  *
  * The first half could stop below the window, but here it runs on to the last row. Nothing cheaper
  * can tell a whole file from a cut one: a whole file may lack its end marker, and a cut one may
- * have been given a new marker. So the verdict on a file never depends on the crop.
+ * have been given a new marker. So the verdict on a file never depends on the crop. Only a file
+ * that has passed once, as in an earlier epoch, is left after the window's last row.
  */
 #include "image/decoder.h"
 #include "image/orientation.h"
@@ -172,13 +173,13 @@ static JSAMPROW make_unaligned_row(j_decompress_ptr jpeg) {
 }
 
 /**
- * \brief Fills a patch, and unpacks the codes of every other row.
+ * \brief Fills a patch, and unpacks the codes of every other row above `stop`.
  *
  * Asked to skip to the very end, libjpeg would not look at the data. So the skip below the patch
  * stops one row short, and that last row is read.
  */
 static void read_rows(j_decompress_ptr jpeg, mxr_pixel_format format, bool by_window,
-                      const mxr_patch *patch) {
+                      const mxr_patch *patch, JDIMENSION stop) {
     int32_t first_column = by_window ? choose_columns(jpeg, patch->rect) : 0;
     JSAMPROW row = make_unaligned_row(jpeg);
     const uint8_t *wanted =
@@ -186,7 +187,7 @@ static void read_rows(j_decompress_ptr jpeg, mxr_pixel_format format, bool by_wi
     JDIMENSION top = (JDIMENSION)patch->rect.y, end = top + (JDIMENSION)patch->rect.height;
 
     if (by_window) jpeg_skip_scanlines(jpeg, top);
-    while (jpeg->output_scanline < jpeg->output_height) {
+    while (jpeg->output_scanline < stop) {
         JDIMENSION y = jpeg->output_scanline;
         if (by_window && y == end) jpeg_skip_scanlines(jpeg, jpeg->output_height - 1 - y);
         jpeg_read_scanlines(jpeg, &row, 1);
@@ -214,7 +215,8 @@ mxr_status mxr_jpeg_read(mxr_decoder *decoder, mxr_pixel_format format, mxr_rect
     if (lacks_scans(decoder)) mxr_escape_cut(&decoder->escape, "JPEG");
 
     MXR_TRY(mxr_patch_make(store, window, format.channels, patch, decoder->escape.error));
-    read_rows(jpeg, format, !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code, patch);
+    read_rows(jpeg, format, !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code, patch,
+              decoder->is_proven ? (JDIMENSION)(window.y + window.height) : jpeg->output_height);
     if (jpeg->arith_code && decoder->escape.ran_out) mxr_escape_cut(&decoder->escape, "JPEG");
     return MXR_OK;
 }

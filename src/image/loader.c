@@ -252,6 +252,8 @@ static bool are_alike(const mxr_ndarray *left, const mxr_ndarray *right) {
  * memory has to be mapped page by page, which can cost a third as much as decoding.
  */
 static void deliver(mxr_image_loader *loader, job *work, mxr_data_batch *batch) {
+    for (const mxr_row_plan *row = work->rows; row < work->rows + work->batch.size; row++)
+        if (row->sample != MXR_NO_SAMPLE) mxr_shelf_mark_proven(&loader->shop.shelf, row->sample);
     mxr_data_batch old = *batch;
     *batch = work->batch;
     if (!are_alike(&old.data, &batch->data) || !are_alike(&old.label, &batch->label))

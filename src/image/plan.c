@@ -49,7 +49,10 @@ static void take_samples(const mxr_order *order, uint64_t epoch, uint64_t *curso
     for (; *filled < order->config->batch_size && *cursor < order->count; ++*cursor) {
         uint32_t sample = order->part[*cursor];
         if (!mxr_shelf_is_bad(order->shelf, sample))
-            rows[(*filled)++] = (mxr_row_plan){.epoch = epoch, .sample = sample};
+            rows[(*filled)++] =
+                (mxr_row_plan){.epoch = epoch,
+                               .sample = sample,
+                               .is_proven = mxr_shelf_is_proven(order->shelf, sample)};
     }
 }
 

@@ -18,6 +18,7 @@ typedef struct mxr_place {
 typedef struct mxr_row_plan {
     uint64_t epoch;    /**< The epoch whose random draws apply. */
     uint32_t sample;   /**< The number on the shelf, or #MXR_NO_SAMPLE for zeros. */
+    bool is_proven;    /**< Whether its image is known to be whole. */
     mxr_status status; /**< #MXR_OK, until filling the row fails. */
 } mxr_row_plan;
 

@@ -161,9 +161,11 @@ mxr_status mxr_shelf_open(mxr_shelf *shelf, const mxr_image_loader_config *confi
     mxr_input_split_destroy(files);
     MXR_TRY(status);
 
-    shelf->bad = mxr_allocate(config->file.allocator, shelf->count / 8 + 1, 1, error);
+    size_t marks_size = shelf->count / 8 + 1;
+    shelf->bad = mxr_allocate(config->file.allocator, 2, marks_size, error);
     if (!shelf->bad) return MXR_NO_MEMORY;
-    memset(shelf->bad, 0, shelf->count / 8 + 1);
+    shelf->proven = shelf->bad + marks_size;
+    memset(shelf->bad, 0, 2 * marks_size);
     return sort_by_offset(shelf, error);
 }
 

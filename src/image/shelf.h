@@ -17,7 +17,7 @@
  * \brief Samples, numbered from 0 in the order in which they are stored.
  *
  * Start from all zeros, and end with mxr_shelf_destroy() whether or not opening succeeded. Any
- * thread may read samples, while one thread marks bad ones.
+ * thread may read samples, while one thread marks them and reads the marks.
  */
 typedef struct mxr_shelf {
     uint32_t count;          /**< The number of samples. */
@@ -27,6 +27,7 @@ typedef struct mxr_shelf {
     mxr_buffer packs;        /**< Private: the open packs. */
     struct mxr_spot *spots;  /**< Private: NULL, unless an index lists samples out of order. */
     uint8_t *bad;            /**< Private: one bit for each sample. */
+    uint8_t *proven;         /**< Private: likewise, in the same block. */
     mxr_buffer reports;      /**< Private: pointers to the messages about what was left out. */
 } mxr_shelf;
 
@@ -61,9 +62,19 @@ uint64_t mxr_shelf_offset(const mxr_shelf *shelf, uint32_t number);
 MXR_MUST_USE mxr_status mxr_shelf_mark_bad(mxr_shelf *shelf, uint32_t number, const char *message,
                                            mxr_error *error);
 
-/** \brief Tells whether a sample has been marked. */
+/** \brief Tells whether a sample has been marked as bad. */
 static inline bool mxr_shelf_is_bad(const mxr_shelf *shelf, uint32_t number) {
     return shelf->bad[number / 8] >> number % 8 & 1;
+}
+
+/** \brief Notes that a sample's image has decoded. Its bytes cannot change, so it always will. */
+static inline void mxr_shelf_mark_proven(mxr_shelf *shelf, uint32_t number) {
+    shelf->proven[number / 8] |= (uint8_t)(1u << number % 8);
+}
+
+/** \brief Tells whether a sample has been marked as proven. */
+static inline bool mxr_shelf_is_proven(const mxr_shelf *shelf, uint32_t number) {
+    return shelf->proven[number / 8] >> number % 8 & 1;
 }
 
 /** \brief As mxr_image_loader_skipped(). */

@@ -12,6 +12,8 @@
  *
  * Each step keeps a buffer from image to image, so the buffers soon stop growing.
  */
+#include "image/transform.h"
+
 #include "image/colour.h"
 #include "image/decoder.h"
 #include "image/route.h"
@@ -168,12 +170,14 @@ static mxr_status make_pixels(mxr_image_transform *self, mxr_decoder *decoder, m
 }
 
 /** Nothing after the geometry can fail, so the sample is written whole or not at all. */
-mxr_status mxr_image_transform_apply(mxr_image_transform *transform, const void *data, size_t size,
-                                     uint64_t seed, void *sample, mxr_error *error) {
+mxr_status mxr_transform_file(mxr_image_transform *transform, mxr_blob file, bool is_proven,
+                              uint64_t seed, void *sample, mxr_error *error) {
     mxr_draws draws = mxr_draws_from(seed);
     mxr_decoder decoder;
     mxr_patch patch;
-    mxr_status status = mxr_decoder_open(&decoder, data, size, transform->config.allocator, error);
+    mxr_status status =
+        mxr_decoder_open(&decoder, file.data, file.size, transform->config.allocator, error);
+    decoder.is_proven = is_proven;
     if (status == MXR_OK) status = make_pixels(transform, &decoder, &draws, &patch, error);
     mxr_decoder_close(&decoder);
     if (status != MXR_OK) return status;
@@ -181,4 +185,9 @@ mxr_status mxr_image_transform_apply(mxr_image_transform *transform, const void 
     mxr_jitter_colours(&transform->config, &draws, &patch);
     mxr_write_sample(&transform->config, &draws, &patch, sample);
     return MXR_OK;
+}
+
+mxr_status mxr_image_transform_apply(mxr_image_transform *transform, const void *data, size_t size,
+                                     uint64_t seed, void *sample, mxr_error *error) {
+    return mxr_transform_file(transform, (mxr_blob){data, size}, false, seed, sample, error);
 }

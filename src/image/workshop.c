@@ -14,6 +14,7 @@
 #include "core/digest.h"
 #include "core/fail.h"
 #include "core/minmax.h"
+#include "image/transform.h"
 
 #include <string.h>
 
@@ -76,7 +77,7 @@ mxr_status mxr_workshop_fill(mxr_workshop *shop, uint32_t hand, mxr_row_plan pla
         mxr_image_sample_seed(shop->seed, plan.epoch, mxr_shelf_offset(&shop->shelf, plan.sample));
     mxr_status status = mxr_labels_write(&shop->labels, &own->sample.image, label, error);
     if (status == MXR_OK)
-        status = mxr_image_transform_apply(own->transform, file.data, file.size, seed, data, error);
+        status = mxr_transform_file(own->transform, file, plan.is_proven, seed, data, error);
     if (status != MXR_OK) mxr_shelf_blame(&shop->shelf, plan.sample, error);
     return status;
 }

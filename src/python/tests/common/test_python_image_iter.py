@@ -272,3 +272,17 @@ def test_the_examples_of_the_page_on_images_run_and_it_names_every_parameter():
     run_python("".join(block for block in blocks if "import torch" not in block))
     names = {*mx.io.ImageRecordIter.__init__.__annotations__, *TransformOptions.__annotations__}
     assert {name for name in names if f"`{name}`" not in page} == {"options", "return"}
+
+
+def test_images_that_were_met_before_give_the_same_pixels_and_a_cut_one_never_passes():
+    files = [saved(drawn(24, 90, seed=i), "JPEG") for i in range(8)]
+    files.append(files[0][:-40])
+    write_pack([image_record(i, i, file) for i, file in enumerate(files)])
+    source = make(data_shape=(3, 8, 8), rand_crop=True)
+    for _ in range(3):
+        unseen = make(data_shape=(3, 8, 8), rand_crop=True)
+        unseen.load_state_dict(source.state_dict())
+        assert contents([next(source), next(source)]) == contents([next(unseen), next(unseen)])
+        with pytest.raises(mx.TruncatedError):
+            next(source)
+        source.reset()
