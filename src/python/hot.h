@@ -14,6 +14,11 @@
 #endif
 #include <Python.h>
 
+/* Python 3.12's versions of these add no reference, which would be wrong in a wheel run on 3.11. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+
 #include <mxref/mxref.h>
 
 /** The row of a method table for a function that takes its arguments as an array. */

@@ -50,7 +50,7 @@ static PyObject *next_batch(PyObject *module, PyObject *const *arguments, Py_ssi
                                                    arrays[2].buf, &pad_num, &error);
     PyEval_RestoreThread(thread);
     give_back(arrays, 3);
-    if (status == MXR_END) Py_RETURN_NONE;
+    if (status == MXR_END) return Py_NewRef(Py_None);
     return status == MXR_OK ? PyLong_FromSize_t(pad_num) : hot_raise(&error);
 }
 

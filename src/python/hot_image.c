@@ -67,7 +67,7 @@ static PyObject *decode(PyObject *type, PyObject *const *arguments, Py_ssize_t c
     Py_ssize_t size;
     if (!hot_has_arguments(count, 4) || PyBytes_AsStringAndSize(arguments[0], &file, &size) != 0)
         return NULL;
-    if (mxr_image_format_of(file, (size_t)size) == MXR_IMAGE_OTHER) Py_RETURN_NONE;
+    if (mxr_image_format_of(file, (size_t)size) == MXR_IMAGE_OTHER) return Py_NewRef(Py_None);
     mxr_image_decode_options options = {.colour = (mxr_image_colour)PyLong_AsLong(arguments[1]),
                                         .bgr = arguments[2] == Py_True,
                                         .orient = arguments[3] == Py_True};

@@ -107,7 +107,8 @@ static PyObject *find(PyObject *module, PyObject *const *arguments, Py_ssize_t c
     long long key = PyLong_AsLongLongAndOverflow(arguments[1], &overflow);
     if (key == -1 && PyErr_Occurred()) return NULL;
     uint64_t offset;
-    if (overflow || mxr_record_index_find(index, key, &offset, NULL) != MXR_OK) Py_RETURN_NONE;
+    if (overflow || mxr_record_index_find(index, key, &offset, NULL) != MXR_OK)
+        return Py_NewRef(Py_None);
     return PyLong_FromUnsignedLongLong(offset);
 }
 
@@ -118,8 +119,9 @@ static bool append(PyObject *list, PyObject *item) {
     return is_appended;
 }
 
-static bool add_to_run(PyObject *records, PyObject *ends, mxr_blob record, uint64_t end) {
-    return append(records, hot_bytes(record)) && append(ends, PyLong_FromUnsignedLongLong(end));
+static bool add_to_run(PyObject *records, PyObject *offsets, mxr_blob record, uint64_t offset) {
+    return append(records, hot_bytes(record)) &&
+           append(offsets, PyLong_FromUnsignedLongLong(offset));
 }
 
 /**
@@ -158,32 +160,39 @@ static PyObject *read_run(PyObject *module, PyObject *const *arguments, Py_ssize
 }
 
 /**
- * `stream_run(stream) -> (records, ends)`: waits for one record, and adds those that have already
- * arrived. One thread at a time for each stream. Its Python file lets others run while it waits.
+ * `stream_run(stream, records, starts) -> bool`, which is False at the end. It waits for one
+ * record, and takes those too that have already arrived. One thread at a time for each stream.
+ *
+ * A stream cannot be read twice, and Ctrl-C could strike between this call and the use of a result.
+ * So the records go straight into the caller's deque, and their offsets into its list. The stream's
+ * Python file lets other threads run while it waits.
  */
 static PyObject *stream_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module;
-    mxr_recordio_stream *stream = hot_has_arguments(count, 1) ? hot_pointer(arguments[0]) : NULL;
-    if (!stream) return NULL;
-    mxr_blob record;
+    mxr_recordio_stream *stream = hot_has_arguments(count, 3) ? hot_pointer(arguments[0]) : NULL;
+    PyObject *records = stream ? PyList_New(0) : NULL;
+    if (!records) return NULL;
     mxr_error error;
-    mxr_status status = mxr_recordio_stream_next(stream, &record, &error);
-    if (status > MXR_END) return hot_raise(&error);
-    PyObject *records = PyList_New(0), *ends = PyList_New(0);
-    while (records && ends && status == MXR_OK) {
-        if (!add_to_run(records, ends, record, mxr_recordio_stream_tell(stream))) Py_CLEAR(records);
-        status = mxr_recordio_stream_is_ready(stream)
-                     ? mxr_recordio_stream_next(stream, &record, NULL)
-                     : MXR_END;
-    }
-    return pair_of(records, ends);
+    mxr_status status;
+    do {
+        mxr_blob record;
+        uint64_t start = mxr_recordio_stream_tell(stream);
+        status = mxr_recordio_stream_next(stream, &record, &error);
+        if (status == MXR_OK && !add_to_run(records, arguments[2], record, start))
+            Py_CLEAR(records);
+    } while (records && mxr_recordio_stream_is_ready(stream));
+    PyObject *extended = records ? PyObject_CallMethod(arguments[1], "extend", "O", records) : NULL;
+    Py_XDECREF(records);
+    if (!extended) return NULL;
+    Py_DECREF(extended);
+    return status > MXR_END ? hot_raise(&error) : PyBool_FromLong(status == MXR_OK);
 }
 
 /** `read_sample(dataset, position) -> record` */
 static PyObject *read_sample(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module;
     const mxr_dataset *dataset = hot_has_arguments(count, 2) ? hot_pointer(arguments[0]) : NULL;
-    size_t position = dataset ? PyLong_AsSize_t(arguments[1]) : 0;
+    size_t position = dataset ? (size_t)PyNumber_AsSsize_t(arguments[1], NULL) : 0;
     if (PyErr_Occurred()) return NULL;
     mxr_sample sample = {0};
     mxr_error error;

@@ -122,7 +122,7 @@ static PyObject *fill_queue(PyObject *module, PyObject *const *arguments, Py_ssi
     record_queue *queue = hot_has_arguments(count, 2) ? queue_in(arguments[0]) : NULL;
     mxr_input_split *split = queue ? hot_pointer(arguments[1]) : NULL;
     if (!split) return NULL;
-    if (count_waiting(arguments[0])) Py_RETURN_TRUE; /* Another thread came first. */
+    if (count_waiting(arguments[0])) return Py_NewRef(Py_True); /* Another thread came first. */
 
     size_t num_records;
     mxr_error error;
@@ -140,7 +140,7 @@ static PyObject *clear_queue(PyObject *module, PyObject *const *arguments, Py_ss
     (void)module;
     if (!hot_has_arguments(count, 1) || !queue_in(arguments[0])) return NULL;
     publish(arguments[0], 0, NULL);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 /**
@@ -152,7 +152,7 @@ static PyObject *place_of_queue(PyObject *module, PyObject *const *arguments, Py
     const record_queue *queue = hot_has_arguments(count, 1) ? queue_in(arguments[0]) : NULL;
     if (!queue) return NULL;
     size_t waiting = count_waiting(arguments[0]);
-    if (!waiting) Py_RETURN_NONE;
+    if (!waiting) return Py_NewRef(Py_None);
     return Py_BuildValue("Nn", hot_bytes((mxr_blob){&queue->start, sizeof queue->start}),
                          (Py_ssize_t)(queue->count - waiting));
 }

@@ -15,7 +15,6 @@ from ._epochs import Epochs
 from ._input_split import SplitOptions, SplitType, create_split
 from ._native import ffi, lib
 from ._resource import exclusive
-from ._samples import warn_if_own_index_is_short
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -175,8 +174,6 @@ class RecordLoader(BatchLoader):
     ) -> None:
         kind: SplitType = "indexed_recordio" if options.get("index") else "recordio"
         split = create_split(uri, kind, options)
-        if index := options.get("index"):
-            warn_if_own_index_is_short(uri, index, options.get("join", "dmlc"))
         source = ffi.new("mxr_image_source *")
         source.split, source.payload_type = split, _dtype(payload_dtype)
         with _described(source.format, data_shape, dtype, label_shape, label_dtype):

@@ -22,6 +22,7 @@ from ._epochs import Epochs
 from ._native import ffi, lib
 from ._remote import source_for
 from ._resource import exclusive
+from ._samples import warn_if_own_index_is_short
 from .errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ def create_split(uri: StrPath, kind: SplitType, options: SplitOptions) -> CData:
     config.num_parts = uint32("num_parts", options.get("num_parts", 1))
     config.recurse = bool(options.get("recurse"))
     config.join = choice("join", options.get("join", "dmlc"), JOINS)
-    if options.get("index"):
+    if index := options.get("index"):
+        warn_if_own_index_is_short(uri, index, options.get("join", "dmlc"))
         config.index = {"path": c_index, "shuffle": bool(options.get("shuffle")), **order}
     elif options.get("shuffle"):
         raise InvalidArgumentError("shuffle needs an index; without one, give shuffle_parts")

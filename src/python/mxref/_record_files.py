@@ -24,46 +24,12 @@ def file_config(join: Join, *paths: str | None) -> dict[str, Any]:
     return {"join": choice("join", join, JOINS), "source": source_for(*paths)}
 
 
-class Runs(Resource):
-    """Takes the lock to fetch a run of records, which any thread may then take without it."""
+class Reader(Resource):
+    """A file and a position.
 
-    def __init__(self, pointer: CData) -> None:
-        super().__init__(pointer)
-        self.ahead: deque[bytes] = deque()
-        self._starts: list[int] = []  # The offsets of the run of which `ahead` is the rest.
-        self._next = 0  # The offset of the record after that run.
-
-    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
-        """Gives the records from `_next` on, with the offset of each one's end; none at the end."""
-        raise NotImplementedError
-
-    @exclusive
-    def read(self) -> bytes | None:
-        """Fetches a run, and gives its first record. Damage is raised when its turn comes."""
-        handle = self._handle or self._open_pointer()
-        try:
-            return self.ahead.popleft()  # Another thread has just fetched one.
-        except IndexError:
-            pass
-        records, ends = self._fetch(handle)
-        if not records:
-            return None
-        self._next, self._starts = ends.pop(), ends
-        self.ahead.extend(records[1:])
-        return records[0]
-
-    def tell(self) -> int:
-        with self._lock:
-            waiting = len(self.ahead)
-            return self._starts[-waiting] if waiting else self._next
-
-    def close(self) -> None:
-        super().close()
-        self.ahead.clear()
-
-
-class Reader(Runs):
-    """A file and a position. Reading at an offset changes no C object, and so needs no lock."""
+    Reading at an offset leaves the C reader unchanged, and needs no lock. Reading in sequence takes
+    the lock to fetch a run of records, which any thread may then take from `ahead` without it.
+    """
 
     def __init__(self, path: str, join: Join) -> None:
         self._path, stamp = c_string(path), ffi.new("mxr_file_stamp *")
@@ -74,6 +40,9 @@ class Reader(Runs):
         reader = create("mxr_recordio_reader", lib.mxr_recordio_reader_open, self._path, config)
         super().__init__(reader)
         self._size: int = lib.mxr_recordio_reader_file_size(reader)
+        self.ahead: deque[bytes] = deque()
+        self._starts: list[int] = []  # The offsets of the run of which `ahead` is the rest.
+        self._next = 0  # The offset of the record after that run.
         self._run_size = 0
         self._longest_run = _LONGEST_RUN
 
@@ -85,6 +54,11 @@ class Reader(Runs):
         with self._lock:
             self.ahead.clear()
             self._next, self._run_size = offset, 0
+
+    def tell(self) -> int:
+        with self._lock:
+            waiting = len(self.ahead)
+            return self._starts[-waiting] if waiting else self._next
 
     def read_idx(self, offsets: Any, key: Any) -> bytes:
         """Gives the record that an `Index` or a dict has for a key, and moves past it."""
@@ -105,19 +79,29 @@ class Reader(Runs):
             self._next = end
         return record  # type: ignore[no-any-return]
 
-    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
-        start, size = self._next, self._run_size
+    @exclusive
+    def read(self) -> bytes | None:
+        """Fetches a run, and gives its first record. Damage is raised when its turn comes."""
+        handle = self._handle or self._open_pointer()
+        try:
+            return self.ahead.popleft()  # Another thread has just fetched one.
+        except IndexError:
+            start, size = self._next, self._run_size
         if start == self._size:
-            return [], []
+            return None
         records, ends = hot.read_run(handle, start, size) if size else ([], [])
         if not records:
             records, ends = ([part] for part in hot.read_at(handle, start))
         self._run_size = min(2 * (ends[-1] - start), self._longest_run)
-        return records, ends
+        self._next, self._starts = ends.pop(), ends
+        self.ahead.extend(records[1:])
+        first: bytes = records[0]
+        return first
 
     def close(self) -> None:
         with self._lock:
             super().close()
+            self.ahead.clear()
 
     def _abandon(self) -> None:
         """Gives up the C reader's buffer, which may be half changed, and reads on without it."""
@@ -139,7 +123,7 @@ def on_stream_read(context: CData, buffer: CData, size: int, count: CData) -> in
     return 0
 
 
-class Stream(Runs):
+class Stream(Resource):
     """A pipe or a file object, read once from where it stands.
 
     A named pipe is closed as soon as it ends, so that the next epoch's writer waits for `reset`.
@@ -153,14 +137,27 @@ class Stream(Runs):
         function = lib.mxr_recordio_stream_create
         super().__init__(create("mxr_recordio_stream", function, *arguments, borrows=context))
         self._own_file = file if owns_file else None
+        self.ahead: deque[bytes] = deque()  # Records that came with an earlier one.
+        self._starts: list[int] = []  # The offsets of the run of which `ahead` is the rest.
 
-    def _fetch(self, handle: object) -> tuple[list[bytes], list[int]]:
-        if self._own_file and self._own_file.closed:
-            return [], []
-        records, ends = interruptible(hot.stream_run, handle)
-        if self._own_file and not records:
+    @exclusive
+    def read(self) -> bytes | None:
+        stream = self._handle or self._open_pointer()
+        while not (self._own_file and self._own_file.closed):
+            try:
+                return self.ahead.popleft()
+            except IndexError:
+                self._starts.clear()
+            if not interruptible(hot.stream_run, stream, self.ahead, self._starts):
+                break
+        if self._own_file:
             self._own_file.close()
-        return records, ends
+        return None
+
+    @exclusive
+    def tell(self) -> int:
+        stream, waiting = self._open_pointer(), len(self.ahead)
+        return self._starts[-waiting] if waiting else int(lib.mxr_recordio_stream_tell(stream))
 
     def close(self) -> None:
         super().close()

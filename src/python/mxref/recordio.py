@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar, cast
 
 from ._calls import Bytes, Join, StrPath, absolute, is_url
 from ._image_records import IRHeader, pack, pack_img, unpack, unpack_img
-from ._record_files import Index, Reader, Runs, Stream, read_named_entries
+from ._record_files import Index, Reader, Stream, read_named_entries
 from ._record_writer import Writer
 from ._remote import expect_records
 from ._remote_writer import RemoteWriter
@@ -82,7 +82,7 @@ class MXRecordIO:
             self.close()
         self.writable = self.flag == "w"
         self._file = file = self._open_file()
-        self._ahead = file.ahead if isinstance(file, Runs) else deque()
+        self._ahead = deque() if isinstance(file, Writer) else file.ahead
 
     def _open_file(self) -> Reader | Stream | Writer:
         file = self._object
@@ -117,7 +117,7 @@ class MXRecordIO:
 
     def close(self) -> None:
         """Closes the file. For a writer, this is where a full disk shows at the latest."""
-        file, self._file = self._file, None
+        file, self._file, self._ahead = self._file, None, deque()
         if file is not None:
             file.close()
 

@@ -42,6 +42,7 @@ def test_the_caption_shows_the_label():
     assert caption(0, class_names=["\u00c9lan"]) == caption(0, class_names=["Elan"])
     names = ["\u732b", "\u72ac"]
     assert caption(0, class_names=names) != caption(1, class_names=names)
+    assert mxref.contact_sheet("a.rec", count=np.int64(1)).mode == "RGB"
     with pytest.raises(TypeError, match="list of names"):
         caption(0, class_names="a.classes.txt")
 

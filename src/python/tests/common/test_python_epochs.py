@@ -198,3 +198,5 @@ def test_a_loader_warns_of_a_short_index_unless_it_is_a_selection():
     assert len(list(mxref.RecordLoader("a.rec", (1,), batch_size=1, index="val.idx"))) == 3
     with pytest.warns(UserWarning, match="leaves out the last 72 bytes"):
         mxref.RecordLoader("a.rec", (1,), batch_size=1, index="a.idx")
+    with pytest.warns(UserWarning, match="leaves out the last 72 bytes"):
+        mxref.InputSplit("a.rec", "indexed_recordio", index="a.idx")

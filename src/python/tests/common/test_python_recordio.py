@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import pickle
+import signal
 import struct
 import threading
 import zlib
@@ -590,3 +591,30 @@ def test_half_of_any_image_is_an_error_whatever_pillow_is_told(kind, monkeypatch
     assert unpack_img(record, 1)[1].shape == pixels.shape
     with pytest.raises(mxref.CorruptError):
         unpack_img(record[: len(record) // 2])
+
+
+def test_an_interrupted_stream_loses_no_more_than_the_record_in_hand():
+    write_pack([b"abcd"] * 100_000)
+    interruptions = count = 0
+
+    def interrupt(_number, frame):
+        if frame.f_code.co_name in ("read", "interruptible"):
+            raise TimeoutError
+
+    earlier = signal.signal(signal.SIGALRM, interrupt)
+    with open("a.rec", "rb") as file:
+        reader = MXRecordIO(file, "r")
+        signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+        try:
+            while True:
+                try:
+                    if reader.read() is None:
+                        break
+                    count += 1
+                except TimeoutError:
+                    interruptions += 1
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, earlier)
+    assert interruptions > 0
+    assert 100_000 - count <= interruptions

@@ -295,8 +295,13 @@ def test_two_ranks_train_in_step_on_every_sample():
     assert float(accuracies[1]) > 0.7
 
 
-def test_an_empty_file_is_called_empty_if_its_index_lists_records():
+def test_an_empty_file_is_called_empty_unless_its_index_is_empty_too():
     write_pack([b"a"])
     os.truncate("a.rec", 0)
+    with pytest.raises(mxref.CorruptError, match="the file is empty"):
+        RecordDataset("a.rec")
+    os.truncate("a.idx", 0)
+    assert len(RecordDataset("a.rec")) == 0
+    os.remove("a.idx")
     with pytest.raises(mxref.CorruptError, match="the file is empty"):
         RecordDataset("a.rec")
