@@ -399,9 +399,9 @@ mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *
 /**
  * \brief Fails if a job that writes no class names would leave old ones beside its new pack.
  *
- * They may stay if they are those of the job's input too, as when `a.lst` is packed to `a.rec`.
+ * With `keeps_labels` they may stay if they are the input's too, as when `a.lst` becomes `a.rec`.
  */
-mxr_status check_no_stale_names(cli_job *job);
+mxr_status check_no_stale_names(cli_job *job, bool keeps_labels);
 
 /** \brief Fails unless an output may take its name. `inputs` ends with NULL. */
 mxr_status check_target(const cli_file *file, bool force, const char *const *inputs,

@@ -118,7 +118,7 @@ static mxr_status open_outputs(copy_state *state) {
     *spared = job->text[OPTION_INDEX];
     TRY(output_begin(&state->output, OUTPUT_PACK, job, state->spared));
 
-    if (!has_names) return check_no_stale_names(job);
+    if (!has_names) return check_no_stale_names(job, false);
     char path[PATH_MAX];
     TRY(name_class_names(job->text[OPTION_OUTPUT], path, &job->error));
     return output_add(&state->output, OUTPUT_FILE, path, state->spared, &state->names, &job->error);

@@ -26,7 +26,7 @@ static mxr_status check_row(void *context, const mxr_image_list_row *row, mxr_er
 static mxr_status write_pack(packer *state, list_check *check) {
     cli_job *job = state->job;
     TRY(output_begin(&state->output, OUTPUT_PACK, job, (const char *[]){job->input, NULL}));
-    TRY(check_no_stale_names(job));
+    TRY(check_no_stale_names(job, true));
     state->pack = state->output.files;
     TRY(mxr_image_list_read(job->input, NULL, NULL, check_row, check, &job->error));
     if (!check->ids.count) return fail(&job->error, MXR_CORRUPT, "%s has no rows", job->input);

@@ -29,19 +29,20 @@ typedef struct tree_image {
 
 /** The packing of a folder. */
 typedef struct folder_packer {
-    packer packing;       /**< What it shares with that of a list. */
-    tree_image *images;   /**< In the order of the listing, and so class by class. */
-    uint32_t count;       /**< How many there are. */
-    size_t capacity;      /**< How many there is room for. */
-    uint32_t classes;     /**< How many classes they have. */
-    uint32_t held;        /**< How many are held out. */
-    uint32_t *order;      /**< Room to shuffle a position for each. */
-    mxr_mt19937 chance;   /**< Draws the shares and the orders. */
-    uint64_t passed_over; /**< How many names were no images. */
-    char examples[512];   /**< One of those for each extension, as far as there is room. */
-    cli_file *packs[2];   /**< For training and, if there is a share, for validation. */
-    cli_file *lists[2];   /**< Their lists. */
-    cli_file *names[2];   /**< The names of their classes, which are the same. */
+    packer packing;          /**< What it shares with that of a list. */
+    tree_image *images;      /**< In the order of the listing, and so class by class. */
+    uint32_t count;          /**< How many there are. */
+    size_t capacity;         /**< How many there is room for. */
+    uint32_t classes;        /**< How many classes they have. */
+    uint32_t held;           /**< How many are held out. */
+    uint32_t *order;         /**< Room to shuffle a position for each. */
+    mxr_mt19937 chance;      /**< Draws the shares and the orders. */
+    uint64_t passed_over;    /**< How many names were no images. */
+    char examples[PATH_MAX]; /**< One of those for each extension, as far as there is room. */
+    char endings[512];       /**< Those extensions. */
+    cli_file *packs[2];      /**< For training and, if there is a share, for validation. */
+    cli_file *lists[2];      /**< Their lists. */
+    cli_file *names[2];      /**< The names of their classes, which are the same. */
 } folder_packer;
 
 /** \brief Remembers an image. Its path will be a line of a list, so it may hold no line break. */
@@ -75,11 +76,15 @@ static void note_passed_over(void *context, const char *path) {
     if (strcmp(name, stage + folder_length(stage)) == 0) return;
     state->passed_over++;
 
-    char ending[32];
-    snprintf(ending, sizeof ending, "%.20s, ", strchr(name, '.') ? strrchr(name, '.') : name);
+    /* A list of extensions is kept as `/.db//.heic/`. Names with none share the entry `/./`. */
+    const char *dot = strrchr(name, '.');
+    char ending[16];
+    snprintf(ending, sizeof ending, "/%s/", dot && strlen(dot) <= 8 ? dot : ".");
     size_t used = strlen(state->examples), room = sizeof state->examples - used;
-    if (!strstr(state->examples, ending) && strlen(path) + sizeof ", " <= room)
-        snprintf(state->examples + used, room, "%s, ", path);
+    if (strstr(state->endings, ending) || strlen(path) + sizeof ending > room) return;
+    snprintf(state->examples + used, room, "%s, ", path);
+    used = strlen(state->endings);
+    snprintf(state->endings + used, sizeof state->endings - used, "%s", ending);
 }
 
 /** \brief Finds where the class of the image at `first` ends. */

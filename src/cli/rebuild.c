@@ -100,7 +100,7 @@ static mxr_status copy_records(repair_state *state, const cli_input *input) {
     TRY(mxr_pack_own_index(job->input, NULL, own, sizeof own, NULL, &job->error));
     TRY(output_begin(&state->output, OUTPUT_PACK, job,
                      (const char *[]){job->input, input->index_path, own, NULL}));
-    TRY(check_no_stale_names(job));
+    TRY(check_no_stale_names(job, true));
     begin_list(job, "findings");
     mxr_salvage_config config = {.ids = asks_for(job, MXR_KEYS_BY_ID)         ? MXR_IDS_ALWAYS
                                         : asks_for(job, MXR_KEYS_BY_POSITION) ? MXR_IDS_NEVER

@@ -46,6 +46,17 @@ static mxr_status guess_type(mxr_split_config config, mxr_split_type *type, mxr_
     return status == MXR_END ? MXR_OK : status;
 }
 
+/** \brief Warns if the file's own index stops short of it. Any fault is left to the split. */
+static void check_own_index(const cli_job *job) {
+    const mxr_dataset_config config = {.index_path = job->text[OPTION_INDEX],
+                                       .file = reader_config(job)};
+    mxr_dataset *dataset;
+    if (mxr_dataset_open(job->input, &config, &dataset, NULL) != MXR_OK) return;
+    uint64_t unlisted = mxr_dataset_list(dataset)->unlisted_bytes;
+    if (unlisted) warn("%s: its index leaves out the last %" PRIu64 " bytes", job->input, unlisted);
+    mxr_dataset_destroy(dataset);
+}
+
 /**
  * There are three kinds of split. An index makes an indexed one, which shuffles its entries.
  * Without one, a shuffle makes an InputSplitShuffle, and otherwise it is a plain split.
@@ -82,6 +93,7 @@ mxr_status open_split(cli_job *job, mxr_input_split **split) {
         if (given[OPTION_SHUFFLE_PARTS] || (given[OPTION_TYPE] && config.type == MXR_SPLIT_TEXT))
             return fail(&job->error, MXR_INVALID_ARGUMENT,
                         "--index goes with neither --shuffle-parts nor --type text");
+        check_own_index(job);
         config.type = MXR_SPLIT_INDEXED_RECORDIO;
         config.index = (mxr_split_index_config){.path = given[OPTION_INDEX],
                                                 .shuffle = shuffled,

@@ -165,11 +165,11 @@ mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *
     return make_path(path, error, "%.*s.classes.txt", (int)(strrchr(index, '.') - index), index);
 }
 
-mxr_status check_no_stale_names(cli_job *job) {
+mxr_status check_no_stale_names(cli_job *job, bool keeps_labels) {
     char names[PATH_MAX], of_input[PATH_MAX];
     TRY(name_class_names(job->text[OPTION_OUTPUT], names, &job->error));
     TRY(name_class_names(job->input, of_input, &job->error));
-    if (!exists(names) || is_same_file(names, of_input)) return MXR_OK;
+    if (!exists(names) || (keeps_labels && is_same_file(names, of_input))) return MXR_OK;
     return fail(&job->error, MXR_INVALID_ARGUMENT,
                 "%s would pass for the names of the new pack's classes; remove it", names);
 }

@@ -57,8 +57,10 @@ static uint32_t find_orientation(j_decompress_ptr jpeg) {
 /**
  * \brief Gives the size of a file without the zeros that an unfinished download leaves at its end.
  *
- * Zeros are valid codes, and libjpeg would make pixels of them without a warning. A few may belong
- * to a file that lacks only its end marker, and one after 0xff always belongs to that byte.
+ * Zeros are valid codes, and libjpeg would make pixels of them without a warning. A short run is
+ * taken for data, and so is one zero after 0xff, which belongs to that byte. A flat area can be
+ * coded as a long run too. If it ends a file that also lacks its end marker, nothing tells it from
+ * filler, and the file is refused.
  */
 static size_t size_without_filler(const uint8_t *data, size_t size) {
     enum {

@@ -90,8 +90,7 @@ MXR_TARGET_AVX2 size_t mxr_pair_down_avx2(void *const *rows, const int16_t *unit
     return i;
 }
 
-/** \brief Makes `count` pixels, one a round. With three channels, the next overwrites a spare sum.
- */
+/** \brief Makes one pixel a round. With three channels, the next overwrites the spare sum. */
 MXR_TARGET_AVX2 MXR_HOT void sum_pixels(mxr_columns plan, size_t taps, size_t count,
                                         const uint8_t *source, float *row) {
     for (size_t i = 0; i < count; i++, plan.offsets += taps, plan.weights += taps) {

@@ -67,7 +67,7 @@ static inline bool mxr_shelf_is_bad(const mxr_shelf *shelf, uint32_t number) {
     return shelf->bad[number / 8] >> number % 8 & 1;
 }
 
-/** \brief Notes that a sample's image has decoded. Its bytes cannot change, so it always will. */
+/** \brief Notes that a sample's image has decoded. A pack that changes later fails to be read. */
 static inline void mxr_shelf_mark_proven(mxr_shelf *shelf, uint32_t number) {
     shelf->proven[number / 8] |= (uint8_t)(1u << number % 8);
 }

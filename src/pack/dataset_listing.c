@@ -278,9 +278,9 @@ static mxr_status list_records(lister *job, mxr_recordio_reader *reader, char *o
     if (index) MXR_TRY(mxr_entries_load(job->entries, index, source, error));
 
     MXR_TRY(mxr_layout_vote(&job->pack, &job->listing->layout, error));
-    /* An empty file is an empty data set, unless its index says that it had records. */
+    /* An empty file is an empty data set only if an empty index bears that out. */
     bool is_plain = job->listing->layout.kind == MXR_LAYOUT_PLAIN &&
-                    (job->file_size || mxr_entries_count(job->entries));
+                    (job->file_size || !index || mxr_entries_count(job->entries));
     if (is_plain) MXR_TRY(mxr_pack_check_format(&job->pack, error));
     if (is_plain && config->content == MXR_CONTENT_IMAGES)
         return mxr_fail(error, MXR_INVALID_ARGUMENT, "%s holds no records with image headers",

@@ -144,7 +144,10 @@ mxr_status mxr_pack_survey(const mxr_pack *pack, const mxr_pack_visitor *visitor
                            mxr_pack_summary *summary, mxr_error *error) {
     survey state = {.pack = pack, .seen.allocator = pack->config.allocator};
     if (visitor) state.caller = *visitor;
-    MXR_TRY(mxr_layout_vote(pack, &state.summary.layout, error));
+    /* A selection may pass over every range record, so its file is looked at for them now. */
+    MXR_TRY(pack->index && pack->selects
+                ? mxr_pack_layout_detect(pack, &state.summary.layout, error)
+                : mxr_layout_vote(pack, &state.summary.layout, error));
     mxr_status status = mxr_pack_scan(
         pack,
         &(mxr_pack_visitor){.context = &state, .record = take_record, .finding = take_finding},

@@ -96,6 +96,8 @@ def role_of(record: bytes, layout: Layout) -> str:
 
 def data_set(data: bytes, entries: list[index.Entry] | None, join: str) -> list[index.Entry]:
     """PACK-SAMPLES."""
+    if not data and entries != []:
+        raise Refusal("corrupt", "the file is empty")
     layout = layout_of(data, join)
 
     def holds_metadata(offset: int) -> bool:

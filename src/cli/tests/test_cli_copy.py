@@ -172,3 +172,10 @@ def test_runs_of_small_samples_are_copied_whole_among_large_ones(mxref):
     write_pack(records, range(len(records)), name="a")
     mxref("subset", "a.rec", "--classes", "0,2", "-o", "b.rec")
     assert by_key("b") == {key: record for key, record in enumerate(records) if key % 3 != 1}
+
+
+def test_a_selection_without_key_0_is_still_of_a_face_set(mxref):
+    write_faces("a", [0, 1, 0])
+    Path("val.idx").write_text("".join(Path("a.idx").read_text().splitlines(True)[:2]))
+    found = mxref.json("info", "a.rec", "--index", "val.idx")
+    assert (found["layout"], found["samples"], found["classes"]) == ("insightface", 2, 2)

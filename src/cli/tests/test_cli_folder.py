@@ -224,10 +224,11 @@ def test_half_an_image_is_not_encoded_anew(mxref):
 
 
 def test_each_extension_that_is_passed_over_gets_an_example(mxref):
-    plant({"a/0.jpe": JPEG, "a/Thumbs.db": b"", "a/x.heic": b"", "a/y.heic": b"", "a/z": b""})
+    plant({"a/0.jpe": JPEG, "a/Thumbs.db": b"", "a/x.heic": b"", "a/y.heic": b""})
+    plant({"a/b": b"", "a/c": b""})
     said = mxref("pack", "in", "-o", "in/a.rec").stdout.decode().splitlines()
     assert said[0].endswith("1 record")
-    assert said[-1] == "passed over 4 names that no image has, such as a/Thumbs.db, a/x.heic, a/z"
+    assert said[-1] == "passed over 5 names that no image has, such as a/Thumbs.db, a/b, a/x.heic"
 
 
 def test_no_pack_inherits_the_class_names_of_another(mxref):

@@ -172,3 +172,11 @@ def test_a_record_on_a_pipe_is_printed_before_the_next_has_come(mxref):
         job.stdin.write(framed([b"first"]))
         assert select([job.stdout], [], [], 30)[0]
         assert job.stdout.readline() == b"first\n"
+
+
+def test_an_own_index_that_stops_short_is_warned_of(mxref):
+    Path("a.rec").write_bytes(framed([b"one", b"two"]))
+    for name, is_own in [("a.idx", True), ("val.idx", False)]:
+        Path(name).write_text("0\t0\n")
+        for job in (["cat"], ["plan", "--parts=1"]):
+            assert (b"last 12 bytes" in mxref(*job, "a.rec", "--index", name).stderr) == is_own

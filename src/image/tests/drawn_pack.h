@@ -42,7 +42,7 @@ static inline void draw_pack(drawn_pack *pack, uint32_t count, uint64_t cut, uin
     fake_init(&pack->rec);
     for (uint32_t i = 0; i < count; i++) {
         mxr_image_file file = draw_image(i);
-        mxr_blob image = {file.data, file.size - (cut >> i & 1) * 40};
+        mxr_blob image = {file.data, file.size - (cut >> i & 1 ? 40 : 0)};
         if (foreign >> i & 1) image = (mxr_blob){"<html>", 6};
         uint8_t record[4096];
         CHECK_OK(mxr_image_record_pack(&(mxr_image_header){.label = i, .id = i}, image, record,

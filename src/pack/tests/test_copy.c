@@ -36,8 +36,7 @@ static mxr_status copy(rig *run, const void *subject) {
     config.allocator = &run->allocator;
     config.context = run;
     config.record = note_record;
-    mxr_dataset_config opening = {.no_index = true,
-                                  .file = {.source = &run->source, .allocator = &run->allocator}};
+    mxr_dataset_config opening = {.file = {.source = &run->source, .allocator = &run->allocator}};
     mxr_dataset *inputs[2] = {0};
     mxr_status status = mxr_dataset_open("a.rec", &opening, &inputs[0], &run->error);
     if (status == MXR_OK) status = mxr_dataset_open("b.rec", &opening, &inputs[1], &run->error);
@@ -65,7 +64,8 @@ int main(void) {
         add(&a, id, (double[]){id % 2}, 1, 4);
         add(&b, id, (double[]){2 * id}, 1, 4);
     }
-    fake_node nodes[] = {buffer_node("a.rec", &a.content), buffer_node("b.rec", &b.content), {0}};
+    fake_node nodes[] = {
+        buffer_node("a.rec", &a.content), buffer_node("b.rec", &b.content), {0}, {0}};
     fake_tree tree = {.nodes = nodes};
     fail_every_call(tree, copy, &(mxr_pack_copy_config){0}, MXR_OK);
     fail_every_call(tree, copy,
@@ -87,6 +87,7 @@ int main(void) {
     nodes[1] = buffer_node("b.rec", &b.content);
     fail_every_call(tree, copy, &(mxr_pack_copy_config){.renumbered = note_class}, MXR_OK);
     nodes[1].content.size = 0;
+    nodes[2] = nodes[1], nodes[2].path = "b.idx";
     fail_every_call(tree, copy, &(mxr_pack_copy_config){.labels = MXR_LABELS_KEEP}, MXR_OK);
     fake_destroy(&a);
     fake_destroy(&b);
