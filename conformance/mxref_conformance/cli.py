@@ -127,8 +127,12 @@ def _write_known(run: Run, path: Path) -> None:
     """Starts from what the file already says, so that no reason that was typed into it is lost."""
     earlier = load_known(path) if path.exists() else {}
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(known_file.render(run, earlier), encoding="utf-8")
-    print(printable(f"Wrote {path}; check each reason in it that starts with 'Not yet'."))
+    text = known_file.render(run, earlier)
+    path.write_text(text, encoding="utf-8")
+    now = load_known(path).keys()
+    changes = f"{len(now - earlier.keys())} added and {len(earlier.keys() - now)} removed"
+    advice = " Check each reason that starts with 'Not yet'." if '"Not yet' in text else ""
+    print(printable(f"Wrote {path}: {changes}.{advice}"))
 
 
 def _differential(options: argparse.Namespace) -> int:

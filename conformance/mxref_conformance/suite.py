@@ -37,6 +37,7 @@ class Suite:
         """
         offered = [*CLASSES, *(chapter.name for chapter in self.spec.chapters)]
         spellings = {name.lower(): name for name in offered}
+        spellings |= {"ndarray": "DataBatch", "tensorshape": "PoolingLayerDataset"}
         classes = [spellings.get(name.rpartition("::")[2].lower(), name) for name in classes]
         clauses = [name.upper() for name in clauses]
         _refuse_unknown("class", classes, spellings.values())

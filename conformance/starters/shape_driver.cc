@@ -133,6 +133,13 @@ static void construct(std::optional<Shape> &shape, const Extents &d) {
     if (d.size() == 5) shape.emplace(d[0], d[1], d[2], d[3], d[4]);
 }
 
+// A class has a constructor and an assignment for a copy, and both are to be judged. So the value
+// goes through both, unless it is assigned to itself.
+template <typename T> static void copy_through_both(T &target, const T &source) {
+    const T constructed(source); // NOLINT(performance-unnecessary-copy-initialization)
+    target = &target == &source ? source : constructed;
+}
+
 // The shapes are optionals so that a step can destroy one and construct another in its place.
 static json shape_step(std::map<std::string, std::optional<Shape>> &shapes, const json &step) {
     const std::string name = step[0];
@@ -149,10 +156,10 @@ static json shape_step(std::map<std::string, std::optional<Shape>> &shapes, cons
     }
     if (name == "construct") construct(shape, step[2]);
     if (name == "assign") *shape = step[2].get<Extents>();
-    if (name == "copy") *shape = other();
+    if (name == "copy") copy_through_both(*shape, other());
     if (name == "copy_from")
         shape->CopyFrom(other().data() + number(3), other().data() + number(4));
-    if (name == "move" && step[1] != step[2]) shape.emplace(std::move(other()));
+    if (name == "move" && step[1] != step[2]) *shape = Shape(std::move(other()));
     if (name == "destroy") shape.emplace();
     if (name == "set") (*shape)[number(2)] = number(3);
     return nullptr;
@@ -172,6 +179,14 @@ struct Rgb {
     }
 };
 
+template <typename T, int num> static void fill_both_ways(StaticArray<T, num> &array, T value) {
+    array = value;
+    const StaticArray<T, num> constructed(value);
+    for (int i = 0; i < num; i++)
+        if (static_cast<int32_t>(constructed.array_[i]) != static_cast<int32_t>(array.array_[i]))
+            throw std::logic_error("constructing from a value and assigning it differ");
+}
+
 template <typename T, int num> static void array_run(const json &steps, json &results) {
     using Array = StaticArray<T, num>;
     Array a, b;
@@ -184,8 +199,8 @@ template <typename T, int num> static void array_run(const json &steps, json &re
             result = {{"num", int{Array::kNum}},
                       {"bytes", sizeof(Array)},
                       {"aligned_as_element", alignof(Array) == alignof(T)}};
-        if (name == "fill") named(step[1]) = element(step[2]);
-        if (name == "copy") named(step[1]) = named(step[2]);
+        if (name == "fill") fill_both_ways(named(step[1]), element(step[2]));
+        if (name == "copy") copy_through_both(named(step[1]), named(step[2]));
         if (name == "get") result = static_cast<int32_t>(named(step[1])[step[2].get<int>()]);
         if (name == "set") named(step[1])[step[2].get<int>()] = element(step[3]);
         if (name == "elements")

@@ -268,6 +268,7 @@ def _pooling_needs(layer: Json) -> list[str]:
     overhangs = any(
         (m - 1) * s + k > n + a + b for m, (n, k, s, a, b) in zip(dst, axes, strict=False)
     )
+    fitting = [Axis(n, k, s, a, b, ceil) for n, k, s, a, b in axes if s and k <= n + a + b]
     return _needs(
         {
             kind: kind != "max",
@@ -279,8 +280,7 @@ def _pooling_needs(layer: Json) -> list[str]:
             "count-pad": counts_pad,
             "exclude-pad": divides_pad and not counts_pad,
             "overhang": kind != "max" and not layer["exclude_padding"] and overhangs,
-            "last-window": dst
-            and dst[:2] != [Axis(n, k, s, a, b, ceil).count() for n, k, s, a, b in axes],
+            "last-window": any(axis.ends_past_input(axis.count()) for axis in fitting),
             "pool-checks": not dst,
         }
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..classes import CLASSES, FIVE_CLASSES, TOOLS
 from ..driver import DEFAULT_TIMEOUT
-from ..protocol import FEATURES, OPS, STRICTER_FEATURES
+from ..protocol import ASSUMED_FEATURES, FEATURES, OPS, STRICTER_FEATURES
 from ..results import Result, Run, Status, Target, tally, tally_clauses
 from ..scope import STRICT, features_in_force
 from ..text import brief, counted, printable
@@ -58,6 +58,12 @@ def verdict(run: Run) -> str:
     profile = "" if run.target.profile == STRICT else f" to the {run.target.profile} profile"
     results, counts = run.on_classes, tally(run.on_classes)
     if not run.conforms:
+        if counts[Status.NOT_COVERED] == len(results) and not run.on_tools:
+            return f"{title(run)} was not judged: {score(results)}"
+        failed = [result for result in results if result.status is Status.FAILED]
+        if not run.problems and all(result.known for result in failed):
+            stale = counted(len(failed), "vector")
+            return f"{title(run)} has an outdated known-differences file: {stale} in it passed"
         faults = tally_clauses(results)[Status.FAILED]
         where = f" in {counted(faults, 'clause')}" if faults else ""
         return f"{title(run)} does not conform{profile}{where}: {score(results)}{tools}"
@@ -137,6 +143,9 @@ def explanation(run: Run, result: Result) -> str:
     for clause in (spec.clauses[name] for name in vector.clauses):
         parts.append(("clause", f"{clause.number} {clause.id}: {clause.title}\n{clause.text}"))
     parts += [("erratum", f"{name}: {spec.errata[name].title}") for name in vector.errata]
+    if assumed := [name for name in vector.needs if name in ASSUMED_FEATURES]:
+        advice = 'if your code is not meant to have that, list it under "lacks" in hello'
+        parts.append(("assumes", f"{', '.join(assumed)}; {advice}"))
     parts.append(("replay", replay_command(run.target, [*result.context, vector])))
     return printable("\n".join(labelled(label + ":", text, 12) for label, text in parts))
 

@@ -5,7 +5,7 @@ import shlex
 import pytest
 from runner_harness import STARTERS, conform, python_command
 
-from mxref_conformance.differential.scenarios import FAMILIES
+from mxref_conformance.differential.scenarios import FAMILIES, _pooling_needs
 from mxref_conformance.differential.search import explore, families_of
 from mxref_conformance.reports import terminal
 from mxref_conformance.results import Target
@@ -71,3 +71,9 @@ def test_a_pooling_scenario_is_chosen_by_its_clause_and_cites_it(tmp_path, build
     run = explore(spec, target, families_of(spec, [], ["POOL-L2"]), 30, 0, tmp_path / "found.json")
     cited = {(r.vector.request["args"]["type"], r.vector.clauses[0]) for r in run.results}
     assert cited == {("max", "POOL-MAX"), ("avg", "POOL-AVG"), ("l2", "POOL-L2")}
+
+
+def test_a_refusal_that_rests_on_the_last_window_needs_that_feature():
+    layer = {"src": [1, 1, 1], "size": [1, 1], "stride": [1, 1], "pad": [0, 2, 0, 0]}
+    layer |= {"type": "max", "round": "floor", "exclude_padding": False}
+    assert "last-window" in _pooling_needs(layer)

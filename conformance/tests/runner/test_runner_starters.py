@@ -30,6 +30,24 @@ def test_a_starter_conforms(tmp_path, language, interpreter, name):
 
 
 @pytest.mark.slow
+def test_the_cxx_starter_judges_constructors_as_well_as_assignments(tmp_path):
+    source, program = tmp_path / "driver.cc", tmp_path / "driver"
+    text = conform("--starter", "c++").stdout
+    text = text.replace("Shape() = default;", "Shape() = default; Shape(const Shape &) {}")
+    text = text.replace(
+        "std::fill_n(array_, num, value);",
+        "std::fill_n(array_, num, T(0)); array_[0] = value; }"
+        "void operator=(const T &value) { std::fill_n(array_, num, value);",
+    )
+    source.write_text(text)
+    subprocess.run(["g++", "-std=c++17", "-o", program, source], check=True)
+    suite = load_suite()
+    run = engine.run(suite, suite.vectors, Target(f"'{program}'"))
+    failed = {result.vector.clauses[0] for result in run.having(Status.FAILED)}
+    assert {"SHAPE-COPY", "ARRAY-FILL"} <= failed
+
+
+@pytest.mark.slow
 def test_the_cxx_starter_conforms_under_memcheck(tmp_path):
     source, program = tmp_path / "driver.cc", tmp_path / "driver"
     source.write_text(conform("--starter", "c++").stdout)

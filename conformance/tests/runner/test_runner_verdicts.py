@@ -128,3 +128,24 @@ def test_a_vector_may_allow_one_refusal_in_place_of_its_result():
     cases = [case(str(n), {"reply": reply}, expect=expect) for n, reply in enumerate(replies)]
     run = run_cases(cases, scripted(features=["error-codes"]))
     assert statuses(run) == ["passed", "passed", "failed", "failed", "failed"]
+
+
+def test_a_failure_names_the_assumed_feature_that_it_rests_on():
+    report = terminal.render([run_cases([wrong("a", needs=["dmlc-join"])], scripted())])
+    assert re.search(r'assumes: +dmlc-join; .* "lacks"', report)
+
+
+def test_code_that_is_right_or_was_not_run_is_not_said_to_fail(tmp_path):
+    path = tmp_path / "known.json"
+    conform(
+        "--driver",
+        scripted(),
+        "--vectors",
+        write_cases(tmp_path, wrong("a")),
+        "--write-known",
+        path,
+    )
+    mended = run_cases([case("a")], scripted(), known=path)
+    assert not mended.conforms and "outdated" in wording.verdict(mended)
+    unrun = run_cases([case("a", needs=["limits"])], scripted())
+    assert not unrun.conforms and "was not judged" in wording.verdict(unrun)
