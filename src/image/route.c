@@ -184,6 +184,16 @@ static mxr_status crop_random_square(planner *self) {
 }
 
 /**
+ * \brief Gives what one side of an image becomes, if the other grows from `before` to `after`.
+ *
+ * The factor has a variable of its own, since some compilers keep more bits within an expression.
+ */
+static float other_side(float after, int32_t before, int32_t side) {
+    float factor = after / (float)before;
+    return factor * (float)side;
+}
+
+/**
  * \brief Crops a sample at the image's own scale, after enlarging an image that is too small.
  * \meets{PIXEL-CROP}
  */
@@ -192,9 +202,9 @@ static mxr_status crop_sample(planner *self) {
     float width = (float)self->sample.width, height = (float)self->sample.height;
     mxr_interpolation method = choose_method(self, self->sample);
     if (now->height < self->sample.height)
-        MXR_TRY(add_resize(self, height / (float)now->height * (float)now->width, height, method));
+        MXR_TRY(add_resize(self, other_side(height, now->height, now->width), height, method));
     if (now->width < self->sample.width)
-        MXR_TRY(add_resize(self, width, width / (float)now->width * (float)now->height, method));
+        MXR_TRY(add_resize(self, width, other_side(width, now->width, now->height), method));
     add_crop(self, self->sample, self->config->rand_crop);
     return MXR_OK;
 }
