@@ -1,5 +1,6 @@
 """The races of the Python package, apart from `mxref.torch`."""
 
+import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
@@ -28,6 +29,19 @@ BATCH_SIZE = 50
 LOOP = "a `struct` loop"
 
 
+class RangeStore(fsspec.AbstractFileSystem):  # type: ignore[misc]
+    """Local files, served a range at a time as S3 serves objects, but with no wait."""
+
+    protocol = "ranges"
+
+    def info(self, path: str, **_: object) -> dict[str, Any]:
+        return {"name": path, "type": "file", "size": os.path.getsize(path)}
+
+    def cat_file(self, path: str, start: int, end: int, **_: object) -> bytes:
+        with open(path, "rb") as file:
+            return os.pread(file.fileno(), end - start, start)
+
+
 def total(items: Iterable[Sized]) -> int:
     return sum(map(len, items))
 
@@ -53,8 +67,8 @@ def reading(inputs: Inputs) -> Iterator[Race]:
     yield Race("`MXRecordIO.read`, file object", LOOP, from_object, plain)
     yield Race("`InputSplit`, records", LOOP, lambda: total(mx.InputSplit(path, "recordio")), plain)
 
-    url = f"memory://{inputs.folder.name}/photos.rec"
-    fsspec.filesystem("memory").pipe(url, path.read_bytes())
+    fsspec.register_implementation("ranges", RangeStore)
+    url = f"ranges://{path}"
 
     def plain_remote() -> int:
         with fsspec.open(url) as file:
