@@ -34,8 +34,8 @@ typedef struct mxr_byte_stream {
 /**
  * \brief Records that arrive in sequence.
  *
- * A stream holds 64 KiB, or up to three times its largest record. It never waits for a byte past
- * the record that it is asked for. One thread at a time may use it.
+ * A stream holds up to three times the larger of 256 KiB and its largest record. It never waits for
+ * a byte past the record that it is asked for. One thread at a time may use it.
  */
 typedef struct mxr_recordio_stream mxr_recordio_stream;
 

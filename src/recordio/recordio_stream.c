@@ -18,8 +18,8 @@
 #include <string.h>
 
 enum {
-    /** What a pipe holds on Linux, and so the most that one read of it gives. */
-    READ_SIZE = 1 << 16
+    /** A file's window has this size too. A pipe gives less: whatever it holds. */
+    READ_SIZE = 1 << 18
 };
 
 struct mxr_recordio_stream {

@@ -69,7 +69,7 @@ static mxr_status read_through_faults(rig *run, const void *bytes) {
 }
 
 int main(void) {
-    static char large[200000];
+    static char large[600000];
     const mxr_blob records[] = {
         {"one", 3}, {"", 0}, {"AAAA" MAGIC MAGIC "B", 13}, {"last", 4}, {large, sizeof large}};
     fake_file file;
