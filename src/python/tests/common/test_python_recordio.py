@@ -593,28 +593,34 @@ def test_half_of_any_image_is_an_error_whatever_pillow_is_told(kind, monkeypatch
         unpack_img(record[: len(record) // 2])
 
 
-def test_an_interrupted_stream_loses_no_more_than_the_record_in_hand():
-    write_pack([b"abcd"] * 100_000)
-    interruptions = count = 0
+def read_through_interruptions(reader):
+    """Gives how many records came, and how many reads a timer broke off."""
 
     def interrupt(_number, frame):
         if frame.f_code.co_name in ("read", "interruptible"):
             raise TimeoutError
 
+    count = interruptions = 0
     earlier = signal.signal(signal.SIGALRM, interrupt)
-    with open("a.rec", "rb") as file:
-        reader = MXRecordIO(file, "r")
-        signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
-        try:
-            while True:
-                try:
-                    if reader.read() is None:
-                        break
-                    count += 1
-                except TimeoutError:
-                    interruptions += 1
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, earlier)
-    assert interruptions > 0
-    assert 100_000 - count <= interruptions
+    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+    try:
+        while True:
+            try:
+                if reader.read() is None:
+                    return count, interruptions
+                count += 1
+            except TimeoutError:
+                interruptions += 1
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def test_an_interrupted_stream_loses_no_more_than_the_record_in_hand():
+    write_pack([b"abcd"] * 100_000)
+    total = 0
+    while total < 50:
+        with open("a.rec", "rb") as file:
+            count, interruptions = read_through_interruptions(MXRecordIO(file, "r"))
+        assert 100_000 - count <= interruptions
+        total += interruptions
