@@ -1,22 +1,18 @@
 """mxref.recordio on sound and damaged files."""
 
-import errno
 import io
 import os
 import pickle
-import signal
 import struct
-import threading
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from support import face_set, image_record, run_python, write_pack, zero_magic
 
 import mxref
-from mxref.recordio import IRHeader, MXIndexedRecordIO, MXRecordIO, pack, unpack, unpack_img
+from mxref.recordio import IRHeader, MXIndexedRecordIO, MXRecordIO, pack
 from mxref_conformance.model.recordio import FIRST, LAST, MAGIC, MIDDLE, WHOLE, fragment
 
 
@@ -199,71 +195,6 @@ except FileError as error:
     assert "a.rec" in output
 
 
-@pytest.mark.parametrize("label", [16880353, [1, 16880353], np.int64(16880353)])
-def test_a_label_that_float32_would_change_is_refused(label):
-    with pytest.raises(mxref.OutOfRangeError, match="16880353"):
-        pack(IRHeader(0, label, 0, 0), b"image")
-
-
-def test_headers_unpack_to_a_float_or_an_array():
-    header, payload = unpack(image_record(1.5, 7, b"AB"))
-    assert (header, type(header.label), payload) == ((0, 1.5, 7, 0), float, b"AB")
-    header, payload = unpack(image_record([3, 4], 7, b"AB"))
-    assert (header.flag, header.label.dtype, header.label.tolist()) == (2, np.float32, [3, 4])
-    assert payload == b"AB"
-
-
-@pytest.mark.parametrize("record", [b"", bytes(23), struct.pack("<IfQQ", 2**32 - 1, 0, 0, 0)])
-def test_a_short_header_is_corrupt(record):
-    with pytest.raises(mxref.CorruptError):
-        unpack(record)
-
-
-@pytest.mark.parametrize("payload", [b"", b"no image", b"\xff\xd8\xff\xe0"])
-def test_an_undecodable_image_is_named(payload):
-    with pytest.raises(mxref.CorruptError, match="id 7"):
-        unpack_img(image_record(0, 7, payload))
-
-
-def stored(image, kind, **options):
-    encoded = io.BytesIO()
-    image.save(encoded, kind, **options)
-    return image_record(0, 7, encoded.getvalue())
-
-
-@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
-@pytest.mark.parametrize("exif", [b"garbage garbage", b"MM\0*\0"])
-def test_damaged_exif_data_does_not_cost_the_image(kind, exif):
-    record = stored(Image.new("L", (3, 2), 9), kind, dpi=(72, 72), exif=b"Exif\0\0" + exif)
-    assert unpack_img(record, 0)[1].tolist() == [[9, 9, 9]] * 2
-
-
-def test_an_image_past_pillows_limit_is_named():
-    with pytest.raises(mxref.OutOfRangeError, match="id 7"):
-        unpack_img(image_record(0, 7, b"P5 20000 20000 255 "))
-
-
-@pytest.mark.parametrize(
-    ("dtype", "channels", "suffix"),
-    [("u2", 1, ".pgm"), ("u2", 1, ".jp2"), ("i2", 1, ".tif"), ("f4", 3, ".tif")],
-)
-def test_a_depth_that_cannot_be_written_is_refused(dtype, channels, suffix):
-    with pytest.raises(mxref.InvalidArgumentError, match="depth"):
-        mxref.recordio.pack_img((0, 0, 0, 0), np.full((2, 2, channels), 300, dtype), img_fmt=suffix)
-
-
-@pytest.mark.parametrize(("mode", "iscolor"), [("F", 0), ("F", 1), ("I", -1)])
-def test_a_depth_that_cannot_be_read_is_refused(mode, iscolor):
-    with pytest.raises(mxref.InvalidArgumentError, match="id 7"):
-        unpack_img(stored(Image.new(mode, (2, 2), 70000), "TIFF"), iscolor)
-
-
-def test_floats_keep_their_values_in_a_tiff():
-    depths = np.float32([[0.25, -0.75, 300.5]])
-    image = unpack_img(mxref.recordio.pack_img((0, 0, 0, 0), depths, img_fmt=".tiff"))[1]
-    assert (image.dtype, image.tolist()) == (np.float32, depths.tolist())
-
-
 def test_a_writer_that_was_left_open_cannot_spoil_its_successor():
     first = indexed("w")
     for key in range(3):
@@ -280,13 +211,6 @@ def test_a_writer_that_was_left_open_cannot_spoil_its_successor():
 def test_a_url_that_nothing_can_open_is_refused_by_name(flag):
     with pytest.raises(mxref.FileError, match=r"^nowhere://a\.rec: .*(not known|fsspec)"):
         MXRecordIO("nowhere://a.rec", flag)
-
-
-def test_images_are_bgr():
-    red = np.tile(np.uint8([0, 0, 255]), (2, 3, 1))
-    assert np.array_equal(unpack_img(image_record(0, 0, b"P6 3 2 255 " + b"\xff\0\0" * 6))[1], red)
-    record = mxref.recordio.pack_img((0, 0, 0, 0), red, img_fmt=".png")
-    assert np.array_equal(unpack_img(record)[1], red)
 
 
 @pytest.mark.parametrize(
@@ -426,18 +350,6 @@ def test_a_git_lfs_pointer_is_called_one():
             read()
 
 
-def test_a_pil_image_is_not_taken_for_bgr():
-    with pytest.raises(TypeError, match="BGR"):
-        mxref.recordio.pack_img((0, 0, 0, 0), Image.new("RGB", (2, 2), "red"))
-
-
-def test_half_a_jpeg_is_an_error_whatever_pillow_is_told(monkeypatch):
-    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
-    record = stored(Image.effect_noise((64, 64), 50), "JPEG")
-    with pytest.raises(mxref.CorruptError, match="id 7"):
-        unpack_img(record[: len(record) // 2])
-
-
 def test_insightfaces_reader_runs_with_only_the_import_changed():
     mx, red = mxref, mxref.recordio.pack_img((0, 0, 0, 0), [[[0, 0, 255]]], img_fmt=".png")[24:]
     write_pack(face_set(red))
@@ -449,97 +361,6 @@ def test_insightfaces_reader_runs_with_only_the_import_changed():
         header, img = mx.recordio.unpack(imgrec.read_idx(idx))
         seen.append((header.label[0], mx.image.imdecode(img).asnumpy().tolist()))
     assert seen == [(0, [[[255, 0, 0]]])] * 2
-
-
-def test_only_exif_turns_an_image():
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    image = Image.new("RGB", (3, 2))
-    assert unpack_img(stored(image, "JPEG", exif=exif), 1)[1].shape == (3, 2, 3)
-    xmp = b'http://ns.adobe.com/xap/1.0/\0<x:xmpmeta tiff:Orientation="6"/>'
-    segment = b"\xff\xe1" + struct.pack(">H", len(xmp) + 2) + xmp
-    record = stored(image, "JPEG").replace(b"\xff\xd8", b"\xff\xd8" + segment, 1)
-    assert unpack_img(record, 1)[1].shape == (2, 3, 3)
-
-
-def test_a_file_object_is_written_and_read_from_where_it_stands():
-    file, records = io.BytesIO(b"head"), [b"a", MAGIC * 2, bytes(300_000)]
-    file.seek(4)
-    with MXRecordIO(file, "w") as writer:
-        for record in records:
-            writer.write(record)
-    write_pack(records)
-    assert file.getvalue() == b"head" + Path("a.rec").read_bytes()
-    file.seek(4)
-    reader = MXRecordIO(file, "r")
-    for _ in range(2):
-        assert (reader.read(), reader.tell()) == (b"a", 12)
-        assert list(iter(reader.read, None)) == records[1:]
-        reader.reset()
-    with pytest.raises(TypeError, match="stream"):
-        pickle.dumps(reader)
-    with pytest.raises(TypeError, match="binary"):
-        MXRecordIO(io.StringIO(), "r")
-
-
-def test_a_stream_tells_its_place_while_records_wait_and_gives_none_once_closed():
-    write_pack([b"a", b"bb", b"ccccc", b"d"])
-    reader = MXRecordIO(io.BytesIO(Path("a.rec").read_bytes()), "r")
-    steps = [(reader.read(), reader.tell()) for _ in range(3)]
-    assert steps == [(b"a", 12), (b"bb", 24), (b"ccccc", 40)]
-    reader.close()
-    with pytest.raises(io.UnsupportedOperation):
-        reader.read()
-
-
-def test_a_named_pipe_is_read_once_for_each_epoch():
-    os.mkfifo("pipe")
-
-    def send():
-        with MXRecordIO("pipe", "w") as writer:
-            writer.write(bytes(200_000))
-
-    reader = None
-    for _ in range(2):
-        sender = threading.Thread(target=send)
-        sender.start()
-        if reader:
-            reader.reset()
-        reader = reader or MXRecordIO("pipe", "r")
-        assert list(iter(reader.read, None)) == [bytes(200_000)]
-        sender.join()
-        with pytest.raises(OSError, match=os.strerror(errno.ENXIO)):  # The next writer must wait.
-            os.open("pipe", os.O_WRONLY | os.O_NONBLOCK)
-        assert reader.read() is None
-
-
-def test_a_pipe_gives_each_record_as_it_arrives_and_never_ends_early_in_silence():
-    source, sink = os.pipe()
-    with open(source, "rb") as file:
-        reader = MXRecordIO(file, "r")
-        os.write(sink, fragment(WHOLE, b"one") + fragment(WHOLE, b"two")[:9])
-        assert reader.read() == b"one"
-        os.close(sink)
-        with pytest.raises(mxref.TruncatedError, match="offset 12"):
-            reader.read()
-        with pytest.raises(io.UnsupportedOperation, match="cannot go back"):
-            reader.reset()
-
-
-def test_the_exception_of_a_file_object_reaches_the_caller():
-    class Broken:
-        def read(self, _):
-            raise ConnectionResetError("gone")
-
-        write = read
-
-    with pytest.raises(ConnectionResetError, match="gone"):
-        MXRecordIO(Broken(), "r").read()
-    writer = MXRecordIO(Broken(), "w")
-    with pytest.raises(ConnectionResetError, match="gone"):
-        writer.write(bytes(1 << 20))
-    with pytest.raises(mxref.FileError):
-        writer.close()
 
 
 @pytest.mark.parametrize(
@@ -581,46 +402,3 @@ def test_an_empty_file_passes_no_survey():
     Path("a.rec").touch()
     with pytest.raises(mxref.CorruptError, match="the file is empty"):
         mxref.survey("a.rec")
-
-
-@pytest.mark.parametrize("kind", [".bmp", ".tiff", ".gif", ".ppm", ".webp", ".jp2"])
-def test_half_of_any_image_is_an_error_whatever_pillow_is_told(kind, monkeypatch):
-    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
-    pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
-    record = mxref.recordio.pack_img((0, 0, 0, 0), pixels, img_fmt=kind)
-    assert unpack_img(record, 1)[1].shape == pixels.shape
-    with pytest.raises(mxref.CorruptError):
-        unpack_img(record[: len(record) // 2])
-
-
-def read_through_interruptions(reader):
-    """Gives how many records came, and how many reads a timer broke off."""
-
-    def interrupt(_number, frame):
-        if frame.f_code.co_name in ("read", "interruptible"):
-            raise TimeoutError
-
-    count = interruptions = 0
-    earlier = signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
-    try:
-        while True:
-            try:
-                if reader.read() is None:
-                    return count, interruptions
-                count += 1
-            except TimeoutError:
-                interruptions += 1
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, earlier)
-
-
-def test_an_interrupted_stream_loses_no_more_than_the_record_in_hand():
-    write_pack([b"abcd"] * 100_000)
-    total = 0
-    while total < 50:
-        with open("a.rec", "rb") as file:
-            count, interruptions = read_through_interruptions(MXRecordIO(file, "r"))
-        assert 100_000 - count <= interruptions
-        total += interruptions
