@@ -393,6 +393,10 @@ mxr_status output_file(const cli_file *folder, const char *name, mxr_blob bytes,
 /** \brief Publishes the drafts if `status` is #MXR_OK, and leaves no trace of them otherwise. */
 mxr_status output_finish(cli_output *output, mxr_status status, mxr_error *error);
 
+/** \brief Names a file that goes with `beside`, with `ending` where its index has `.idx`. */
+mxr_status name_beside(const char *beside, const char *ending, char path[PATH_MAX],
+                       mxr_error *error);
+
 /** \brief Names the file of class names that goes with a pack, an index or a list. */
 mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *error);
 

@@ -191,19 +191,13 @@ static mxr_status write_share(folder_packer *state, bool is_held) {
     return is_faces ? write_identities(state, is_held, size) : MXR_OK;
 }
 
-/** \brief Makes the name that the index has, but with `ending` in place of `.idx`. */
-static mxr_status name_beside(folder_packer *state, const char *ending, char path[PATH_MAX]) {
-    const char *index = state->packing.output.files[1].target;
-    return make_path(path, &state->packing.job->error, "%.*s%s", (int)(strrchr(index, '.') - index),
-                     index, ending);
-}
-
 static mxr_status add_beside(folder_packer *state, cli_output_kind kind, const char *ending,
                              cli_file **added) {
+    cli_job *job = state->packing.job;
     char path[PATH_MAX];
-    TRY(name_beside(state, ending, path));
+    TRY(name_beside(job->text[OPTION_OUTPUT], ending, path, &job->error));
     return output_add(&state->packing.output, kind, path, (const char *[]){NULL}, added,
-                      &state->packing.job->error);
+                      &job->error);
 }
 
 /** A search of two lists for one image of the tree. Its visitors give #MXR_END on finding it. */
@@ -236,8 +230,8 @@ static mxr_status find_in_list(void *context, const mxr_image_list_row *row, mxr
 static mxr_status check_no_share_is_left(folder_packer *state) {
     cli_job *job = state->packing.job;
     char list[PATH_MAX], pack[PATH_MAX];
-    TRY(name_beside(state, "_val.lst", list));
-    TRY(name_beside(state, "_val.rec", pack));
+    TRY(name_beside(job->text[OPTION_OUTPUT], "_val.lst", list, &job->error));
+    TRY(name_beside(job->text[OPTION_OUTPUT], "_val.rec", pack, &job->error));
     image_search search = {.root = job->input};
     mxr_error ignored;
     if (!exists(pack) ||

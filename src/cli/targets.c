@@ -158,11 +158,15 @@ mxr_status check_target(const cli_file *file, bool force, const char *const *inp
     return check_file(file[1].target, force, inputs, error);
 }
 
-/** The ending takes the place of the extension, just as that of an index does. */
-mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *error) {
+mxr_status name_beside(const char *beside, const char *ending, char path[PATH_MAX],
+                       mxr_error *error) {
     char index[PATH_MAX];
     TRY(mxr_pack_own_index(beside, NULL, index, sizeof index, NULL, error));
-    return make_path(path, error, "%.*s.classes.txt", (int)(strrchr(index, '.') - index), index);
+    return make_path(path, error, "%.*s%s", (int)(strrchr(index, '.') - index), index, ending);
+}
+
+mxr_status name_class_names(const char *beside, char path[PATH_MAX], mxr_error *error) {
+    return name_beside(beside, ".classes.txt", path, error);
 }
 
 mxr_status check_no_stale_names(cli_job *job, bool keeps_labels) {
